@@ -1,0 +1,56 @@
+"""The one exception tree. Each message names the cause and, where there is one, the remedy."""
+
+
+class GeodeError(Exception):
+    """Something that a person can understand and act on."""
+
+
+class UsageError(GeodeError):
+    """The arguments or the settings are wrong."""
+
+
+class Refused(GeodeError):
+    """The request is well formed, but the run's state does not allow it."""
+
+
+class Conflict(Refused):
+    """Files changed after the draft was made, so nothing was written."""
+
+    def __init__(self, paths: list[str], since: str = "the draft was made") -> None:
+        more = f" and {len(paths) - 5} more" if len(paths) > 5 else ""
+        super().__init__(
+            f"Conflict: {', '.join(paths[:5])}{more} changed after {since}. No file was touched."
+        )
+        self.paths = paths
+
+
+class LedgerError(GeodeError):
+    """The ledger cannot be read or written."""
+
+
+class ToolError(GeodeError):
+    """A tool could not do what was asked. The model reads the message and carries on."""
+
+
+class LimitReached(GeodeError):
+    """A cap or the repeat guard stopped the run."""
+
+
+class ModelError(GeodeError):
+    """A call to a model or a judge failed. `body` is what the server sent, for the record."""
+
+    def __init__(self, message: str, *, body: str = "") -> None:
+        super().__init__(message)
+        self.body = body
+
+
+class PassingFault(ModelError):
+    """The same call may work later. `wait` is the server's hint, in seconds."""
+
+    def __init__(self, message: str, *, body: str = "", wait: float | None = None) -> None:
+        super().__init__(message, body=body)
+        self.wait = wait
+
+
+class ContextOverflow(ModelError):
+    """The request was longer than the model can take."""

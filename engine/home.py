@@ -1,0 +1,89 @@
+"""Where state lives, and how it is written so that only its owner can read it."""
+
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from engine.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Home:
+    """The folders for settings and for data; they are one folder unless the platform has two."""
+
+    config_dir: Path
+    data_dir: Path
+
+    @classmethod
+    def at(cls, folder: str | Path) -> "Home":
+        path = Path(folder).expanduser().resolve()
+        return cls(path, path)
+
+    @classmethod
+    def default(cls) -> "Home":
+        if folder := os.environ.get("GEODE_TUI_HOME"):
+            return cls.at(folder)
+        return cls.platform()
+
+    @classmethod
+    def platform(cls) -> "Home":
+        import platformdirs
+
+        return cls(
+            platformdirs.user_config_path("geode-tui").resolve(),
+            platformdirs.user_data_path("geode-tui").resolve(),
+        )
+
+    @property
+    def config(self) -> Path:
+        return self.config_dir / "config.toml"
+
+    @property
+    def themes(self) -> Path:
+        return self.config_dir / "themes"
+
+    @property
+    def ledger(self) -> Path:
+        return self.data_dir / "ledger.db"
+
+    @property
+    def models(self) -> Path:
+        return self.data_dir / "models"
+
+    @property
+    def locks(self) -> Path:
+        return self.data_dir / "locks"
+
+    def store(self, run_id: str) -> Path:
+        """The folder for a run's unredacted bytes: its draft and what undo needs."""
+        return self.data_dir / "drafts" / run_id
+
+    def read_config(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.config.read_text(encoding="utf-8-sig"))
+        except FileNotFoundError:
+            return {}
+        except (OSError, ValueError) as error:
+            raise UsageError(f"Cannot read {self.config}: {error}") from None
+
+
+def make_private_folder(path: Path) -> None:
+    """Create a folder and its missing parents, each for its owner alone."""
+    if not path.is_dir():
+        make_private_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """Replace a file in one step, so that a crash leaves the old bytes or the new."""
+    make_private_folder(path.parent)
+    partial = path.with_name(f".{os.urandom(6).hex()}.partial")
+    try:
+        with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(data)
+        partial.replace(path)
+    except OSError:
+        partial.unlink(missing_ok=True)
+        raise

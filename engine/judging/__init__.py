@@ -1,0 +1,1 @@
+"""Judging: the three contracts, admission, evidence, redaction and the judges."""

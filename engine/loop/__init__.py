@@ -1,0 +1,1 @@
+"""The agent loop: rounds, reflection, context and the policy that follows a verdict."""

@@ -1,0 +1,46 @@
+"""Small operations on text that every part of the engine needs."""
+
+import string
+
+_SMALL_LETTERS_AND_SPACE = (string.ascii_lowercase + " ").encode()
+_DIGITS = string.digits.encode()
+
+
+def decode(data: bytes) -> str:
+    """Bytes as text for reading. Bytes that are not UTF-8 show as escapes such as `\\xe9`."""
+    return data.decode("utf-8-sig", "backslashreplace")
+
+
+def well_formed(text: str) -> str:
+    """Spell out lone surrogates, which neither JSON on the wire nor SQLite accepts."""
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
+def is_binary(data: bytes) -> bool:
+    return b"\0" in data[:8192]
+
+
+def estimate_tokens(text: str) -> int:
+    """A cautious count. Digits, capitals, signs and other scripts cost far more than prose."""
+    data = text.encode("utf-8", "replace")
+    dense = data.translate(None, _SMALL_LETTERS_AND_SPACE)
+    others = len(dense.translate(None, _DIGITS))
+    return int((len(data) - len(dense)) / 3.7 + (len(dense) - others) + others * 0.75) + 1
+
+
+def shorten(text: str, limit: int) -> str:
+    """One line of at most `limit` characters."""
+    line = " ".join(text[: limit * 8].split())
+    return line if len(line) <= limit and len(text) <= limit * 8 else line[: limit - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def byte_size(size: float) -> str:
+    for unit in ("bytes", "kB", "MB"):
+        if size < 1000:
+            return f"{size:.0f} {unit}"
+        size /= 1000
+    return f"{size:.1f} GB"

@@ -1,0 +1,40 @@
+"""Shows a long text a page at a time."""
+
+from itertools import islice
+
+from engine.errors import ToolError
+
+FOOTER_ROOM = 200
+
+
+def page(
+    text: str, characters: int, line: int = 1, column: int = 1, lines: int | None = None
+) -> str:
+    """The text from a line onward, verbatim, with a last line that says how to go on.
+
+    A text that fits on one page comes back unchanged. Redact it first.
+    """
+    if line < 1 or column < 1 or (lines is not None and lines < 1):
+        raise ToolError("Lines and columns count from 1.")
+    every_line = text.removesuffix("\n").split("\n")
+    total = len(every_line)
+    if line > total:
+        raise ToolError(f"There is no line {line}: the text has {total:,}.")
+    every_line[line - 1] = every_line[line - 1][column - 1 :]
+    room = max(characters - FOOTER_ROOM, FOOTER_ROOM)
+    if len(first := every_line[line - 1]) > room:
+        return (
+            f"{first[:room]}\n[Part of line {line} of {total}. "
+            f"Go on with line={line}, column={column + room}.]"
+        )
+    shown: list[str] = []
+    for next_line in islice(every_line, line - 1, lines and line - 1 + lines):
+        if shown and len(next_line) > room:
+            break
+        shown.append(next_line)
+        room -= len(next_line) + 1
+    last = line + len(shown) - 1
+    if (line, column, last) == (1, 1, total):
+        return text
+    onward = f" Go on with line={last + 1}." if last < total else ""
+    return "\n".join([*shown, f"[Lines {line}-{last} of {total}.{onward}]"])

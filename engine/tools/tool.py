@@ -1,0 +1,95 @@
+"""What a tool is, and how a plain function becomes one."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ConfigDict, ValidationError, create_model
+
+from engine.errors import ToolError
+from engine.judging.redaction import Redactor
+from engine.model import Image, ToolSpec
+from engine.observations import Observation, Source
+from engine.permissions import Permission, PermissionNeeded
+from engine.settings import Settings
+from engine.workspace.draft import Draft
+
+PAGE_CHARACTERS = 24_000
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    failed: bool = False
+    source: Source = "tool"
+    images: tuple[Image, ...] = ()
+
+
+def _always_ask(permission: Permission) -> None:
+    raise PermissionNeeded(permission)
+
+
+@dataclass
+class ToolContext:
+    """What a tool may know of the run that calls it."""
+
+    draft: Draft
+    settings: Settings = field(default_factory=Settings)
+    redact: Redactor = field(default_factory=Redactor)
+    """Results are redacted for you. Call it before cutting text, which could split a secret."""
+    require: Callable[[Permission], None] = _always_ask
+    """Returns if allowed, else raises. Call it before any effect: the call may start again."""
+    user_texts: Sequence[str] = ()
+    """All that the person has written in this thread, task rules included."""
+    observations: Sequence[Observation] = ()
+    vision: bool = False
+    page_characters: int = PAGE_CHARACTERS
+    """The most that the model sees of one result. A tool that pages stays under it."""
+    partial_output: str = ""
+    """What to keep on record if the call is cancelled."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    run: Callable[[ToolContext, dict[str, Any]], Awaitable[ToolResult]]
+
+
+def tool(function: Callable[..., Any]) -> Tool:
+    """Make a tool from a function: its name, docstring and annotations tell the model how.
+
+    A parameter annotated as `ToolContext` is filled in. A plain function runs in a thread.
+    Whatever it returns is shown as text, and whatever it raises as a failure.
+    """
+    parameters = inspect.signature(function, eval_str=True).parameters
+    wants_context = [name for name, p in parameters.items() if p.annotation is ToolContext]
+    fields: dict[str, Any] = {
+        name: (
+            Any if p.annotation is p.empty else p.annotation,
+            ... if p.default is p.empty else p.default,
+        )
+        for name, p in parameters.items()
+        if name not in wants_context
+    }
+    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    shape = create_model(function.__name__, __config__=config, **fields)
+
+    async def run(context: ToolContext, arguments: dict[str, Any]) -> ToolResult:
+        try:
+            values = dict(shape.model_validate(arguments)) | dict.fromkeys(wants_context, context)
+        except ValidationError as error:
+            problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            raise ToolError(f"Bad arguments. {'; '.join(problems)}.") from None
+        if inspect.iscoroutinefunction(function):
+            result = await function(**values)
+        else:
+            result = await asyncio.to_thread(function, **values)
+        return result if isinstance(result, ToolResult) else ToolResult(str(result))
+
+    schema = shape.model_json_schema()
+    for titled in (schema, *schema["properties"].values()):
+        titled.pop("title", None)  # they repeat the names, at a cost in every request
+    description = " ".join((function.__doc__ or "").split())
+    return Tool(ToolSpec(function.__name__, description, schema), run)

@@ -1,0 +1,1 @@
+"""The draft that lies over a workspace, and how it is applied and undone."""

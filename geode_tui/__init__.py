@@ -1,0 +1,1 @@
+"""The workbench and the command line: thin callers of `engine`."""

@@ -1,0 +1,42 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from engine.home import Home
+from engine.tools.tool import ToolContext
+from engine.workspace.draft import Draft
+from engine.workspace.protected import protected_paths
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+PROVIDER_PREFIXES = ("GEODE_TUI_", "OPENAI_", "ANTHROPIC_", "OPENROUTER_", "TYPESAFE_", "OLLAMA_")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the developer's settings, keys or keyring."""
+    for name in os.environ:
+        if name.startswith(PROVIDER_PREFIXES) or name in ("NO_COLOR", "TAVILY_API_KEY"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GEODE_TUI_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    return Home.default()
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    folder = tmp_path.resolve() / "workspace"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def draft(home, workspace):
+    return Draft(workspace, home.store("test"), protected_paths(home))
+
+
+@pytest.fixture
+def context(draft):
+    return ToolContext(draft)
