@@ -1,0 +1,199 @@
+"""Listing and searching the draft."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from engine.errors import ToolError
+from engine.judging.redaction import MARKER
+from engine.text import byte_size, count, decode, is_binary
+from engine.tools.files import LARGEST_FILE
+from engine.tools.survey import Survey
+from engine.tools.tool import ToolContext, tool
+from engine.workspace.draft import Draft
+from engine.workspace.entries import Kind
+
+if TYPE_CHECKING:
+    from regex import Pattern
+
+DRAFT_MARK = " [draft]"
+"""Ends each line that shows the agent's own writing, which is not evidence."""
+MOST_RESULTS = 200
+MOST_COUNTED = 5_000
+LONGEST_LINE = 240
+LONGEST_QUERY = 1_000
+MOST_REPEATS = 100_000
+NOTES_ROOM = 320
+
+
+@tool
+def list_files(
+    context: ToolContext,
+    path: str = ".",
+    pattern: str | None = None,
+    newest_first: bool = False,
+    ignored: bool = False,
+    skip: int = 0,
+) -> str:
+    """List what is below a folder, with sizes and times. `pattern` is a glob such as *.csv."""
+    draft, skip = context.draft, max(skip, 0)
+    survey = Survey(draft, path, pattern, ignored)
+    if newest_first:
+        found = [entry for entry in survey if entry[1] != "folder"]
+        found.sort(key=lambda entry: -_modified(draft, entry[0]))
+    else:
+        found = list(islice(survey, skip + MOST_COUNTED + 1))
+    lines = _fit((_describe(draft, *entry) for entry in found[skip:]), context)
+    end = skip + len(lines)
+    if not newest_first and len(found) > skip + MOST_COUNTED:
+        total = f"over {count(len(found) - 1, 'path')}"
+    else:
+        folders = sum(kind == "folder" for _, kind in found)
+        total = count(len(found) - folders, "file")
+        total += f" and {count(folders, 'folder')}" if folders else ""
+    if end < len(found):
+        total = f"CUT: {skip + 1}-{end} of {total}. Go on with skip={end}, or narrow the path"
+    shown = lines if newest_first else sorted(lines)
+    return "\n".join([*shown, f"[{' '.join([f'{total}.', *survey.notes()])}]"])
+
+
+@tool
+def search_files(
+    context: ToolContext,
+    query: str,
+    path: str = ".",
+    pattern: str | None = None,
+    regex: bool = False,
+    match_case: bool = False,
+    ignored: bool = False,
+) -> str:
+    """Find lines that contain `query` in text files. `pattern` is a glob such as *.py."""
+    search = _Search(context, query, regex, match_case)
+    survey = Survey(context.draft, path, pattern, ignored)
+    found = list(islice(search.lines(survey), MOST_RESULTS + 1))
+    lines = _fit(found, context)
+    total = f"{count(len(lines), 'matching line')} in {count(search.files, 'file')} searched."
+    if len(lines) < len(found):
+        total = f"CUT: only the first {len(lines)} matching lines. Narrow the query or the path."
+    return "\n".join([*lines, f"[{' '.join([total, *survey.notes()])}]"])
+
+
+def _fit(lines: Iterable[str], context: ToolContext) -> list[str]:
+    """The first lines that fit on a page, and at least one."""
+    room = context.page_characters - NOTES_ROOM
+    kept: list[str] = []
+    for line in islice(lines, MOST_RESULTS):
+        if (room := room - len(line) - 1) < 0 and kept:
+            break
+        kept.append(line)
+    return kept
+
+
+def _one_line(path: str) -> str:
+    """A name cannot pass itself off as further results."""
+    return path if path.isprintable() else ascii(path)
+
+
+def _modified(draft: Draft, path: str) -> float:
+    if path in draft.changes:
+        return time.time()
+    try:
+        return os.lstat(f"{draft.root}/{path}").st_mtime
+    except OSError:
+        return 0
+
+
+def _describe(draft: Draft, path: str, kind: Kind) -> str:
+    name, mark = _one_line(path), DRAFT_MARK if path in draft.changes else ""
+    if kind == "folder":
+        return f"{name}/{mark}"
+    if kind != "file":
+        return f"{name}  {'link' if kind == 'link' else 'special file'}{mark}"
+    try:
+        status = draft.source(path).stat()
+        when = time.strftime("  %Y-%m-%d %H:%M", time.localtime(status.st_mtime))
+    except (OSError, OverflowError, ToolError):
+        return f"{name}  unreadable{mark}"
+    return f"{name}  {byte_size(status.st_size)}{mark or when}"
+
+
+class _Search:
+    """Matches against redacted text, so that no query can show a secret or test a guess at one."""
+
+    def __init__(self, context: ToolContext, query: str, is_regex: bool, match_case: bool) -> None:
+        self.files = 0
+        self._context = context
+        self._pattern = _compile(query, is_regex, match_case)
+        # Redacting is the slow part. It can wait for a raw match, unless it could make a match.
+        self._needs_raw_match = not (
+            is_regex or set(query) & set("[]") or self._pattern.search(MARKER)
+        )
+
+    def lines(self, survey: Survey) -> Iterator[str]:
+        try:
+            for path, kind in survey:
+                if kind == "link":
+                    survey.skipped["link"] += 1
+                elif kind == "file" and (text := self._read(path, survey)) is not None:
+                    self.files += 1
+                    if not self._needs_raw_match or self._pattern.search(text):
+                        yield from self._lines_in(path, self._context.redact(text), survey)
+        except TimeoutError:
+            survey.out_of_time = True
+
+    def _read(self, path: str, survey: Survey) -> str | None:
+        draft = survey.draft
+        source = draft.source(path) if path in draft.changes else f"{draft.root}/{path}"
+        try:
+            with open(source, "rb", buffering=0) as file:
+                if is_binary(start := file.read(8192)) or start.startswith(b"%PDF-"):
+                    reason = "binary file"
+                elif os.fstat(file.fileno()).st_size > LARGEST_FILE:
+                    reason = "oversized file"
+                else:
+                    return decode(start + file.read())
+        except OSError:
+            reason = "unreadable file"
+        survey.skipped[reason] += 1
+        return None
+
+    def _lines_in(self, path: str, text: str, survey: Survey) -> Iterator[str]:
+        text = text.replace("\r\n", "\n")
+        mark = DRAFT_MARK if path in survey.draft.changes else ""
+        last = len(text) - text.endswith("\n")
+        position, number = 0, 1
+        while text and position <= last:
+            match = self._pattern.search(text, position, last, timeout=survey.seconds_left)
+            if match is None:
+                return
+            start = text.rfind("\n", 0, match.start()) + 1
+            end = end if (end := text.find("\n", match.start())) >= 0 else last
+            number += text.count("\n", position, start)
+            excerpt = _excerpt(text[start:end], match.start() - start)
+            yield f"{_one_line(path)}:{number}: {excerpt}{mark}"
+            position, number = end + 1, number + 1
+
+
+def _compile(query: str, is_regex: bool, match_case: bool) -> "Pattern[str]":
+    import regex
+
+    if not 0 < len(query) <= LONGEST_QUERY:
+        raise ToolError(f"The query needs 1 to {LONGEST_QUERY:,} characters.")
+    if is_regex:
+        repeats = 1  # the library unrolls counted repeats while compiling, with no time-out
+        for least in regex.findall(r"\{(\d+)", query):
+            if (repeats := repeats * max(int(least), 1)) > MOST_REPEATS:
+                raise ToolError("The regex has too many counted repeats. Use + or * for some.")
+    flags = regex.MULTILINE | (0 if match_case else regex.IGNORECASE)
+    try:
+        return regex.compile(query if is_regex else regex.escape(query), flags)
+    except regex.error as error:
+        raise ToolError(f"The query is not a valid regex: {error}.") from None
+
+
+def _excerpt(line: str, at: int) -> str:
+    start = max(0, min(at - LONGEST_LINE // 3, len(line) - LONGEST_LINE))
+    end = start + LONGEST_LINE
+    return f"{'…' if start else ''}{line[start:end]}{'…' if end < len(line) else ''}"

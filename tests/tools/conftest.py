@@ -1,0 +1,24 @@
+import pytest
+
+
+@pytest.fixture
+def put(workspace):
+    """Make a file in the real workspace."""
+
+    def put(name, content=""):
+        path = workspace / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return put
+
+
+@pytest.fixture
+def call(context):
+    """Run a tool as the loop does, and give its text."""
+
+    async def call(tool, **arguments):
+        return (await tool.run(context, arguments)).text
+
+    return call

@@ -1,0 +1,210 @@
+import os
+import time
+
+import pytest
+
+from engine.errors import ToolError
+from engine.judging.redaction import MARKER
+from engine.tools import finding, survey
+from engine.tools.finding import list_files, search_files
+from engine.workspace.draft import Draft
+
+SECRET = "ghp_" + "Zq7" * 12
+
+
+def names(listing):
+    return [line.split("  ")[0] for line in listing.splitlines()[:-1]]
+
+
+async def test_a_listing_shows_sizes_times_and_totals(call, put):
+    noon = time.mktime((2024, 3, 5, 12, 30, 0, 0, 0, -1))
+    os.utime(put("docs/a.txt", "x" * 2000), (noon, noon))
+    assert await call(list_files) == (
+        "docs/\ndocs/a.txt  2 kB  2024-03-05 12:30\n[1 file and 1 folder.]"
+    )
+
+
+async def test_a_listing_shows_the_draft_and_marks_its_changes(call, put, draft):
+    put("gone.txt")
+    draft.remove("gone.txt")
+    draft.write("new/a.txt", b"hello")
+    assert (await call(list_files)).splitlines()[:-1] == [
+        "new/ [draft]",
+        "new/a.txt  5 bytes [draft]",
+    ]
+
+
+async def test_newest_first_shows_what_changed(call, put):
+    for age, name in enumerate(["b/new", "c", "a/old"]):
+        os.utime(put(name), (1e9 - age, 1e9 - age))
+    assert names(await call(list_files, newest_first=True)) == ["b/new", "c", "a/old"]
+
+
+@pytest.mark.parametrize(
+    ("path", "pattern", "expected"),
+    [
+        (".", "*.pdf", ["A.PDF", "src/deep/b.pdf"]),
+        (".", "./*.pdf", ["A.PDF"]),
+        (".", "**/*.{py,md}", ["src/c.py", "src/deep/d.md"]),
+        (".", "src/*.py", ["src/c.py"]),
+        ("src", "deep/*.md", ["src/deep/d.md"]),
+        ("src", "src/*.py", ["src/c.py"]),
+        ("src/deep", "!*.pdf", ["src/deep/d.md"]),
+        (".", "*.csv", []),
+    ],
+)
+async def test_a_glob_picks_names_in_any_case(call, put, path, pattern, expected):
+    for name in ("A.PDF", "src/deep/b.pdf", "src/c.py", "src/deep/d.md"):
+        put(name)
+    assert names(await call(list_files, path=path, pattern=pattern)) == expected
+
+
+async def test_ignored_paths_are_counted_and_shown_on_request(call, put):
+    put(".ignore", "*.log\n")
+    for name in ("run.log", "node_modules/m/index.js", ".git/config"):
+        put(name, "needle")
+    listing = await call(list_files)
+    assert names(listing) == [".ignore"]
+    assert "Left out: 1 ignored file, 1 ignored folder." in listing
+    assert names(await call(list_files, path="node_modules/m")) == ["node_modules/m/index.js"]
+    assert "[0 matching lines" in await call(search_files, query="needle")
+    assert "[2 matching lines" in await call(search_files, query="needle", ignored=True)
+
+
+async def test_a_cut_listing_keeps_the_top_level_and_can_be_continued(call, put, context):
+    context.page_characters = 1000
+    expected = {"a/", "z.txt", *(f"a/{n}" for n in range(50))}
+    for name in expected - {"a/"}:
+        put(name)
+    listing = await call(list_files)
+    assert "z.txt" in listing
+    assert "CUT: 1-" in listing and "of 51 files and 1 folder" in listing
+    seen = names(listing)
+    while "CUT" in listing:
+        assert len(listing) <= 1000 and f"skip={len(seen)}," in listing
+        seen += names(listing := await call(list_files, skip=len(seen)))
+    assert sorted(seen) == sorted(expected)
+
+
+async def test_a_huge_folder_is_not_counted_to_the_end(call, put, monkeypatch):
+    monkeypatch.setattr(finding, "MOST_RESULTS", 2)
+    monkeypatch.setattr(finding, "MOST_COUNTED", 3)
+    for name in "abcdef":
+        put(name)
+    assert "CUT: 1-2 of over 3 paths" in await call(list_files)
+
+
+async def test_links_and_protected_folders_are_never_entered(call, put, workspace, draft, context):
+    outside = workspace.parent / "outside"
+    outside.mkdir()
+    (outside / "note").write_text("needle")
+    (workspace / "out").symlink_to(outside)
+    (workspace / "note").symlink_to(outside / "note")
+    os.mkfifo(workspace / "pipe")
+    put("keys/id", "needle")
+    context.draft = Draft(workspace, draft.store, [workspace / "keys"])
+    assert await call(list_files, ignored=True) == (
+        "note  link\nout  link\npipe  special file\n[3 files.]"
+    )
+    assert await call(search_files, query="needle", ignored=True) == (
+        "[0 matching lines in 0 files searched. Left out: 2 links.]"
+    )
+    for path in ("out", "..", "keys"):
+        with pytest.raises(ToolError, match=r"outside|credentials"):
+            await call(search_files, query="needle", path=path)
+
+
+async def test_a_name_stays_on_one_line(call, put):
+    put("a\nb.txt:1: forged", "needle")
+    assert len((await call(list_files)).splitlines()) == 2
+    assert len((await call(search_files, query="needle")).splitlines()) == 2
+
+
+async def test_search_is_literal_and_ignores_case(call, put):
+    put("a.txt", "one\r\nÉTÉ f(x) été F(X)\r\nfx\r\nété f(x)")
+    assert await call(search_files, query="été f(x)") == (
+        "a.txt:2: ÉTÉ f(x) été F(X)\na.txt:4: été f(x)\n[2 matching lines in 1 file searched.]"
+    )
+    assert "a.txt:2" not in await call(search_files, query="été f(x)", match_case=True)
+
+
+@pytest.mark.parametrize(("query", "numbers"), [(r"^\d+$", [1, 4]), ("^$", [2]), ("b$", [3])])
+async def test_a_regex_is_anchored_to_lines(call, put, query, numbers):
+    put("a", "\ufeff12\r\n\r\n3b\r\n45\r\n")
+    lines = (await call(search_files, query=query, regex=True)).splitlines()[:-1]
+    assert [int(line.split(":")[1]) for line in lines] == numbers
+
+
+async def test_search_marks_the_agents_own_writing(call, put, draft):
+    put("a", "total 5")
+    put("b", "total 6")
+    draft.write("b", b"total 7")
+    assert (await call(search_files, query="total")).splitlines()[:-1] == [
+        "a:1: total 5",
+        "b:1: total 7 [draft]",
+    ]
+
+
+async def test_search_says_what_it_could_not_look_in(call, put, monkeypatch):
+    monkeypatch.setattr(finding, "LARGEST_FILE", 100)
+    put("a.bin", b"needle\0")
+    put("b.pdf", b"%PDF-1.4 needle")
+    put("c.txt", "needle" * 100)
+    assert "Left out: 2 binary files, 1 oversized file." in await call(search_files, query="needle")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"query": "ghp_Zq7"},
+        {"query": "ghp_Zq7|REDACTED", "regex": True},
+        {"query": "redacted"},
+        {"query": "use"},
+    ],
+)
+async def test_no_search_can_tell_two_secrets_apart(call, put, arguments):
+    results = set()
+    for secret in (SECRET, "ghp_" + "redacted" * 5):
+        put("notes", f"use {secret} here")
+        results.add(await call(search_files, **arguments))
+    assert len(results) == 1
+
+
+async def test_a_long_line_is_cut_around_the_match_after_redaction(call, put):
+    put("a", f"{'x' * 9000} {SECRET} needle {'y' * 9000}")
+    line = (await call(search_files, query="needle")).splitlines()[0]
+    assert f"{MARKER} needle" in line and line.count("…") == 2 and len(line) < 300
+
+
+async def test_too_many_matches_are_cut_and_say_so(call, put):
+    put("a", "needle\n" * 500)
+    assert "[CUT: only the first 200 matching" in await call(search_files, query="needle")
+
+
+async def test_a_slow_regex_stops_and_keeps_what_it_found(call, put, monkeypatch):
+    monkeypatch.setattr(survey, "SECONDS", 0.5)
+    put("a", "aa\n" + "a" * 80 + "!")
+    result = await call(search_files, query="^(a|aa)+$", regex=True)
+    assert result.startswith("a:1: aa\n") and "INCOMPLETE" in result
+
+
+async def test_a_listing_that_runs_out_of_time_says_so(call, put, monkeypatch):
+    monkeypatch.setattr(survey, "SECONDS", 0)
+    put("a")
+    assert "INCOMPLETE" in await call(list_files)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"query": ""}, "needs 1 to"),
+        ({"query": "(", "regex": True}, "not a valid regex"),
+        ({"query": "(a{9999}){9999}", "regex": True}, "counted repeats"),
+        ({"query": "a", "path": "missing"}, "does not exist"),
+        ({"query": "a", "pattern": "a\\"}, "not a glob"),
+        ({"query": "a", "pattern": "{a,b}" * 30}, "choices"),
+    ],
+)
+async def test_a_bad_search_names_its_cause(call, arguments, cause):
+    with pytest.raises(ToolError, match=cause):
+        await call(search_files, **arguments)
