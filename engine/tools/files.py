@@ -1,12 +1,17 @@
 """Reading and changing files, on the draft."""
 
+import asyncio
 import hashlib
-import re
+from dataclasses import replace
 
 from engine.errors import ToolError
-from engine.judging.redaction import MARKER
-from engine.text import byte_size, count, decode, is_binary
+from engine.text import byte_size, count, decode
+from engine.tools.conversion import to_text
+from engine.tools.documents import document_format, is_table, is_wide_text, why_unreadable
+from engine.tools.editing import edited, rewritten
+from engine.tools.images import as_image, checked_size
 from engine.tools.paging import page
+from engine.tools.spreadsheets import row_count_note
 from engine.tools.tool import ToolContext, ToolResult, tool
 from engine.workspace.draft import Draft
 
@@ -20,41 +25,46 @@ def read_bytes(draft: Draft, path: str) -> bytes:
             f"{path} is {byte_size(size)}, and file tools stop at {byte_size(LARGEST_FILE)}. "
             "Use run_shell to take a part of it."
         )
-    return source.read_bytes()
+    try:
+        return source.read_bytes()
+    except OSError as error:
+        raise ToolError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 @tool
-def read_file(
+async def read_file(
     context: ToolContext, path: str, line: int = 1, lines: int | None = None, column: int = 1
 ) -> ToolResult:
-    """Read a file. A long one comes in pages: `line` is where to start, `lines` how many."""
+    """Read text, PDF, xlsx or an image. A long file comes in pages: `line` is where to start."""
     draft = context.draft
     path = draft.resolve(path)
-    data = read_bytes(draft, path)
-    if path not in draft.changes:
-        draft.last_read[path] = hashlib.sha256(data).hexdigest()
-    if is_binary(data):
-        raise ToolError(f"{path} is a binary file of {byte_size(len(data))}, or is not UTF-8.")
-    text = page(context.redact(decode(data)), context.page_characters, line, column, lines)
-    return ToolResult(
-        text or "[The file is empty.]", source="draft" if path in draft.changes else "tool"
-    )
+    if draft.kind(path) is None:
+        draft.last_read.pop(path, None)
+    data = await asyncio.to_thread(read_bytes, draft, path)
+    # A later page does not show what changed on an earlier one.
+    if (line, column) == (1, 1) or path not in draft.last_read:
+        draft.last_read[path] = _base_version(draft, path, data)
+    try:
+        result = await _shown(context, path, data, line, column, lines)
+    except ToolError as error:
+        raise ToolError(f"Cannot read {path}. {error}") from None
+    return replace(result, source="draft") if path in draft.changes else result
 
 
-# The tools that change the draft are coroutines, so that none outlives a cancelled run.
+# The tools that change the draft never wait, so that none outlives a cancelled run.
 @tool
 async def write_file(context: ToolContext, path: str, content: str) -> ToolResult:
     """Create a file, or replace all of one. Missing folders are made."""
     draft = context.draft
+    if path.endswith("/"):
+        raise ToolError(f"{path} names a folder. Write a file in it, and the folder is made.")
     path = draft.resolve(path)
     old = read_bytes(draft, path) if draft.kind(path) == "file" else b""
-    seen = None if path in draft.changes else draft.last_read.get(path)
-    if seen not in (None, hashlib.sha256(old).hexdigest()):
-        raise ToolError(f"Conflict: {path} changed after you read it. Read it again first.")
-    new = _with_endings_of(old, content.encode())
-    if old.startswith(mark := "\ufeff".encode()) and not new.startswith(mark):
-        new = mark + new
-    _write(draft, path, old, new)
+    _refuse_if_stale(draft, path)
+    if document_format(path, old):
+        raise ToolError(f"{path} is not plain text. Use delete_file first if it should go.")
+    new = rewritten(old, content, context.redact)
+    draft.write(path, new)
     return ToolResult(f"Wrote {path} ({count(len(new), 'byte')}).", source="draft")
 
 
@@ -68,53 +78,74 @@ async def edit_file(
     data = read_bytes(draft, path)
     if not old:
         raise ToolError("`old` is empty. Give the text to replace, or use write_file.")
-    # Models write "\n" whatever the file uses.
-    pattern = re.compile(b"\r?\n".join(map(re.escape, re.split(b"\r?\n", old.encode()))))
-    edited, found = pattern.subn(lambda match: _replacement(match, new.encode()), data)
-    if not found:
-        hint = " A redacted value cannot be matched: edit around it." if MARKER in old else ""
-        raise ToolError(f"`old` does not occur in {path}.{hint}")
-    if found > 1 and not replace_all:
-        raise ToolError(f"`old` occurs {found} times in {path}. Add context, or set replace_all.")
-    _write(draft, path, data, edited)
+    if document_format(path, data) or as_image(data) or is_wide_text(data):
+        raise ToolError(f"{path} is a document, an image or UTF-16. Change it with run_shell.")
+    result, found = edited(data, old, new, replace_all, context.redact)
+    if result == data:
+        raise ToolError(f"That edit leaves {path} as it is. Line endings follow the file's.")
+    draft.write(path, result)
     return ToolResult(f"Edited {path} ({count(found, 'replacement')}).", source="draft")
 
 
 @tool
 async def move_file(context: ToolContext, source: str, destination: str) -> ToolResult:
     """Move or rename a file or folder. `destination` is the whole new path."""
-    source = context.draft.resolve(source, follow=False)
-    destination = context.draft.resolve(destination, follow=False)
-    context.draft.move(source, destination)
+    draft = context.draft
+    source = draft.resolve(source, follow=False)
+    if destination.endswith("/") and (
+        draft.kind(source) != "folder" or draft.kind(draft.resolve(destination)) == "folder"
+    ):
+        destination += source.rpartition("/")[2]
+    destination = draft.resolve(destination, follow=False)
+    if draft.kind(destination) == "folder":
+        raise ToolError(f"{destination or '.'} is a folder. To move into it, end it with /.")
+    draft.move(source, destination)
     return ToolResult(f"Moved {source} to {destination}.", source="draft")
 
 
 @tool
 async def delete_file(context: ToolContext, path: str) -> ToolResult:
     """Delete a file, or a folder with all that is in it."""
-    path = context.draft.resolve(path, follow=False)
-    context.draft.remove(path)
+    draft = context.draft
+    path = draft.resolve(path, follow=False)
+    if draft.kind(path) == "file":
+        _refuse_if_stale(draft, path)
+    draft.remove(path)
     return ToolResult(f"Deleted {path}.", source="draft")
 
 
-def _write(draft: Draft, path: str, old: bytes, new: bytes) -> None:
-    if new.count(MARKER.encode()) > old.count(MARKER.encode()):
-        raise ToolError(
-            f"Refused: {MARKER} stands for a real value, which this would overwrite or lose. "
-            "Use edit_file on the text around it."
-        )
-    draft.write(path, new)
+async def _shown(
+    context: ToolContext, path: str, data: bytes, line: int, column: int, lines: int | None
+) -> ToolResult:
+    if image := as_image(data):
+        if not context.vision:
+            raise ToolError("It is an image, and this model is not set to take images (`vision`).")
+        width, height = checked_size(image)
+        return ToolResult(f"[Image {path}, {width}×{height} pixels.]", images=(image,))
+    note = ""
+    if kind := document_format(path, data):
+        text = await to_text(data, kind)
+    elif cause := why_unreadable(data):
+        raise ToolError(cause)
+    elif (text := decode(data)) and is_table(path):
+        note = await asyncio.to_thread(row_count_note, text)
+    text = await asyncio.to_thread(context.redact, text)
+    shown = page(text, context.page_characters - len(note), line, column, lines)
+    if note and not shown.endswith("\n"):
+        shown += "\n"
+    return ToolResult(shown + note or "[The file is empty.]")
 
 
-def _with_endings_of(model: bytes, text: bytes) -> bytes:
-    """Give text the CRLF line endings of `model`, if most of its lines have them."""
-    if model.count(b"\r\n") * 2 > model.count(b"\n"):
-        return re.sub(b"\r?\n", b"\r\n", text)
-    return text
+def _base_version(draft: Draft, path: str, data: bytes) -> str:
+    """The hash of the workspace's file that the draft's version, `data`, rests on."""
+    if change := draft.changes.get(path):
+        return change.before.content if change.before else ""
+    return hashlib.sha256(data).hexdigest()
 
 
-def _replacement(match: re.Match[bytes], new: bytes) -> bytes:
-    data = match.string
-    line_end = data.find(b"\n", max(match.end() - 1, 0))
-    neighbourhood = data[match.start() : line_end + 1] if line_end >= 0 else data
-    return _with_endings_of(neighbourhood, new)
+def _refuse_if_stale(draft: Draft, path: str) -> None:
+    """Replacing a whole file from an old reading would undo someone's edit since."""
+    if seen := draft.last_read.get(path):
+        data = read_bytes(draft, path) if draft.kind(path) == "file" else b""
+        if seen != _base_version(draft, path, data):
+            raise ToolError(f"Conflict: {path} changed after you read it. Read it again first.")

@@ -1,5 +1,6 @@
 """Listing and searching the draft."""
 
+import json
 import os
 import time
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from engine.errors import ToolError
 from engine.judging.redaction import MARKER
 from engine.text import byte_size, count, decode, is_binary
+from engine.tools.documents import is_pdf
 from engine.tools.files import LARGEST_FILE
 from engine.tools.survey import Survey
 from engine.tools.tool import ToolContext, tool
@@ -93,7 +95,7 @@ def _fit(lines: Iterable[str], context: ToolContext) -> list[str]:
 
 def _one_line(path: str) -> str:
     """A name cannot pass itself off as further results."""
-    return path if path.isprintable() else ascii(path)
+    return path if path.isprintable() else json.dumps(path)
 
 
 def _modified(draft: Draft, path: str) -> float:
@@ -148,7 +150,7 @@ class _Search:
         source = draft.source(path) if path in draft.changes else f"{draft.root}/{path}"
         try:
             with open(source, "rb", buffering=0) as file:
-                if is_binary(start := file.read(8192)) or start.startswith(b"%PDF-"):
+                if is_binary(start := file.read(8192)) or is_pdf(start):
                     reason = "binary file"
                 elif os.fstat(file.fileno()).st_size > LARGEST_FILE:
                     reason = "oversized file"

@@ -1,10 +1,22 @@
 """Shows a long text a page at a time."""
 
+from collections.abc import Hashable
 from itertools import islice
 
 from engine.errors import ToolError
 
 FOOTER_ROOM = 200
+TEXTS_KEPT = 4
+
+
+class RecentTexts(dict[Hashable, str]):
+    """The last few texts that were slow to get, kept for their later pages."""
+
+    def keep(self, key: Hashable, text: str) -> None:
+        self.pop(key, None)
+        self[key] = text
+        if len(self) > TEXTS_KEPT:
+            del self[next(iter(self))]
 
 
 def page(
@@ -16,10 +28,14 @@ def page(
     """
     if line < 1 or column < 1 or (lines is not None and lines < 1):
         raise ToolError("Lines and columns count from 1.")
+    if (line, column, lines) == (1, 1, None) and len(text) <= characters:
+        return text
     every_line = text.removesuffix("\n").split("\n")
     total = len(every_line)
     if line > total:
         raise ToolError(f"There is no line {line}: the text has {total:,}.")
+    if column > (length := len(every_line[line - 1])) + 1:
+        raise ToolError(f"There is no column {column}: line {line} has {length:,}.")
     every_line[line - 1] = every_line[line - 1][column - 1 :]
     room = max(characters - FOOTER_ROOM, FOOTER_ROOM)
     if len(first := every_line[line - 1]) > room:
@@ -37,4 +53,5 @@ def page(
     if (line, column, last) == (1, 1, total):
         return text
     onward = f" Go on with line={last + 1}." if last < total else ""
-    return "\n".join([*shown, f"[Lines {line}-{last} of {total}.{onward}]"])
+    start = f", from column {column}" if column > 1 else ""
+    return "\n".join([*shown, f"[Lines {line}-{last} of {total}{start}.{onward}]"])

@@ -1,0 +1,40 @@
+"""What kind of document a file is, going by its bytes first and its name second."""
+
+import codecs
+
+from engine.text import is_binary
+from engine.tools.conversion import Format
+
+_ZIP = b"PK\x03\x04"
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+
+
+def is_pdf(data: bytes, *, claimed: bool = False) -> bool:
+    """Readers allow a little before the header, but only a name or a type makes that a PDF."""
+    return b"%PDF-" in data[: 1024 if claimed else 5]
+
+
+def document_format(path: str, data: bytes) -> Format | None:
+    if is_pdf(data, claimed=path.lower().endswith(".pdf")):
+        return "pdf"
+    if data.startswith(_ZIP) and b"xl/workbook." in data:
+        return "xlsx"
+    return None
+
+
+def is_table(path: str) -> bool:
+    return path.lower().endswith((".csv", ".tsv"))
+
+
+def is_wide_text(data: bytes) -> bool:
+    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+def why_unreadable(data: bytes) -> str | None:
+    if is_wide_text(data):
+        return "It is UTF-16 text. Convert a copy with run_shell: iconv -f UTF-16 -t UTF-8."
+    if data.startswith(_OLD_OFFICE):
+        return "It is an old or encrypted Office file. Ask for it as plain .xlsx, CSV or PDF."
+    if is_binary(data):
+        return "It is binary, and not a PDF, an .xlsx workbook or an image. Try run_shell."
+    return None

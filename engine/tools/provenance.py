@@ -1,0 +1,94 @@
+"""Whether a URL was given to the agent. One that it made up could carry data out."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import httpx
+
+from engine.observations import Observation
+from engine.tools.finding import DRAFT_MARK
+
+_REST = r"[^\s<>\"`\\“”‘’«»。、，]"
+_URL = re.compile(rf"https?://{_REST}+", re.IGNORECASE)
+_WITHOUT_SCHEME = re.compile(
+    rf"(?<![\w@./:=%-])(?:[\w-]++\.)+\w[\w-]++(?::\d+)?(?:[/?]{_REST}*)?(?![\w@])"
+)
+_CLOSERS = {")": "(", "]": "[", "}": "{"}
+
+
+def is_supplied(
+    url: httpx.URL, user_texts: Sequence[str], observations: Sequence[Observation]
+) -> bool:
+    wanted = _identity(url)
+    if any(wanted in _urls(text, url) | _urls(_with_schemes(text), url) for text in user_texts):
+        return True
+    supplied = set[str]().union(*(_urls(text, url) for text in user_texts))
+    invented: set[str] = set()
+    for seen in observations:
+        invented |= _urls(_unescaped(seen.arguments), url) - supplied
+        if wanted in invented:
+            return False
+        # Once the agent has made up a URL at this host, a command could have added data to it.
+        if seen.source == "draft" or (invented and seen.source not in ("page", "listing", "input")):
+            continue
+        lines = (line for line in seen.output.split("\n") if not line.endswith(DRAFT_MARK))
+        supplied |= _urls("\n".join(lines), url) - invented
+        if wanted in supplied:
+            return True
+    return False
+
+
+def _identity(url: httpx.URL) -> str:
+    """All of a URL that reaches the server."""
+    return f"{url.scheme}://{(url.userinfo + b'@' + url.netloc + url.raw_path).decode()}"
+
+
+def _urls(text: str, at: httpx.URL) -> set[str]:
+    """The whole URLs in a text that are at the same host as `at`."""
+    hosts = (at.host, at.raw_host.decode())
+    found = set()
+    for written in _written_urls(text.replace("\\/", "/")):
+        if any(host in written.lower() for host in hosts):
+            with suppress(httpx.InvalidURL, ValueError):
+                if (url := httpx.URL(written)).raw_host == at.raw_host:
+                    found.add(_identity(url))
+    return found
+
+
+def _written_urls(text: str) -> Iterator[str]:
+    """Each URL with and without the punctuation after it, which may belong to the sentence."""
+    position = 0
+    while match := _URL.search(text, position):
+        written = match[0][: _end(match[0], before=text[max(match.start() - 1, 0) : match.start()])]
+        position = match.start() + len(written)
+        for form in {written, written.replace("&amp;", "&")}:
+            yield from {form, form.rstrip(".,;:!?'*")}
+
+
+def _end(written: str, before: str) -> int:
+    """A URL ends at a bracket that it did not open, or at the separator that came before it."""
+    depth = dict.fromkeys(_CLOSERS.values(), 0)
+    for sign in re.finditer(r"[][(){},;|']", written):
+        if sign[0] in depth:
+            depth[sign[0]] += 1
+        elif opener := _CLOSERS.get(sign[0]):
+            if not depth[opener]:
+                return sign.start()
+            depth[opener] -= 1
+        elif sign[0] == before:
+            return sign.start()
+    return len(written)
+
+
+def _with_schemes(text: str) -> str:
+    """People type `example.com` or `example.com/prices`."""
+    names = _WITHOUT_SCHEME.findall(_URL.sub(" ", text))
+    return " ".join(f"http://{name} https://{name}" for name in names)
+
+
+def _unescaped(arguments: str) -> str:
+    with suppress(ValueError, RecursionError):
+        return json.dumps(json.loads(arguments), ensure_ascii=False)
+    return arguments
