@@ -22,3 +22,11 @@ def call(context):
         return (await tool.run(context, arguments)).text
 
     return call
+
+
+@pytest.fixture
+def asked(context):
+    """Allows everything, and keeps each request for permission."""
+    permissions = []
+    context.require = permissions.append
+    return permissions

@@ -8,8 +8,7 @@ from engine.judging.redaction import MARKER
 from engine.tools import finding, survey
 from engine.tools.finding import list_files, search_files
 from engine.workspace.draft import Draft
-
-SECRET = "ghp_" + "Zq7" * 12
+from tests.tools.samples import SECRET
 
 
 def names(listing):
