@@ -62,10 +62,9 @@ def is_public(address: str) -> bool:
     ip = ipaddress.ip_address(address)
     if isinstance(ip, ipaddress.IPv6Address):
         inner = ipaddress.IPv4Address(ip.packed[-4:]) if ip in _TRANSLATED_IPV4 else None
-        if inner := inner or ip.ipv4_mapped or ip.sixtofour:
-            return is_public(str(inner))
         if ip.is_site_local:
             return False
+        ip = inner or ip.ipv4_mapped or ip.sixtofour or ip
     return ip.is_global and not (ip.is_multicast or ip.is_reserved or ip in _PROTOCOL_USE)
 
 

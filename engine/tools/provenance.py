@@ -13,7 +13,7 @@ from engine.tools.finding import DRAFT_MARK
 _REST = r"[^\s<>\"`\\“”‘’«»。、，]"
 _URL = re.compile(rf"https?://{_REST}+", re.IGNORECASE)
 _WITHOUT_SCHEME = re.compile(
-    rf"(?<![\w@./:=%-])(?:[\w-]++\.)+\w[\w-]++(?::\d+)?(?:[/?]{_REST}*)?(?![\w@])"
+    rf"(?<![\w@./=%-])(?:[\w-]++\.)+\w[\w-]++(?::\d+)?(?:[/?]{_REST}*)?(?![\w@])"
 )
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 
@@ -22,12 +22,14 @@ def is_supplied(
     url: httpx.URL, user_texts: Sequence[str], observations: Sequence[Observation]
 ) -> bool:
     wanted = _identity(url)
-    if any(wanted in _urls(text, url) | _urls(_with_schemes(text), url) for text in user_texts):
+    supplied = _urls(_with_schemes("\n".join(user_texts)), url)
+    if wanted in supplied:
         return True
-    supplied = set[str]().union(*(_urls(text, url) for text in user_texts))
     invented: set[str] = set()
     for seen in observations:
-        invented |= _urls(_unescaped(seen.arguments), url) - supplied
+        # Searching for a site by its name does not make up its front page.
+        written = _with_schemes(_unescaped(seen.arguments), domains=seen.source != "listing")
+        invented |= _urls(written, url) - supplied
         if wanted in invented:
             return False
         # Once the agent has made up a URL at this host, a command could have added data to it.
@@ -42,7 +44,8 @@ def is_supplied(
 
 def _identity(url: httpx.URL) -> str:
     """All of a URL that reaches the server."""
-    return f"{url.scheme}://{(url.userinfo + b'@' + url.netloc + url.raw_path).decode()}"
+    port = url.port or (443 if url.scheme == "https" else 80)
+    return ascii((url.scheme, url.userinfo, url.raw_host, port, url.raw_path))
 
 
 def _urls(text: str, at: httpx.URL) -> set[str]:
@@ -82,13 +85,14 @@ def _end(written: str, before: str) -> int:
     return len(written)
 
 
-def _with_schemes(text: str) -> str:
-    """People type `example.com` or `example.com/prices`."""
+def _with_schemes(text: str, *, domains: bool = True) -> str:
+    """The text, and then each `example.com` or `example.com/prices` in it as a whole URL."""
     names = _WITHOUT_SCHEME.findall(_URL.sub(" ", text))
-    return " ".join(f"http://{name} https://{name}" for name in names)
+    urls = (f"http://{n} https://{n}" for n in names if domains or "/" in n or "?" in n)
+    return " ".join([text, *urls])
 
 
 def _unescaped(arguments: str) -> str:
     with suppress(ValueError, RecursionError):
-        return json.dumps(json.loads(arguments), ensure_ascii=False)
-    return arguments
+        arguments = json.dumps(json.loads(arguments), ensure_ascii=False)
+    return re.sub(r"\\[nrt]", " ", arguments)

@@ -18,7 +18,8 @@ _TO_COMMAS = str.maketrans(";\t|", ",,,")
 
 def row_count_note(table: str) -> str:
     """For CSV with any usual separator, where a quoted value may span lines."""
-    rows = csv.reader(io.StringIO(table.translate(_TO_COMMAS), newline=""), strict=True)
+    lines = io.StringIO(table.translate(_TO_COMMAS), newline="")
+    rows = csv.reader(lines, skipinitialspace=True, strict=True)
     try:
         return f"[{_rows(sum(any(map(str.strip, row)) for row in rows))}.]"
     except csv.Error as error:

@@ -15,7 +15,7 @@ SECRET = "ghp_" + "Zq7" * 12
 def names(**entries):
     return DictionaryObject(
         {
-            NameObject(f"/{key}"): NameObject(value) if isinstance(value, str) else value
+            NameObject(f"/{key}"): NameObject(value) if type(value) is str else value
             for key, value in entries.items()
         }
     )

@@ -1,0 +1,120 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.errors import ToolError
+from engine.judging.redaction import MARKER, Redactor
+from engine.tools.editing import edited
+from engine.tools.files import edit_file, write_file
+from tests.tools.samples import SECRET, pdf, png
+
+BOM = b"\xef\xbb\xbf"
+SETTINGS = b"PORT=2024\nDB_PASSWORD=hunter2024\n"
+KEY = b"-----BEGIN PRIVATE KEY-----\n" + b"MIIEvQ2024" * 7 + b"\n-----END PRIVATE KEY-----\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new", "after"),
+    [
+        (b"foo\r\nbar\r\n", "foo", "FOO", b"FOO\r\nbar\r\n"),
+        (b"foo\r\nbar\r\n", "foo\nbar", "a\nb\nc", b"a\r\nb\r\nc\r\n"),
+        (b"foo\r\nbar\r\n", "foo\r\n", "a\r\nb\n", b"a\r\nb\r\nbar\r\n"),
+        (b"foo\r\nbar", "bar", "bar\nbaz", b"foo\r\nbar\r\nbaz"),
+        (b"a\r\nb\nc\r\n", "a\nb\nc", "a\nB\nc", b"a\r\nB\nc\r\n"),
+        (b"a\r\nb\nc\r\n", "b", "b\nb", b"a\r\nb\nb\nc\r\n"),
+        (b"a\rb\r", "b", "c", b"a\rc\r"),
+        (BOM + b"foo\n", "foo", "é", BOM + "é\n".encode()),
+        (b"caf\xe9\nfoo\n", "foo", "bar", b"caf\xe9\nbar\n"),
+        (b"caf\xe9 1\n", "caf\\xe9 1", "caf\\xe9 2", b"caf\xe9 2\n"),
+        (b"\xe9 '\\xff' 1", "'\\xff' 1", "'\\xff' 2", b"\xe9 '\\xff' 2"),
+        (b"a.*b", ".*", "\\1\\xe9", b"a\\1\\xe9b"),
+        (SETTINGS, "2024", "80", b"PORT=80\nDB_PASSWORD=hunter2024\n"),
+        (SETTINGS, "DB_", "MAIN_", b"PORT=2024\nMAIN_PASSWORD=hunter2024\n"),
+        (SETTINGS, "hunter2024", "chosen2025", b"PORT=2024\nDB_PASSWORD=chosen2025\n"),
+        (
+            b"\xe9\n" + KEY + SETTINGS,
+            "2024",
+            "1",
+            b"\xe9\n" + KEY + SETTINGS.replace(b"=2024", b"=1"),
+        ),
+    ],
+    ids=lambda value: repr(value)[:24],
+)
+async def test_an_edit_changes_only_what_was_meant(call, put, draft, before, old, new, after):
+    put("a", before)
+    await call(edit_file, path="a", old=old, new=new)
+    assert draft.source("a").read_bytes() == after
+
+
+@given(st.binary(), st.binary())
+def test_any_bytes_around_an_edit_stay(before, after):
+    result, _ = edited(before + b"<old>" + after, "<old>", "<new>", True, Redactor())
+    assert result == (before + b"<old>" + after).replace(b"<old>", b"<new>")
+
+
+async def test_replace_all_counts_its_replacements(call, put):
+    put("a", "x x x")
+    assert "3 replacements" in await call(edit_file, path="a", old="x", new="y", replace_all=True)
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new", "cause"),
+    [
+        (b"x x", "x", "y", "occurs 2 times"),
+        (b"x", "y", "z", "does not occur"),
+        (b"x", "", "z", "is empty"),
+        (b"x\r\n", "\r\n", "\n", "as it is"),
+        (b"caf\xe9 x", "x", "é", "mix two encodings"),
+        (SETTINGS, f"={MARKER}", "=x", "edit around it"),
+        (SETTINGS, "PORT", MARKER, "stands for a real value"),
+        (SETTINGS, "=hunt", "=x", "does not occur"),
+        (SETTINGS, "DB_PASSWORD", "P", "uncover a secret"),
+        ("x".encode("utf-16"), "x", "yz", "UTF-16"),
+        (pdf("x"), "Helvetica", "Times", "a document"),
+    ],
+    ids=lambda value: repr(value)[:24],
+)
+async def test_an_edit_that_would_do_harm_is_refused(call, put, draft, before, old, new, cause):
+    put("a", before)
+    with pytest.raises(ToolError, match=cause):
+        await call(edit_file, path="a", old=old, new=new)
+    assert not draft.changes
+
+
+@pytest.mark.parametrize(
+    ("before", "content", "after"),
+    [
+        (BOM + b"a\r\nb\r\n", "c\nd\r\n", BOM + b"c\r\nd\r\n"),
+        (BOM + b"a", "\ufeffb", BOM + b"b"),
+        (b"a\n", "b\n", b"b\n"),
+        (SETTINGS, "DB_PASSWORD=hunter2024", b"DB_PASSWORD=hunter2024"),
+        (MARKER.encode(), f"A {MARKER}", f"A {MARKER}".encode()),
+    ],
+)
+async def test_a_rewrite_keeps_the_files_conventions(call, put, draft, before, content, after):
+    put("a", before)
+    await call(write_file, path="a", content=content)
+    assert draft.source("a").read_bytes() == after
+
+
+@pytest.mark.parametrize(
+    ("before", "content", "cause"),
+    [
+        (SETTINGS, f"DB_PASSWORD={MARKER}", "stands for a real value"),
+        (SETTINGS, "DB_PASSWORD=<yours>", "lose a secret"),
+        (KEY, "", "lose a secret"),
+        (f"{MARKER} {SECRET}", MARKER, "lose a secret"),
+        (b"caf\xe9", "caf\\xe9!", "not UTF-8"),
+        ("x".encode("utf-16"), "y", "not UTF-8"),
+        (png(), "y", "not UTF-8"),
+        (b"%PDF-1.4", "y", "not plain text"),
+    ],
+    ids=lambda value: repr(value)[:24],
+)
+async def test_a_rewrite_never_loses_what_the_model_could_not_see(
+    call, put, draft, before, content, cause
+):
+    put("a", before)
+    with pytest.raises(ToolError, match=cause):
+        await call(write_file, path="a", content=content)
+    assert not draft.changes
