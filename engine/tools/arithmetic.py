@@ -36,6 +36,7 @@ _OF_ONE: dict[str, Callable[[Fraction], Fraction | int]] = {
 }
 _OF_MANY: dict[str, Callable[[list[Fraction]], Fraction]] = {"min": min, "max": max}
 _SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**"})
+_STRAY = re.compile(r"[^\w .,+*/%()\[\]-]|\d\.?(?!e[+-]?\d)[a-z]+", re.ASCII | re.IGNORECASE)
 _SYNTAX = (
     "Use plain numbers, + - * / // % ** and round(x, places), sqrt, abs, floor, ceil, min, max, "
     "sum or mean."
@@ -65,7 +66,7 @@ def _unambiguous(expression: str) -> str:
     if len(expression) > LONGEST_EXPRESSION:
         raise ToolError(f"An expression can be {LONGEST_EXPRESSION:,} characters long at most.")
     source = " ".join(expression.translate(_SIGNS).split())
-    if stray := re.search(r"[^\w .,+*/%()\[\]-]", source, re.ASCII):
+    if stray := _STRAY.search(source):
         raise ToolError(f"{stray[0]!r} has no meaning here. {_SYNTAX}")
     if comma := re.search(r"\d{1,3},\d{2,3}(?!\d)", source):
         raise ToolError(

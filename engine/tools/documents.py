@@ -36,5 +36,5 @@ def why_unreadable(data: bytes) -> str | None:
     if data.startswith(_OLD_OFFICE):
         return "It is an old or encrypted Office file. Ask for it as plain .xlsx, CSV or PDF."
     if is_binary(data):
-        return "It is binary, and not a PDF, an .xlsx workbook or an image. Try run_shell."
+        return "It is binary (it has NUL bytes), and not a PDF, xlsx or image. Try run_shell."
     return None

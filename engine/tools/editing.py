@@ -68,7 +68,10 @@ def _text(data: bytes) -> str:
 
 
 def _bytes(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError as error:
+        raise ToolError(f"{text[error.start]!a} is half of a character. Write it whole.") from None
 
 
 def _with_raw_bytes(text: str, old: str, new: str) -> tuple[str, str]:

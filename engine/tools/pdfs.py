@@ -1,8 +1,12 @@
 """A PDF's text, page by page."""
 
 import io
+from typing import TYPE_CHECKING
 
 from engine.errors import ToolError
+
+if TYPE_CHECKING:
+    from pypdf import PdfReader
 
 
 def pdf_text(data: bytes) -> str:
@@ -12,13 +16,11 @@ def pdf_text(data: bytes) -> str:
     try:
         reader = PdfReader(io.BytesIO(data))
         texts = [page.extract_text().strip() for page in reader.pages]
-        fields = reader.get_fields() or {}
     except (DependencyError, FileNotDecryptedError):
         raise ToolError("The PDF is encrypted. Ask for a copy with no password.") from None
     except LimitReachedError:
         raise ToolError("The PDF unpacks to too much data to read safely.") from None
-    # What someone typed into a form is not part of any page's text.
-    answers = [f"{name}: {field['/V']}" for name, field in fields.items() if _is_answered(field)]
+    answers = _form_answers(reader)
     if not any(texts) and not answers:
         raise ToolError("The PDF has no text layer. It may be a scan, which needs OCR.")
     pages = [
@@ -28,5 +30,13 @@ def pdf_text(data: bytes) -> str:
     return "\n".join([*pages, "[Form fields]", *answers] if answers else pages)
 
 
-def _is_answered(field: dict[str, object]) -> bool:
-    return "/V" in field and field["/V"] != "" and field.get("/FT") != "/Sig"
+def _form_answers(reader: "PdfReader") -> list[str]:
+    """What someone typed into a form, which is not part of any page's text."""
+    try:
+        return [
+            f"{name}: {field['/V']}"
+            for name, field in (reader.get_fields() or {}).items()
+            if field.get("/V", "") != "" and field.get("/FT") != "/Sig"
+        ]
+    except Exception:  # noqa: BLE001 - a damaged form must not cost the pages
+        return ["[They are damaged, and were not read.]"]

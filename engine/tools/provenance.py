@@ -10,8 +10,10 @@ import httpx
 from engine.observations import Observation
 from engine.tools.finding import DRAFT_MARK
 
+LONGEST_URL = 2048
+
 _REST = r"[^\s<>\"`\\“”‘’«»。、，]"
-_URL = re.compile(rf"https?://{_REST}+", re.IGNORECASE)
+_URL = re.compile(rf"https?://{_REST}{{1,{LONGEST_URL}}}", re.IGNORECASE)
 _WITHOUT_SCHEME = re.compile(
     rf"(?<![\w@./=%-])(?:[\w-]++\.)+\w[\w-]++(?::\d+)?(?:[/?]{_REST}*)?(?![\w@])"
 )

@@ -54,7 +54,7 @@ def workbook_text(data: bytes) -> str:
 
 
 def _rows(number: int) -> str:
-    return f"{count(number, 'row')} with content, counting any header"
+    return f"{count(number, 'row')} with content, counting any headers and totals"
 
 
 def _lines(values: Any, formulas: Any, calculated: bool) -> Iterator[str]:

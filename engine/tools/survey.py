@@ -92,7 +92,7 @@ def _matcher(glob: str, top: str) -> Callable[[str], bool]:
     globs = [f"/{one[2:]}" if one.startswith("./") else one for one in _without_braces(glob)]
     try:
         patterns = PathSpec.from_lines("gitignore", [one.removeprefix("!") for one in globs])
-    except ValueError:
+    except (ValueError, re.error):
         raise ToolError(f"{glob} is not a glob such as *.py or src/**/*.{{js,ts}}.") from None
     # Compiled again by a library that takes a time-out, since many stars can backtrack for ever.
     sources = [

@@ -13,21 +13,25 @@ SHORT_PAGE = 300
 """Words. Leaving out part of so short a page saves nothing."""
 MAIN_TEXT_NOTE = "[Main text only. For menus, buttons and side notes too, set whole=true.]"
 
-_UNSEEN = ("head", "script", "style", "svg", "template")
+_UNSEEN = ("script", "style", "svg", "template", "title")
 _BLOCKS = re.compile(
     "article|aside|blockquote|br|caption|d[dlt]|details|div|fig.*|footer|form|h[1-6r]|header|li"
     "|main|nav|[ou]l|option|p|pre|section|summary|table|tr"
 )
+_LINK = re.compile(r"\[[^][]*\]\(\S+\)")
 _MARKS = {"del": ("~~", "~~"), "s": ("~~", "~~"), "sup": ("^", ""), "li": ("- ", "")}
 
 
 def html_text(data: bytes, url: str, *, whole: bool = False) -> str:
     import trafilatura
+    from lxml import html  # type: ignore[import-untyped]
+    from trafilatura.utils import decode_file
 
-    # The library passes over a document that does not start by saying that it is HTML.
-    tree = trafilatura.load_html(b"<!--html-->" + data.removeprefix("\ufeff".encode()))
-    if tree is None:
-        raise ToolError("It is empty.")
+    # Without `huge_tree`, all that follows 255 unclosed tags is silently lost.
+    parser = html.HTMLParser(encoding="utf-8", huge_tree=True)
+    # Browsers show what follows the closing tags, and the parser would not.
+    source = re.sub("(?i)</(body|html)>", "", decode_file(data).removeprefix("\ufeff"))
+    tree = html.document_fromstring(f"<html>{source}".encode(), parser)
     title = " ".join((tree.findtext(".//title") or "").split())
     _make_links_whole(tree, url)
     everything = re.sub(r" *\n\s*", "\n", re.sub(" +", " ", _render(tree))).strip()
@@ -38,9 +42,15 @@ def html_text(data: bytes, url: str, *, whole: bool = False) -> str:
         article = trafilatura.extract(
             tree, url=url, output_format="markdown", include_links=True, favor_recall=True
         )
-        if article and _word_count(article) >= words * ARTICLE_SHARE:
+        if article and _is_fair(article, everything):
             everything = f"{MAIN_TEXT_NOTE}\n{article}"
     return f"Title: {title}\n{everything}" if title else everything
+
+
+def _is_fair(article: str, everything: str) -> bool:
+    """Whether an extract has most of the page, and has not turned its links into plain words."""
+    plain, all_plain = (_word_count(_LINK.sub("", text)) for text in (article, everything))
+    return plain <= all_plain and _word_count(article) >= _word_count(everything) * ARTICLE_SHARE
 
 
 def _make_links_whole(tree: Any, url: str) -> None:
@@ -73,7 +83,9 @@ def _render(element: Any, verbatim: bool = False) -> str:
         text = f" {text} "
     elif tag in _MARKS and text.strip():
         text = text.strip().join(_MARKS[tag])
-    return f"\n{'|' if tag == 'tr' else ''}{text}\n" if _BLOCKS.fullmatch(tag) else text
+    elif tag == "tr" and element.find(".//table") is None:  # one that holds a table is layout
+        text = f"|{text}"
+    return f"\n{text}\n" if _BLOCKS.fullmatch(tag) else text
 
 
 def _spaced(text: str | None, verbatim: bool) -> str:

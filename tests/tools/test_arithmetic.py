@@ -70,7 +70,7 @@ async def test_the_result_shows_how_commas_were_read(call):
         ("0**-0.5", "Division by zero"),
         ("sqrt(-1)", "negative"),
         ("True + 1", "Cannot calculate True"),
-        ("2j", "Cannot calculate"),
+        ("5k + 1", "'5k' has no meaning"),
         ("exit(1)", "Cannot calculate exit"),
         ("(1).real", "Cannot calculate"),
         ("sum()", "Cannot calculate"),

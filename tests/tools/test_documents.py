@@ -21,12 +21,14 @@ async def test_a_pdf_is_read_by_page_and_redacted(call, put):
     )
 
 
-def test_what_was_typed_into_a_pdf_form_is_read():
+@pytest.mark.parametrize(("sound", "shown"), [(True, "Name: Ada"), (False, "[They are damaged")])
+def test_what_was_typed_into_a_pdf_form_follows_the_pages(sound, shown):
     def fill(writer):
         field = names(FT="/Tx", T=TextStringObject("Name"), V=TextStringObject("Ada"))
+        field = writer._add_object(field) if sound else field
         writer.root_object[NameObject("/AcroForm")] = names(Fields=ArrayObject([field]))
 
-    assert pdf_text(pdf("Name:", change=fill)).endswith("[Form fields]\nName: Ada")
+    assert f"Name:\n[Form fields]\n{shown}" in pdf_text(pdf("Name:", change=fill))
 
 
 @pytest.mark.parametrize(
@@ -85,8 +87,8 @@ async def test_a_workbook_shows_every_sheet_with_its_row_count(call, put):
 
     rows = [["a, b", None, True], [date(2024, 3, 5), datetime(2024, 3, 5, 9, 30)], [], [501, 0.075]]
     put("book.xlsx", xlsx(style, Sales=rows, Old=[[0.1 + 0.7]]))
-    sales = '[Sheet "Sales": 3 rows with content, counting any header.]'
-    old = '[Sheet "Old" (hidden): 1 row with content, counting any header.]'
+    sales = '[Sheet "Sales": 3 rows with content, counting any headers and totals.]'
+    old = '[Sheet "Old" (hidden): 1 row with content, counting any headers and totals.]'
     assert (await call(read_file, path="book.xlsx")).splitlines()[1:] == [
         *(sales, old, ""),
         *(sales, '1: "a, b",,TRUE', "2: 2024-03-05,2024-03-05 09:30:00", "4: 00501,7.5%"),
@@ -136,7 +138,7 @@ def test_a_workbook_that_unpacks_too_far_is_refused(monkeypatch):
 )
 async def test_a_table_stays_verbatim_and_gains_a_row_count(call, put, table):
     put("a.CSV", table)
-    note = "[2 rows with content, counting any header.]"
+    note = "[2 rows with content, counting any headers and totals.]"
     assert await call(read_file, path="a.CSV") == table + note
 
 

@@ -63,6 +63,7 @@ async def test_replace_all_counts_its_replacements(call, put):
         (b"x x", "x", "y", "occurs 2 times"),
         (b"x", "y", "z", "does not occur"),
         (b"x", "", "z", "is empty"),
+        (b"x", "x", "\ud83d", "half of a character"),
         (b"x\r\n", "\r\n", "\n", "as it is"),
         (b"caf\xe9 x", "x", "é", "mix two encodings"),
         (SETTINGS, f"={MARKER}", "=x", "edit around it"),

@@ -201,6 +201,7 @@ async def test_a_listing_that_runs_out_of_time_says_so(call, put, monkeypatch):
         ({"query": "(a{9999}){9999}", "regex": True}, "counted repeats"),
         ({"query": "a", "path": "missing"}, "does not exist"),
         ({"query": "a", "pattern": "a\\"}, "not a glob"),
+        ({"query": "a", "pattern": "[z-a]"}, "not a glob"),
         ({"query": "a", "pattern": "{a,b}" * 30}, "choices"),
     ],
 )

@@ -30,6 +30,11 @@ def test_a_page_that_is_mostly_links_keeps_them_all():
     assert "- [Annual report 199](https://shop.test/r/199)" in text_of(f"{PROSE}<ul>{links}</ul>")
 
 
+def test_an_extract_that_dropped_the_targets_of_links_is_not_used():
+    links = "".join(f"<dd><a href='/r/{n}'>Annual report {n}</a></dd>" for n in range(200))
+    assert "[Annual report 199](https://shop.test/r/199)" in text_of(f"<dl>{links}</dl>")
+
+
 def test_a_short_page_is_shown_whole():
     body = (
         "<h1>K1</h1><del>$60</del> $49<sup>99</sup><button>Sold out</button><!-- no -->"
@@ -54,7 +59,8 @@ def test_a_short_page_is_shown_whole():
         ('<meta charset="iso-8859-1"><p>Un café très chaud</p>'.encode("latin-1"), "café très"),
         (b"<base href='/docs/'><p><a href=a>A</a>", "[A](https://shop.test/docs/a)"),
         (b'<?xml version="1.0" encoding="UTF-8"?><html><body><p>OK</p></body></html>', "OK"),
-        (b"<div>" * 250 + b"OK", "OK"),
+        (b"<font>" * 400 + b"OK", "OK"),
+        (b"<html><body>One</body></html><p>OK", "OK"),
     ],
     ids=lambda value: repr(value)[:20],
 )
