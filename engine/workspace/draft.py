@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from engine.errors import ToolError
 from engine.home import write_private
@@ -13,9 +13,15 @@ from engine.workspace.entries import Blobs, Change, Entry, Kind, inspect, kind_o
 
 if TYPE_CHECKING:
     from engine.workspace.ignore import IgnoreRules
+    from engine.workspace.stage.keeper import Keeper
 
 MOST_LINKS = 40
 LONGEST_NAME = 255
+
+# In the store. The draft reads these itself, so that a run without commands loads no stage code.
+STAGE = "stage"
+BYPRODUCTS = f"{STAGE}/byproducts.json"
+RUNNING = f"{STAGE}/running"
 
 _UMASK = os.umask(0o022)
 os.umask(_UMASK)
@@ -53,8 +59,52 @@ class Draft:
 
         return IgnoreRules(self.root)
 
+    @cached_property
+    def keeper(self) -> "Keeper":
+        from engine.workspace.stage.keeper import Keeper
+
+        return Keeper(self)
+
+    @cached_property
+    def left_on_stage(self) -> dict[str, int]:
+        """Each byproduct, and when the first command that wrote to it began."""
+        return dict(self._read(BYPRODUCTS))
+
+    def byproducts(self) -> list[str]:
+        """The ignored files, and topmost ignored folders as `name/`, that commands wrote to."""
+        return sorted(name for name, _ in self._read(BYPRODUCTS))
+
+    def byproduct_at(self, path: str) -> str | None:
+        """The byproduct that a path is, or is in."""
+        if not self.left_on_stage:
+            return None
+        names = (*(f"{folder}/" for folder in parents(path)), f"{path}/", path)
+        return next((name for name in names if name in self.left_on_stage), None)
+
+    def take(self, name: str) -> None:
+        """Turn one of `byproducts` into ordinary changes."""
+        self.keeper.take(name)
+
+    def settle(self) -> None:
+        """Take in what a command wrote before its owner was killed."""
+        if (self.store / RUNNING).exists():
+            self.keeper.settle()
+
+    def drop_stage(self) -> None:
+        """Delete the stage, and the byproducts with it. The changes stay."""
+        if (self.store / STAGE).exists():
+            self.keeper.drop()
+
+    def reload(self) -> None:
+        """Catch up with what another process did to this draft."""
+        self.left_on_stage = dict(self._read(BYPRODUCTS))
+        if (changes := self._load()) != self.changes:
+            self.changes = changes
+            self.revision += 1
+
     def resolve(self, path: str, *, follow: bool = True) -> str:
         """The path inside the workspace that a name leads to, through links."""
+        self.settle()  # every file tool starts here
         if "\0" in path:
             raise ToolError("A path cannot contain a NUL character.")
         pending = list(reversed((PurePosixPath(self.root) / path).parts))
@@ -80,10 +130,8 @@ class Draft:
     def kind(self, path: str) -> Kind | None:
         if change := self.changes.get(path):
             return change.after.kind if change.after else None
-        if self._is_covered(path):
-            return None
         try:
-            return kind_of(os.lstat(self.root / path).st_mode)
+            return kind_of(os.lstat(place).st_mode) if (place := self._place(path)) else None
         except (FileNotFoundError, NotADirectoryError):
             return None
 
@@ -92,24 +140,25 @@ class Draft:
         if (kind := self.kind(path)) != "file":
             state = "does not exist" if kind is None else "is not a regular file"
             raise ToolError(f"{path or '.'} {'is a folder' if kind == 'folder' else state}.")
-        change = self.changes.get(path)
-        return (
-            self.blobs.path(change.after.content) if change and change.after else self.root / path
-        )
+        if (change := self.changes.get(path)) and change.after:
+            return self.blobs.path(change.after.content)
+        return self._place(path) or self.root / path
 
     def children(self, folder: str) -> dict[str, Kind]:
         """The paths directly in a folder, sorted, without protected ones."""
         prefix = f"{folder}/" if folder else ""
-        found: dict[str, Kind] = {}
-        if not self._is_covered(f"{prefix}*") and (self.root / folder).is_dir():
+        found: dict[str, Kind | None] = {}
+        if not self.is_covered(f"{prefix}*") and (self.root / folder).is_dir():
             with os.scandir(self.root / folder) as entries:
                 found = {prefix + entry.name: _kind_in_listing(entry) for entry in entries}
-        for path, change in self.changes.items():
+        if self.byproduct_at(folder):
+            others = [*found, *self.keeper.stage.tree.children(folder)]
+        else:
+            others = [name.rstrip("/") for name in self.left_on_stage]
+        for path in (*others, *self.changes):
             if path.rpartition("/")[0] == folder:
-                found.pop(path, None)
-                if change.after:
-                    found[path] = change.after.kind
-        return {path: found[path] for path in sorted(found) if not self.is_protected(path)}
+                found[path] = self.kind(path)
+        return {p: kind for p, kind in sorted(found.items()) if kind and not self.is_protected(p)}
 
     def walk(self, folder: str, *, ignored: bool = False) -> Iterator[tuple[str, Kind]]:
         """Everything below a folder, each folder before its contents. Links are not followed."""
@@ -117,11 +166,15 @@ class Draft:
             if not ignored and self.is_ignored(path, kind):
                 continue
             yield path, kind
-            if kind == "folder" and (path in self.changes or os.access(self.root / path, os.R_OK)):
+            if kind == "folder" and (
+                path in self.changes or os.access(self._place(path) or "", os.R_OK)
+            ):
                 yield from self.walk(path, ignored=ignored)
 
     def is_ignored(self, path: str, kind: Kind) -> bool:
-        return path not in self.changes and self.ignore_rules.ignores(path, kind == "folder")
+        return path not in self.changes and (
+            f"{path}/" in self.left_on_stage or self.ignore_rules.ignores(path, kind == "folder")
+        )
 
     def write(self, path: str, data: bytes) -> None:
         if self.kind(path) not in ("file", None):
@@ -160,25 +213,36 @@ class Draft:
             self.changes = updated
             self.revision += 1
 
-    def _load(self) -> dict[str, Change]:
+    def _read(self, name: str) -> list[Any]:
         try:
-            rows = json.loads((self.store / "changes.json").read_bytes())
+            return list(json.loads((self.store / name).read_bytes()))
         except FileNotFoundError:
-            return {}
+            return []
+
+    def _load(self) -> dict[str, Change]:
         return {
             path: Change(path, before and Entry(**before), after and Entry(**after))
-            for path, before, after in rows
+            for path, before, after in self._read("changes.json")
         }
 
     def _put(self, entries: dict[str, Entry | None]) -> None:
-        self.record(Change(path, self._entry(path), after) for path, after in entries.items())
+        if any(map(self.byproduct_at, entries)):
+            self.keeper.overwrite(entries)
+        else:
+            self.record(Change(path, self._entry(path), after) for path, after in entries.items())
 
     def _entry(self, path: str) -> Entry | None:
         if change := self.changes.get(path):
             return change.after
-        return None if self._is_covered(path) else self.blobs.capture(self.root / path)
+        return self.blobs.capture(place) if (place := self._place(path)) else None
 
-    def _is_covered(self, path: str) -> bool:
+    def _place(self, path: str) -> Path | None:
+        """Where a path that is not among the changes is on disk: in the workspace, or staged."""
+        if self.byproduct_at(path):
+            return self.keeper.stage.locate(path)
+        return None if self.is_covered(path) else self.root / path
+
+    def is_covered(self, path: str) -> bool:
         """Whether the draft replaced a folder or link above a path, hiding what is really there."""
         return bool(self.changes) and any(
             change.after is None
@@ -195,6 +259,7 @@ class Draft:
                 return None
             if (change := self.changes.get(path)) and change.after:
                 return change.after.content
+            return os.readlink(self._place(path) or absolute)
         return os.readlink(absolute) if os.path.islink(absolute) else None
 
     def _missing_folders(self, path: str) -> dict[str, Entry]:
@@ -223,7 +288,7 @@ class Draft:
             raise ToolError(f"A name can be {LONGEST_NAME} bytes long at most.")
         change = self.changes.get(path)
         if change and change.after and change.after.kind == "file":
-            real = None if self._is_covered(path) else inspect(self.root / path)
+            real = None if self.is_covered(path) else inspect(self.root / path)
             if real != change.before:
                 raise ToolError(
                     f"Conflict: someone changed {path} in the workspace after you did. "

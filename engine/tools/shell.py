@@ -1,0 +1,122 @@
+"""Running commands, on the draft. The sandbox and the stage load with the first command."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from engine.errors import ToolError
+from engine.judging.redaction import MARKER
+from engine.permissions import Permission, PermissionNeeded
+from engine.text import byte_size
+from engine.tools.tool import ToolContext, ToolResult, tool
+
+if TYPE_CHECKING:
+    from engine.workspace.command import Command
+    from engine.workspace.sandbox import Sandbox
+    from engine.workspace.sandbox.process import Completed
+
+LONGEST_COMMAND = 100_000
+
+
+@tool
+async def run_shell(
+    context: ToolContext, command: str, network: bool = False, timeout: float | None = None
+) -> ToolResult:
+    """Run a shell command in the workspace, with the project's own tools on PATH.
+
+    What it writes there joins your changes. Git is read-only, and nothing outlives the command.
+    There is no network unless you set `network`, which asks the user. `timeout` is in seconds.
+    """
+    from engine.workspace.sandbox import probe
+
+    if timeout is not None and not timeout > 0:
+        raise ToolError("`timeout` must be more than 0 seconds.")
+    seconds = min(timeout or context.settings.shell_timeout, context.settings.shell_timeout)
+    done = await run_command(context, command, network=network, timeout=seconds)
+    ending = f"Timed out after {seconds:g} s" if done.timed_out else f"Exit code {done.exit_code}"
+    output = done.output.removesuffix("\n")
+    contained = not network and (await probe(context.settings.sandbox)).available
+    return ToolResult(
+        f"{output}\n[{ending}]" if output else f"[{ending}]",
+        failed=done.exit_code != 0,
+        source="tool" if contained else "effect",
+    )
+
+
+async def run_command(
+    context: ToolContext,
+    command: str,
+    *,
+    network: bool = False,
+    stdin: bytes = b"",
+    keep_changes: bool = True,
+    timeout: float | None = None,
+) -> "Completed":
+    """Run a command on the draft, asking first where that is needed. The output is redacted."""
+    from engine.workspace.command import Command
+    from engine.workspace.sandbox import probe
+
+    _check(context, command)
+    sandbox = await probe(context.settings.sandbox)
+    _ask(context, command, sandbox, network)
+    seconds = timeout or context.settings.shell_timeout
+    job = Command(
+        context.draft, sandbox, command, seconds, context.redact, network, stdin, keep_changes
+    )
+    try:
+        return await _see_through(context, job)
+    except PermissionNeeded as large_copy:
+        permission = large_copy.permission
+    context.require(permission)
+    return await _see_through(context, replace(job, large_copy=True))
+
+
+def _check(context: ToolContext, command: str) -> None:
+    if MARKER in command:
+        raise ToolError(
+            f"Refused: {MARKER} stands for a real value, which this could overwrite or lose. "
+            "Write the command without it."
+        )
+    if not command.strip() or "\0" in command:
+        raise ToolError("The command is empty or contains a NUL character.")
+    if len(command.encode(errors="replace")) > LONGEST_COMMAND:
+        raise ToolError(
+            f"A command can be {byte_size(LONGEST_COMMAND)} at most. Use write_file for long text."
+        )
+    root = context.draft.root
+    if root == root.parent or context.draft.is_protected("") or not root.is_dir():
+        raise ToolError(f"Commands cannot run in {root}. Open a project's folder instead.")
+
+
+def _ask(context: ToolContext, command: str, sandbox: "Sandbox", network: bool) -> None:
+    if network:
+        question = f"Run this with the network? What it sends cannot be undone.\n\n{command}"
+        context.require(Permission("network", command, question))
+    if not sandbox.available:
+        question = (
+            f"Run this without a sandbox? There is none: {sandbox.problem}. It starts in a copy "
+            f"of the workspace, but can reach the network and all of your files.\n\n{command}\n\n"
+            f"To stop these questions: {sandbox.remedy}"
+        )
+        context.require(Permission("unsandboxed", command, question))
+
+
+async def _see_through(context: ToolContext, job: "Command") -> "Completed":
+    """Run in a thread of its own. A cancel takes effect once the draft has what was written."""
+    threads = ThreadPoolExecutor(1)
+    running = asyncio.get_running_loop().run_in_executor(threads, job.run)
+    threads.shutdown(wait=False)
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        job.stop.set()
+        while not running.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([running])
+        if running.exception() is None:
+            context.partial_output = running.result().output
+        raise
+    except (OSError, UnicodeError) as error:
+        raise ToolError(f"The command could not run on the draft: {error}") from error

@@ -1,0 +1,142 @@
+"""One command from start to finish: set the stage, run in the sandbox, pull what it wrote."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from threading import Event
+
+from engine.workspace.draft import Draft
+from engine.workspace.sandbox import Sandbox, bubblewrap, environment, process, seatbelt
+from engine.workspace.sandbox.layout import Layout
+from engine.workspace.sandbox.process import Completed, NotStarted
+from engine.workspace.stage.git import Repository, top_of
+from engine.workspace.stage.overlay import OverlayStage
+from engine.workspace.stage.relocated import RelocatedStage
+from engine.workspace.stage.stage import Stage
+from engine.workspace.stage.state import Form
+
+FOREIGN_FILE_ERRORS = ("Value too large for defined data type", "EOVERFLOW")
+FOREIGN_FILE_NOTE = (
+    "\n[The sandbox could not write to files of another owner or group. "
+    "It can now: run the command again.]\n"
+)
+UNMOUNT_PATIENCE = 30
+
+
+@dataclass(frozen=True)
+class Command:
+    draft: Draft
+    sandbox: Sandbox
+    text: str
+    timeout: float
+    redact: Callable[[str], str]
+    network: bool = False
+    stdin: bytes = b""
+    keep_changes: bool = True
+    large_copy: bool = False
+    stop: Event = field(default_factory=Event)
+
+    def run(self) -> Completed:
+        """Blocks, so it belongs in a thread. Setting `stop` ends it early."""
+        form: Form = "relocated"
+        if self.sandbox.kind == "bubblewrap":
+            form = "overlay" if self.sandbox.overlays else "copy"
+        keeper = self.draft.keeper
+        with keeper.alone(self.stop) as lock:
+            stage = keeper.open(form)
+            deadline = time.monotonic() + UNMOUNT_PATIENCE
+            while True:
+                try:
+                    done = self._run_on(stage, lock)
+                    return replace(done, output=self.redact(done.output))
+                except NotStarted as error:
+                    if stage.state.form != "overlay" or time.monotonic() > deadline:
+                        raise
+                    if not stage.state.has_run:
+                        stage = keeper.open("copy")  # not every file system takes an overlay
+                    elif "busy" in str(error):
+                        self.stop.wait(0.1)  # some kernels wait for the last mount to go
+                    else:
+                        raise
+
+    def _run_on(self, stage: Stage, lock: int) -> Completed:
+        variables = environment.inherited(self.draft, self.redact)
+        stage.prepare(self.stop, large=self.large_copy)
+        if self.stop.is_set():
+            return Completed("", None)
+        stage.begin(keep=self.keep_changes)
+        try:
+            if isinstance(stage, RelocatedStage):
+                done = self._run_relocated(stage, variables, lock)
+            else:
+                done = self._run_mounted(stage, variables, lock)
+            stage.state.has_run = True
+        finally:
+            stage.pull()
+        failed_on_owner = any(error in done.output for error in FOREIGN_FILE_ERRORS)
+        if failed_on_owner and isinstance(stage, OverlayStage) and stage.copy_foreign():
+            return replace(done, output=done.output + FOREIGN_FILE_NOTE)
+        return done
+
+    def _run_mounted(self, stage: Stage, variables: dict[str, str], lock: int) -> Completed:
+        root, top = self.draft.root, top_of(self.draft.root)
+        repository = Repository.at(top / ".git")
+        layout = replace(
+            self._layout(stage),
+            overlay_work=stage.work if isinstance(stage, OverlayStage) else None,
+            repositories=[root / path for path in stage.repositories()],
+            git_data=[repository.own, repository.shared] if repository else [],
+            needed=[top, *environment.installations(variables)],
+        )
+        variables |= environment.scratch(bubblewrap.TMP, bubblewrap.CACHE)
+        variables["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1"  # the stage is a mount of its own
+        sandbox = [self.sandbox.program, *bubblewrap.arguments(layout)]
+        return self._launch(stage, sandbox, self.text, variables, lock)
+
+    def _run_relocated(
+        self, stage: RelocatedStage, variables: dict[str, str], lock: int
+    ) -> Completed:
+        variables = {name: stage.inward(value) for name, value in variables.items()}
+        variables |= environment.scratch(stage.tmp, stage.cache)
+        variables["GIT_CEILING_DIRECTORIES"] = str(stage.folder)
+        sandbox = []
+        if self.sandbox.available:
+            stand_ins = stage.stand_ins()
+            git_data = [repository.shared for repository in stand_ins.values()]
+            layout = replace(self._layout(stage), repositories=[*stand_ins], git_data=git_data)
+            sandbox = [self.sandbox.program, *seatbelt.arguments(layout)]
+        done = self._launch(stage, sandbox, stage.inward(self.text), variables, lock)
+        return replace(done, output=stage.outward(done.output))
+
+    def _layout(self, stage: Stage) -> Layout:
+        root = self.draft.root
+
+        def needs_hiding(path: Path) -> bool:
+            if not path.is_relative_to(root) or isinstance(stage, RelocatedStage):
+                return os.path.exists(path)
+            inside = path.relative_to(root).as_posix()  # a copy never has it
+            return isinstance(stage, OverlayStage) and stage.is_unobstructed(inside)
+
+        private = {Path(os.path.realpath(p)) for p in (*self.draft.protected, self.draft.store)}
+        hidden = sorted(filter(needs_hiding, private))
+        return Layout(root, stage.tree.root, stage.tmp, stage.cache, hidden, self.network)
+
+    def _launch(
+        self, stage: Stage, sandbox: list[str], text: str, variables: dict[str, str], lock: int
+    ) -> Completed:
+        with tempfile.TemporaryFile(dir=stage.folder) as stdin:
+            stdin.write(self.stdin)
+            stdin.seek(0)
+            return process.run(
+                sandbox,
+                text,
+                folder=stage.tree.root,
+                environment=variables,
+                stdin=stdin,
+                timeout=self.timeout,
+                stop=self.stop,
+                lock=lock,
+            )

@@ -1,0 +1,97 @@
+"""Telling a command's byproducts from its changes."""
+
+import json
+from bisect import bisect_left
+from functools import cached_property
+
+from engine.home import write_private
+from engine.workspace.draft import BYPRODUCTS, Draft, parents
+from engine.workspace.stage.git import tracked_files
+from engine.workspace.stage.snapshot import Snapshot
+
+VIRTUAL_ENVIRONMENT = "pyvenv.cfg"
+
+
+class Byproducts:
+    """Keeps `draft.left_on_stage`."""
+
+    def __init__(self, draft: Draft, real: Snapshot, tree: Snapshot) -> None:
+        self._draft, self._real, self._tree = draft, real, tree
+        self._tops: dict[str, str | None] = {}
+        self._changed: list[str] = []
+        self._names: dict[str, int] = {}
+
+    def begin(self) -> None:
+        """Get ready to sort what one command touched."""
+        self._tops = {"": None}
+        self._changed = sorted(self._draft.changes)
+        self._names = {name.rstrip("/"): at for name, at in self._draft.left_on_stage.items()}
+
+    def claim(self, path: str, started: int) -> bool:
+        """List the byproduct that a touched path belongs to, if it belongs to one."""
+        top = self._topmost_ignored(path)
+        if top is None or self._is_wanted(path):
+            return False
+        self._names.setdefault(top, started)
+        return True
+
+    def is_closed(self, folder: str) -> bool:
+        """Whether a folder is listed already and cannot hold a change, so needs no look."""
+        top = self._topmost_ignored(folder) if self._is_below_a_name(folder) else None
+        return top in self._names and not self._is_wanted(folder)
+
+    def end(self, taken: str = "") -> None:
+        """Save the list, without those of which nothing is left."""
+        listed = {}
+        for path, started in self._names.items():
+            if path != taken.rstrip("/") and (name := self._label(path)):
+                listed[name] = started
+        if listed != self._draft.left_on_stage:
+            write_private(self._draft.store / BYPRODUCTS, json.dumps([*listed.items()]).encode())
+            self._draft.left_on_stage = listed
+
+    @cached_property
+    def _tracked(self) -> list[str]:
+        return tracked_files(self._draft.root)
+
+    def _label(self, path: str) -> str | None:
+        if change := self._draft.changes.get(path):
+            return f"{path}/" if change.after and change.after.kind == "folder" else None
+        real = None if self._draft.is_covered(path) else self._real.kind(path)
+        kinds = {self._tree.kind(path), real} - {None, "other"}
+        return f"{path}/" if "folder" in kinds else path if kinds else None
+
+    def _is_below_a_name(self, folder: str) -> bool:
+        names = self._names
+        return bool(names) and (folder in names or not names.keys().isdisjoint(parents(folder)))
+
+    def _is_wanted(self, path: str) -> bool:
+        """Whether the draft changed, or git tracks, a path or something below it."""
+        return _reaches(self._changed, path) or _reaches(self._tracked, path)
+
+    def _topmost_ignored(self, path: str) -> str | None:
+        if path not in self._tops:
+            above = self._topmost_ignored(path.rpartition("/")[0])
+            self._tops[path] = above or (path if self._is_ignored(path) else None)
+        return self._tops[path]
+
+    def _is_ignored(self, path: str) -> bool:
+        staged, real = self._tree.kind(path), self._real.kind(path)
+        if "folder" in (staged, real) and self._is_virtual_environment(path):
+            return True
+        # Both count: `build/` in an ignore file does not excuse replacing a file named `build`.
+        forms = {kind == "folder" for kind in (staged, real) if kind not in (None, "other")}
+        return all(self._draft.ignore_rules.ignores(path, form) for form in forms or {False})
+
+    def _is_virtual_environment(self, folder: str) -> bool:
+        """A folder of the user's own files does not become one by gaining the marker."""
+        marker = f"{folder}/{VIRTUAL_ENVIRONMENT}"
+        if self._real.kind(folder) == "folder":
+            return self._real.kind(marker) == "file"
+        is_new = folder in self._names or folder not in self._draft.changes
+        return is_new and self._tree.kind(marker) == "file"
+
+
+def _reaches(paths: list[str], path: str) -> bool:
+    at, below = bisect_left(paths, path), bisect_left(paths, f"{path}/")
+    return paths[at : at + 1] == [path] or "".join(paths[below : below + 1]).startswith(f"{path}/")

@@ -1,0 +1,34 @@
+"""A stage that is a private copy of the workspace, for where there are no overlay mounts."""
+
+import os
+from contextlib import suppress
+
+from engine.permissions import Permission, PermissionNeeded
+from engine.text import byte_size
+from engine.workspace.stage.stage import Stage
+
+MOST_FILES = 200_000
+MOST_BYTES = 2_000_000_000
+
+
+class CopyStage(Stage):
+    def _outdated(self, large: bool) -> list[str]:
+        paths, size, root = [], 0, self.draft.root
+        for path in self.real.changed():
+            paths.append(path)
+            with suppress(OSError):
+                size += os.lstat(f"{root}/{path}").st_size
+            # Counting stops here: the folder may be a whole home.
+            if not large and (len(paths) > MOST_FILES or size > MOST_BYTES):
+                amount = byte_size(MOST_BYTES) if size > MOST_BYTES else f"{MOST_FILES:,} files"
+                question = (
+                    f"Commands run on a private copy of {root}, which means copying more than "
+                    f"{amount} to {self.draft.store}. Copy it? A smaller folder would avoid this."
+                )
+                raise PermissionNeeded(Permission("copy", str(root), question))
+        if paths:
+            self._tick()
+        return paths
+
+    def _is_unedited(self, path: str, since: int) -> bool:
+        return self.real.is_as_noted(path) or self.real.kind(path) == "folder"

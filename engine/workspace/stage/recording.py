@@ -1,0 +1,80 @@
+"""Turning entries from the stage into changes, each with the `before` that its command saw."""
+
+import os
+from collections.abc import Callable, Iterator
+
+from engine.workspace.draft import Draft, is_in_git, parents
+from engine.workspace.entries import Change, Entry, Kind
+from engine.workspace.stage.snapshot import Snapshot, join
+
+LOST = b"[This changed in the workspace after the command began, so applying is a conflict.]\n"
+
+Entries = dict[str, Entry | None]
+
+
+class Recorder:
+    def __init__(self, draft: Draft, real: Snapshot, is_as_seen: Callable[[str], bool]) -> None:
+        self._draft, self._real, self._is_as_seen = draft, real, is_as_seen
+
+    def record(self, entries: Entries) -> Entries:
+        """Returns the entries that the draft now agrees with, which may be more or fewer."""
+        entries = self._with_contents(entries)
+        above = {folder for path, entry in entries.items() if entry for folder in parents(path)}
+        for folder in above - entries.keys():
+            if self._kind(folder) != "folder":
+                entries[folder] = Entry("folder", mode=0o755)
+        self._draft.record(
+            [Change(path, self._before(path, after), after) for path, after in entries.items()]
+        )
+        return entries
+
+    def _with_contents(self, entries: Entries) -> Entries:
+        """A folder goes with all that is in it, unless it holds something that may not go."""
+        removed = {
+            path
+            for path, entry in entries.items()
+            if (entry is None or entry.kind != "folder") and self._kind(path) == "folder"
+        }
+        contents = [path for path in self._draft.changes if not removed.isdisjoint(parents(path))]
+        for folder in removed:
+            if removed.isdisjoint(parents(folder)):
+                contents += self.contents(folder)
+        entries = dict.fromkeys(contents) | entries
+        for path in [path for path in entries if self._is_fixed(path)]:
+            for kept in (path, *removed.intersection(parents(path))):
+                entries.pop(kept, None)
+        return entries
+
+    def contents(self, folder: str) -> Iterator[str]:
+        """The real paths below a folder that the draft does not hide."""
+        if self._real.kind(folder) != "folder" or self._draft.is_covered(f"{folder}/*"):
+            return
+        if not self._is_fixed(folder):
+            for name in os.listdir(self._real.root / folder):
+                yield (path := join(folder, name))
+                yield from self.contents(path)
+
+    def _is_fixed(self, path: str) -> bool:
+        if is_in_git(path) or self._draft.is_protected(path):
+            return True
+        kind = None if path in self._draft.changes else self._kind(path)
+        return kind == "other" or (
+            kind in ("file", "folder") and not os.access(self._real.root / path, os.R_OK)
+        )
+
+    def _kind(self, path: str) -> Kind | None:
+        """What the draft has at a path, leaving byproducts aside."""
+        if change := self._draft.changes.get(path):
+            return change.after.kind if change.after else None
+        return None if self._draft.is_covered(path) else self._real.kind(path)
+
+    def _before(self, path: str, after: Entry | None) -> Entry | None:
+        if change := self._draft.changes.get(path):
+            return change.before
+        blobs = self._draft.blobs
+        real = blobs.capture(self._real.root / path) if self._kind(path) else None
+        # Asked after the capture, so that no edit can fall between the two.
+        if real == after or self._is_as_seen(path):
+            return real
+        # What the command saw is gone. No real file equals this, so the user's edit is safe.
+        return Entry("file", blobs.add(LOST), 0)

@@ -1,0 +1,163 @@
+"""A note of what stood in a folder tree, and the quickest way to learn what differs now."""
+
+import json
+import os
+import stat
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from engine.workspace.draft import parents
+from engine.workspace.entries import Kind, kind_of
+
+# A listing made just after a folder changed is not reused: a second change in the same tick of
+# the file clock would leave the folder's time as it is.
+SETTLED_NANOSECONDS = 50_000_000
+
+
+class Listing(NamedTuple):
+    stamp: int | None
+    files: list[str]
+    folders: list[str]
+
+
+def stamp_of(status: os.stat_result | None) -> int | None:
+    """A number that any write changes, whatever it does to the mtime. A folder's is its mode."""
+    if status is None:
+        return None
+    return -status.st_mode if stat.S_ISDIR(status.st_mode) else status.st_ctime_ns + status.st_ino
+
+
+def next_tick(clock: Path) -> int:
+    """Wait for the file clock to move, so that what is written from now on has a new time."""
+    clock.touch()
+    first = clock.stat().st_ctime_ns
+    clock.touch()
+    while (now := clock.stat().st_ctime_ns) == first:
+        time.sleep(0.0005)
+        clock.touch()
+    return now
+
+
+class Snapshot:
+    """Never looks into a `.git` or an `excluded` path (in lower case), nor through a link."""
+
+    def __init__(self, root: Path, log: Path, excluded: Collection[str]) -> None:
+        self.root = root
+        self.repositories: set[str] = set()
+        """Each `.git` that was passed on the way."""
+        self._base = f"{root}/"
+        self._log = log
+        self._excluded = excluded
+        self._noted: dict[str, dict[str, int]] = {}
+        self._unsaved: set[str] = set()
+        self._listings: dict[str, Listing] = {}
+        for line in log.read_bytes().splitlines() if log.exists() else ():
+            with suppress(ValueError):  # a line that a crash cut short
+                self._noted |= json.loads(line)
+
+    def status(self, path: str) -> os.stat_result | None:
+        try:
+            if all(stat.S_ISDIR(os.lstat(self._base + p).st_mode) for p in parents(path)):
+                return os.lstat(self._base + path)
+        except OSError:
+            pass
+        return None
+
+    def kind(self, path: str) -> Kind | None:
+        return kind_of(status.st_mode) if (status := self.status(path)) else None
+
+    def noted(self, path: str) -> int | None:
+        folder, _, name = path.rpartition("/")
+        return self._noted.get(folder, {}).get(name)
+
+    def is_as_noted(self, path: str) -> bool:
+        return stamp_of(self.status(path)) == self.noted(path)
+
+    def note(self, path: str, status: os.stat_result | None) -> None:
+        folder, _, name = path.rpartition("/")
+        self._unsaved.add(folder)
+        if (stamp := stamp_of(status)) is None:
+            self._noted.get(folder, {}).pop(name, None)
+        else:
+            self._noted.setdefault(folder, {})[name] = stamp
+
+    def all_noted(self) -> list[str]:
+        return sorted(join(folder, name) for folder, names in self._noted.items() for name in names)
+
+    def noted_below(self, folder: str) -> Iterator[str]:
+        for name in list(self._noted.get(folder, ())):
+            yield (path := join(folder, name))
+            yield from self.noted_below(path)
+
+    def save(self) -> None:
+        """Append the folders whose notes changed: a command pays only for what it touched."""
+        if self._unsaved:
+            folders = {folder: self._noted.get(folder, {}) for folder in self._unsaved}
+            with self._log.open("a") as log:
+                log.write(f"\n{json.dumps(folders)}")
+            self._unsaved.clear()
+
+    def changed(self, skip: Callable[[str], bool] = lambda _: False) -> Iterator[str]:
+        """Paths that are not as noted. `skip` is asked about a folder after it has been given."""
+        pending = [""]
+        while pending:
+            folder = pending.pop()
+            if folder and skip(folder):
+                continue
+            now, folders = self._stamps(folder)
+            if now != (noted := self._noted.get(folder, {})):
+                for name in [n for n in now | noted if now.get(n) != noted.get(n)]:
+                    yield (path := join(folder, name))
+                    if now.get(name, 0) >= 0 and path in self._noted and not skip(path):
+                        yield from self.noted_below(path)
+            pending += [join(folder, name) for name in folders]
+
+    def _stamps(self, folder: str) -> tuple[dict[str, int], list[str]]:
+        try:
+            descriptor = self._open(folder)
+        except OSError:
+            return {}, []
+        lstat, stamps = os.lstat, {}
+        try:
+            listing = self._listing(folder, descriptor)
+            # The whole cost of a command on a copy is in this loop, so `stamp_of` is spelled out.
+            for name in listing.files:
+                try:
+                    status = lstat(name, dir_fd=descriptor)
+                except OSError:
+                    continue
+                stamps[name] = status.st_ctime_ns + status.st_ino
+            for name in listing.folders:
+                try:
+                    stamps[name] = -lstat(name, dir_fd=descriptor).st_mode
+                except OSError:
+                    continue
+        finally:
+            os.close(descriptor)
+        return stamps, listing.folders
+
+    def _open(self, folder: str) -> int:
+        return os.open(self._base + folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+
+    def _listing(self, folder: str, descriptor: int) -> Listing:
+        status = os.fstat(descriptor)
+        stamp = status.st_ctime_ns + status.st_ino
+        if (listing := self._listings.get(folder)) and listing.stamp == stamp:
+            return listing
+        settled = time.time_ns() - status.st_ctime_ns > SETTLED_NANOSECONDS
+        listing = self._listings[folder] = Listing(stamp if settled else None, [], [])
+        with os.scandir(descriptor) as entries:
+            for entry in entries:
+                if entry.name.lower() == ".git":
+                    self.repositories.add(join(folder, entry.name))
+                elif not self._excluded or join(folder, entry.name).lower() not in self._excluded:
+                    is_folder = entry.is_dir(follow_symlinks=False)
+                    (listing.folders if is_folder else listing.files).append(entry.name)
+        return listing
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name

@@ -1,0 +1,250 @@
+"""What every stage does: take the draft before a command, and give back what the command did."""
+
+import os
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+
+from engine.errors import Conflict
+from engine.home import write_private
+from engine.workspace.draft import RUNNING, STAGE, Draft, is_in_git, parents
+from engine.workspace.entries import Entry, inspect
+from engine.workspace.stage.byproducts import Byproducts
+from engine.workspace.stage.recording import Recorder
+from engine.workspace.stage.snapshot import Snapshot, next_tick
+from engine.workspace.stage.state import STALE, State
+from engine.workspace.stage.tree import Tree
+
+STATE = "state.json"
+KEEP, DISCARD = b"keep", b"discard"
+
+Skip = Callable[[str], bool]
+
+
+class Stage(ABC):
+    """`tree` is the stage's own folder. `real` notes the workspace files that `tree` repeats."""
+
+    def __init__(self, draft: Draft, state: State) -> None:
+        self.draft, self.state = draft, state
+        self.folder = draft.store / STAGE
+        self.tmp, self.cache = self.folder / "tmp", self.folder / "cache"
+        # Named like the workspace, since tools name things after the folder that they run in.
+        place = self.folder / "tree" / (state.subfolder or draft.root.name)
+        root = f"{draft.root}/".lower()
+        private = (f"{path}".lower() for path in (*draft.protected, draft.store))
+        excluded = {path.removeprefix(root) for path in private if path.startswith(root)}
+        self.tree = Tree(place, self.folder / "tree.jsonl", excluded)
+        self.real = Snapshot(draft.root, self.folder / "real.jsonl", excluded)
+        self._byproducts = Byproducts(draft, self.real, self.tree)
+        self._recorder = Recorder(draft, self.real, self._is_as_seen)
+
+    def prepare(self, stop: Event, *, large: bool) -> None:
+        """Show the workspace as it is now, with the draft on top. `large` allows a large copy."""
+        self.state.started = self._tick()
+        try:
+            self._refresh(self._outdated(large), stop)
+            self._push()
+        finally:
+            self.save()
+
+    def begin(self, *, keep: bool) -> None:
+        """From here on, a crash leaves something to pull."""
+        write_private(self.draft.store / RUNNING, KEEP if keep else DISCARD)
+        self._tick()
+
+    def pull(self) -> None:
+        marker, byproducts = self.draft.store / RUNNING, self._byproducts
+        byproducts.begin()
+        touched = [
+            path
+            for path in self._touched(byproducts.is_closed)
+            if not byproducts.claim(path, self.state.started)
+        ]
+        if marker.read_bytes() == KEEP:
+            self._adopt(touched)
+        else:
+            self.state.held |= dict.fromkeys(touched, STALE)
+        self._finish(touched)
+        marker.unlink()
+
+    def take(self, name: str) -> None:
+        top = name.rstrip("/")
+
+        def is_inside(path: str) -> bool:
+            return f"{path}/".startswith(f"{top}/")
+
+        self._byproducts.begin()
+        way = parents(top)
+        touched = list(filter(is_inside, self._touched(lambda p: not (is_inside(p) or p in way))))
+        if edited := [path for path in touched if not self._is_as_seen(path)]:
+            raise Conflict(edited, f"a command wrote to {name}")
+        self._adopt(touched)
+        self._finish(touched, taken=name)
+
+    def overwrite(self, entries: dict[str, Entry | None]) -> None:
+        """Make a file tool's changes, some of which fall on byproducts."""
+        self._byproducts.begin()
+        self.state.held |= dict.fromkeys(self._recorder.record(entries), STALE)
+        self._push()
+        self._finish([])
+
+    def locate(self, path: str) -> Path | None:
+        """Where a path in a byproduct is on disk, if it exists."""
+        if self._follows_workspace(path):
+            return None if self.draft.is_covered(path) else self.draft.root / path
+        return None if self.tree.kind(path) in (None, "other") else self.tree.root / path
+
+    def repositories(self) -> list[str]:
+        """Each real `.git` that the stage has a place for."""
+        known = {".git", *self.real.repositories, *self.tree.repositories}
+        return [path for path in sorted(known) if self.is_unobstructed(path)]
+
+    def is_unobstructed(self, path: str) -> bool:
+        """Whether a real path exists, and nothing that a command made stands in its way."""
+        return self.real.kind(path) in ("file", "folder") and all(
+            self.tree.kind(part) in (None, self.real.kind(part)) for part in (*parents(path), path)
+        )
+
+    def save(self) -> None:
+        self.tree.save()
+        self.real.save()
+        self.state.save(self.folder / STATE)
+
+    @abstractmethod
+    def _outdated(self, large: bool) -> list[str]:
+        """The paths where the stage lags behind the workspace, each folder before its contents."""
+
+    @abstractmethod
+    def _is_unedited(self, path: str, since: int) -> bool:
+        """Whether a real path is what a command that began at `since` saw there."""
+
+    def _touched(self, skip: Skip) -> Iterator[str]:
+        return self.tree.changed(skip)
+
+    def _follows_workspace(self, path: str) -> bool:
+        return self.tree.is_as_noted(path) and not is_in_git(path)
+
+    def _erase(self, path: str) -> None:
+        self.tree.remove(path)
+
+    def _put_file(self, path: str, source: str, mode: int, mtime: int, *, edited: bool) -> None:
+        self.tree.put_file(path, source, mode, mtime, edited=edited)
+
+    def _put_link(self, path: str, target: str) -> None:
+        self.tree.put_link(path, target)
+
+    def _read(self, path: str) -> Entry | None:
+        """The entry that a command left, with a file's bytes kept. Sockets and pipes are none."""
+        if (status := self.tree.status(path)) and stat.S_ISREG(status.st_mode):
+            with self.tree.lending(path, stat.S_IRUSR):
+                entry = self.draft.blobs.capture(self.tree.root / path)
+            return entry and replace(entry, mode=stat.S_IMODE(status.st_mode))
+        entry = status and inspect(self.tree.root / path)
+        return entry if entry and entry.kind != "other" else None
+
+    def _tick(self) -> int:
+        return next_tick(self.folder / "clock")
+
+    def _is_as_seen(self, path: str) -> bool:
+        if path in self.draft.changes or self.draft.is_covered(path):
+            return True
+        name = self.draft.byproduct_at(path)
+        return self._is_unedited(
+            path, self.draft.left_on_stage[name] if name else self.state.started
+        )
+
+    def _refresh(self, paths: Iterable[str], stop: Event) -> None:
+        draft, emptied = self.draft, []
+        for path in paths:
+            if stop.is_set():
+                return
+            if path in draft.changes or draft.is_covered(path):
+                continue
+            if draft.byproduct_at(path) and not self.tree.is_as_noted(path):
+                continue
+            status = self.real.status(path)
+            if status is None and self.tree.kind(path) == "folder":
+                emptied.append(path)  # it may still hold changes or byproducts
+                self.real.note(path, None)
+            else:
+                self._mirror(path, status)
+        for folder in reversed(emptied):
+            self.tree.remove_if_empty(folder)
+
+    def _mirror(self, path: str, status: os.stat_result | None) -> None:
+        """Make the stage repeat the workspace at a path."""
+        source = f"{self.draft.root}/{path}"
+        mode = status.st_mode if status else 0
+        try:
+            if status and stat.S_ISREG(mode):
+                self._put_file(path, source, stat.S_IMODE(mode), status.st_mtime_ns, edited=False)
+            elif stat.S_ISDIR(mode):
+                self.tree.put_folder(path, stat.S_IMODE(mode))
+            elif stat.S_ISLNK(mode):
+                self._put_link(path, os.readlink(source))
+            else:
+                self.tree.remove(path)
+        except (FileNotFoundError, PermissionError):  # just deleted, or not ours to read
+            self.tree.remove(path)
+        self.real.note(path, status)
+
+    def _push(self) -> None:
+        changes, held = self.draft.changes, self.state.held
+        stale = {path for path in held if path not in changes}
+        stale |= {path for path, change in changes.items() if self._lacks(path, change.after)}
+        if not stale:
+            return
+        held |= dict.fromkeys(stale, STALE)
+        self.save()
+        remade: set[str] = set()
+        for path in sorted(held):
+            if path in stale or (remade and not remade.isdisjoint(parents(path))):
+                if self.tree.kind(path) != "folder":
+                    remade.add(path)
+                self._lay(path)
+
+    def _lacks(self, path: str, entry: Entry | None) -> bool:
+        """A refresh can remove a change, along with a folder that the user replaced."""
+        return self.state.held.get(path, STALE) != entry or bool(
+            entry and self.tree.noted(path) is None
+        )
+
+    def _lay(self, path: str) -> None:
+        real = None if self.draft.is_covered(path) else self.real.status(path)
+        if (change := self.draft.changes.get(path)) is None:
+            self._mirror(path, real)
+            del self.state.held[path]
+            return
+        if (entry := change.after) is None:
+            self._erase(path)
+        elif entry.kind == "folder":
+            self.tree.put_folder(path, entry.mode)
+        elif entry.kind == "link":
+            self._put_link(path, entry.content)
+        else:
+            source = str(self.draft.blobs.path(entry.content))
+            self._put_file(path, source, entry.mode, real.st_mtime_ns if real else 0, edited=True)
+        self.state.held[path] = entry
+
+    def _adopt(self, paths: list[str]) -> None:
+        """Record what stands on the stage at these paths."""
+        earlier = self.draft.changes
+        statuses = {path: self.real.status(path) for path in paths}
+        entries = {path: self._read(path) for path in paths}
+        recorded = self._recorder.record(entries)
+        for path in entries.keys() | recorded:
+            if path in self.draft.changes:
+                self.state.held[path] = entries.get(path, recorded.get(path))
+            elif path in earlier or path not in recorded:
+                self.state.held[path] = STALE
+            elif path in statuses:
+                self.real.note(path, statuses[path])
+
+    def _finish(self, touched: list[str], taken: str = "") -> None:
+        for path in touched:
+            self.tree.note(path, self.tree.status(path))
+        self._byproducts.end(taken)
+        self.save()
