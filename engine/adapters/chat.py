@@ -1,0 +1,84 @@
+"""Chat Completions, which most servers speak."""
+
+from itertools import groupby, zip_longest
+from typing import Any
+
+from engine.adapters.chat_stream import ChatReader
+from engine.adapters.endpoint import Endpoint
+from engine.adapters.streaming import Profile, StreamingModel, arguments_text, data_url
+from engine.adapters.wire import Json, object_at, objects_at
+from engine.model import AssistantMessage, Image, Message, ModelRequest, ToolMessage, UserMessage
+
+
+class ChatModel(StreamingModel):
+    path = "/chat/completions"
+    reader = ChatReader
+
+    def __init__(self, profile: Profile, endpoint: Endpoint) -> None:
+        super().__init__(profile, endpoint)
+        # Claude ties its thinking to the history, whoever relays it.
+        self.binding = "history" if "claude" in self.model_id.lower() else "model"
+
+    def body(self, request: ModelRequest, reasoning: list[Any]) -> Json:
+        messages = [{"role": "system", "content": request.system}] if request.system else []
+        turns = [pair for pair in zip(request.messages, reasoning, strict=True) if _says(pair[0])]
+        for _, run in groupby(turns, lambda pair: isinstance(pair[0], AssistantMessage)):
+            messages += _turn(list(run))
+        body: Json = {
+            "model": self.model_id,
+            "messages": messages,
+            "stream": True,
+            "stream_options": {"include_usage": True},
+        }
+        if request.tools:
+            body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
+        if request.schema:
+            schema = {"name": "reply", "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return body
+
+
+def _says(message: Message) -> bool:
+    """Servers refuse an assistant's message with neither text nor calls."""
+    return not isinstance(message, AssistantMessage) or bool(message.text or message.calls)
+
+
+def _turn(run: list[tuple[Message, Any]]) -> list[Json]:
+    """One side's consecutive messages. The user's become one, as many templates demand."""
+    messages: list[Json] = []
+    texts: list[str] = []
+    images: list[Image] = []
+    for message, reasoning in run:
+        if isinstance(message, AssistantMessage):
+            messages.append(_assistant(message, reasoning))
+            continue
+        if isinstance(message, ToolMessage):
+            messages.append(
+                {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
+            )
+            if message.images:  # a tool's message cannot hold them
+                texts.append(f"The result of call {message.call_id} includes an image, below.")
+        else:
+            texts.append(message.text)
+        images += message.images
+    if texts:
+        messages.append(_user(UserMessage("\n\n".join(texts), tuple(images))))
+    return messages
+
+
+def _user(message: UserMessage) -> Json:
+    images = [{"type": "image_url", "image_url": {"url": data_url(i)}} for i in message.images]
+    content = [{"type": "text", "text": message.text}, *images] if images else message.text
+    return {"role": "user", "content": content}
+
+
+def _assistant(message: AssistantMessage, reasoning: Any) -> Json:
+    wire = {"role": "assistant", "content": message.text or None, **object_at(reasoning, "fields")}
+    extras = objects_at(reasoning, "calls")[: len(message.calls)]
+    for call, extra in zip_longest(message.calls, extras):
+        function = {"name": call.name, "arguments": arguments_text(call)}
+        entry = {"id": call.id, "type": "function", "function": function}
+        wire.setdefault("tool_calls", []).append(
+            entry | ({"extra_content": extra} if extra else {})
+        )
+    return wire

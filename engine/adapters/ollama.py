@@ -1,0 +1,60 @@
+"""Ollama: Chat Completions, from a server that cuts an overlong request without a word."""
+
+import json
+import os
+
+from engine.adapters.chat import ChatModel
+from engine.adapters.endpoint import Endpoint
+from engine.adapters.faults import Service, Unreachable
+from engine.adapters.wire import count_at, objects_at, parse, text_at
+from engine.errors import ModelError, PassingFault
+
+SMALLEST_WINDOW = 4096
+
+
+def ollama_service(model: str = "NAME") -> Service:
+    """Reads OLLAMA_HOST as Ollama does: the scheme, the host and the port are each optional."""
+    url = os.environ.get("OLLAMA_HOST", "").strip().rstrip("/").removesuffix("/v1")
+    if "://" not in url:
+        host, slash, path = url.partition("/")
+        port = "" if ":" in host.rpartition("]")[2] else ":11434"
+        address = "" if host.partition(":")[0] else "127.0.0.1"
+        url = f"http://{address}{host}{port}{slash}{path}"
+    return Service(
+        "Ollama",
+        url,
+        key_source="OLLAMA_HOST",
+        if_unreachable="Start it with `ollama serve`, or check OLLAMA_HOST.",
+        if_unknown_model=f"Get it with `ollama pull {model}`.",
+    )
+
+
+class OllamaModel(ChatModel):
+    path = "/v1/chat/completions"
+    context_window = SMALLEST_WINDOW
+
+    async def find_window(self) -> int | None:
+        """Only a loaded model has a window, which depends on the server's memory."""
+        windows = await _loaded(self.endpoint)
+        if windows is not None and _full_name(self.model_id) not in windows:
+            await self.endpoint.fetch(
+                "/api/generate", json.dumps({"model": self.model_id, "stream": False})
+            )
+            windows = await _loaded(self.endpoint)
+        return (windows or {}).get(_full_name(self.model_id))
+
+
+async def _loaded(endpoint: Endpoint) -> dict[str, int] | None:
+    """Each loaded model's window, or None from a server that does not tell."""
+    try:
+        listing = parse(await endpoint.fetch("/api/ps"))
+    except ModelError as error:
+        if isinstance(error, Unreachable | PassingFault):
+            raise
+        return None
+    models = objects_at(listing, "models")
+    return {_full_name(text_at(m, "name")): count_at(m, "context_length") for m in models}
+
+
+def _full_name(name: str) -> str:
+    return name.lower() if ":" in name.rpartition("/")[2] else f"{name.lower()}:latest"
