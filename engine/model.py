@@ -1,6 +1,7 @@
 """What the engine needs from a chat model, whatever serves it."""
 
 import asyncio
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -25,6 +26,14 @@ class ToolCall:
     name: str
     arguments: str
     """JSON text as the model wrote it, which may be broken."""
+
+    @property
+    def signature(self) -> tuple[str, str]:
+        """Equal for calls that differ only in their id, spacing or order of arguments."""
+        try:
+            return self.name, json.dumps(json.loads(self.arguments), sort_keys=True)
+        except (ValueError, RecursionError):
+            return self.name, self.arguments
 
 
 @dataclass(frozen=True)

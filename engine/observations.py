@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Source = Literal["tool", "page", "listing", "draft", "effect", "input", "hook"]
+Source = Literal["tool", "page", "listing", "draft", "effect", "input", "hook", "recall"]
 Result = Literal["ok", "failed", "unknown"]
 
 SOURCE_NOTES: dict[Source, str] = {
@@ -13,6 +13,7 @@ SOURCE_NOTES: dict[Source, str] = {
     "effect": "done outside the draft; cannot be undone",
     "input": "supplied by the user",
     "hook": "the user's check, run on the draft",
+    "recall": "an earlier observation, shown again",
 }
 
 

@@ -18,6 +18,9 @@ class Permission:
     question: str
     """What will happen and why it needs asking, with all that a person needs to decide."""
 
+    def is_like(self, other: "Permission") -> bool:
+        return (self.kind, self.subject) == (other.kind, other.subject)
+
 
 @dataclass(frozen=True)
 class Rule:

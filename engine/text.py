@@ -1,9 +1,11 @@
 """Small operations on text that every part of the engine needs."""
 
+import re
 import string
 
 _SMALL_LETTERS_AND_SPACE = (string.ascii_lowercase + " ").encode()
 _DIGITS = string.digits.encode()
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
 def decode(data: bytes) -> str:
@@ -44,3 +46,13 @@ def byte_size(size: float) -> str:
             return f"{size:.0f} {unit}"
         size /= 1000
     return f"{size:.1f} GB"
+
+
+def printable(text: str) -> str:
+    """Text that a terminal can only display: control codes become symbols such as `␛`."""
+    return _CONTROL.sub(_symbol, well_formed(text))
+
+
+def _symbol(control: re.Match[str]) -> str:
+    code = ord(control[0])
+    return chr(0x2400 + code) if code < 0x20 else f"\\x{code:02x}"

@@ -1,5 +1,6 @@
 """Removes secrets from text. Hashes, ids and bank references are not secrets and stay."""
 
+import json
 import os
 import re
 from collections.abc import Iterable
@@ -11,7 +12,7 @@ MARKER = "[REDACTED:secret]"
 SHORTEST_SECRET = 8
 
 _SECRET_VARIABLE = re.compile(
-    r"(?:^|_)(?:API_?KEY|(?:ACCESS|SECRET|PRIVATE)_KEY|SECRET|TOKEN|PASSWORD|PASSWD)$|^PGPASSWORD$",
+    r"(?:^|_)(?:API_?KEY|(?:ACCESS|SECRET|PRIVATE)_KEY|SECRET|TOKEN|PASSWORD|PASSWD|PASS)$|^PGPASSWORD$",
     re.IGNORECASE,
 )
 
@@ -40,15 +41,17 @@ _PRIVATE_KEY = re.compile(
     r"((?:[\w+/=\\\s:,]|-(?!----)){40,}+)"
 )
 _URL_PASSWORD = re.compile(r"(://[^\s:/@\"']{0,200}:)(?![$<{\[*])[^\s/@\"']{1,200}(?=@)")
-_AUTH_HEADER = re.compile(r"(Bearer +|ion: Basic +)(?=[\w.~+/-]{0,80}[\dA-Z])[\w.~+/-]{16,}=*")
+_AUTH_HEADER = re.compile(r"([Bb]earer +|ion: Basic +)(?=[\w.~+/-]{0,80}[\dA-Z])[\w.~+/-]{16,}=*")
 
-_SECRET_WORDS = ("key", "secret", "token", "passw")
+_SECRET_WORDS = ("key", "secret", "token", "pass")
 _SECRET_NAME = re.compile(
-    r"(?:(?:api|access|secret|private)[_-]?key|secret|(?<!page_)(?<!page)(?<!next_)token"
-    r"|passw(?:or)?d)(?:\\?[\"'])?[ \t]{0,20}[:=][ \t]{0,20}"
+    r"(?:(?:api|access|secret|private)[_-]?key|secret|(?<!page_)(?<!page)(?<!next_)(?<!max_)token"
+    r"|passw(?:or)?d|passphrase|_pass|key_base)(?:\\?[\"'])?[ \t]{0,20}[:=][ \t]{0,20}"
 )
 _QUOTED_VALUE = re.compile(r"\\?[\"']([^\s\"'\\]{6,})\\?[\"']")
 _BARE_VALUE = re.compile(r"([^\s\"'\\,;&()\[\]{}<>`=][^\s\"'\\,;&()\[\]{}<>`]{5,}+)(?![(\[])")
+_QUOTED_PHRASE = re.compile(r"[\"']([^\n\"'\\]{6,200})[\"']")
+_REST_OF_LINE = re.compile(r"([^\s\"'\\(]{6,4096}+)(?=\r?$)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"[$<{%\[*/~]|https?:|[A-Z]+(?:_[A-Z]+)+$")
 _ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
 
@@ -76,7 +79,7 @@ class Redactor:
             text = shape.sub(MARKER, text)
         text = _PRIVATE_KEY.sub(lambda key: key[1] + MARKER + "\n" * key[2].count("\n"), text)
         text = _URL_PASSWORD.sub(rf"\1{MARKER}", text)
-        if "Bearer " in text or "Basic " in text:
+        if "earer " in text or "Basic " in text:
             text = _AUTH_HEADER.sub(rf"\1{MARKER}", text)
         return _redact_assignments(text)
 
@@ -87,8 +90,18 @@ class Redactor:
             text = text.replace(secret, MARKER + "\n" * secret.count("\n"))
         return text
 
+    def json(self, text: str) -> str:
+        """Redact JSON so that it stays JSON. Text with nothing to remove comes back unchanged."""
+        try:
+            value = json.loads(text)
+            cleaned = self.nested(value)
+        except (ValueError, RecursionError):
+            return self(text)
+        return self.remove_known(
+            text if cleaned == value else json.dumps(cleaned, ensure_ascii=False)
+        )
+
     def nested(self, value: Any) -> Any:
-        """Redact each string in parsed JSON, where a key's name can mark its value as secret."""
         match value:
             case str():
                 return self(value)
@@ -120,13 +133,18 @@ def _redact_assignments(text: str) -> str:
 
 
 def _secret_value(text: str, name_start: int, value_start: int) -> re.Match[str] | None:
-    quoted = _QUOTED_VALUE.match(text, value_start)
-    value = quoted or _BARE_VALUE.match(text, value_start, value_start + 4096)
-    if value is None or _PLACEHOLDER.match(value[1]):
-        return None
     name = text[name_start:value_start]
     is_variable = name.isupper() and name.endswith("=") and " " not in name
-    is_password = quoted is not None and "token" not in name.lower()
+    quoted = (_QUOTED_PHRASE if is_variable else _QUOTED_VALUE).match(text, value_start)
+    value = (
+        quoted
+        or (_REST_OF_LINE.match(text, value_start) if is_variable else None)
+        or _QUOTED_VALUE.match(text, value_start)
+        or _BARE_VALUE.match(text, value_start, value_start + 4096)
+    )
+    if value is None or _PLACEHOLDER.match(value[1]):
+        return None
+    is_password = quoted is not None and not name.lower().startswith(("token", "_pass"))
     return value if is_variable or is_password or not _is_identifier(value[1]) else None
 
 

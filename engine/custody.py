@@ -1,0 +1,97 @@
+"""Who may act on a run, and what becomes of one whose process has died."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from engine.errors import GeodeError, Refused
+from engine.home import Home
+from engine.judging.redaction import Redactor
+from engine.ledger.ledger import Ledger
+from engine.locks import Lock
+from engine.runs import ACTIVE, Run, Status
+from engine.workspace.diff import describe
+from engine.workspace.draft import Draft
+from engine.workspace.protected import protected_paths
+from engine.workspace.transfer import Transfers
+
+PATIENCE = 10.0
+
+
+class Custody:
+    """A process holds a run's lock while it works on it or decides it.
+
+    The lock dies with the process, so an active run whose lock is free has been interrupted.
+    """
+
+    def __init__(self, ledger: Ledger, home: Home, redact: Redactor) -> None:
+        self._ledger = ledger
+        self._home = home
+        self._redact = redact
+        self._locks: dict[str, Lock] = {}
+        self._protected: tuple[Path, ...] = ()
+        self.transfers = Transfers(ledger, home)
+
+    def holds(self, run_id: str) -> bool:
+        return run_id in self._locks
+
+    def take(self, run_id: str, patience: float = 0.0) -> bool:
+        lock = Lock(self._home.locks / run_id)
+        if taken := lock.acquire(patience):
+            self._locks[run_id] = lock
+        return taken
+
+    def claim(self, run_id: str) -> Run:
+        """Take a run that nobody is working on. The caller must release it."""
+        run = self._ledger.run(run_id)
+        if not self.take(run.id, 0 if run.status in ACTIVE else PATIENCE):
+            raise Refused(f"Run {run.id} is still being worked on. Wait for it, or cancel it.")
+        try:
+            self.transfers.settle(run)
+            run = self._ledger.run(run.id)
+            if run.status in ACTIVE:
+                run = self.stop(run, Status.INTERRUPTED, "The process that ran it ended.")
+        except BaseException:
+            self.release(run.id)
+            raise
+        return run
+
+    def release(self, run_id: str) -> None:
+        if lock := self._locks.pop(run_id, None):
+            lock.release()
+
+    def release_all(self) -> None:
+        for run_id in list(self._locks):
+            self.release(run_id)
+
+    @contextmanager
+    def of(self, run_id: str) -> Iterator[Run]:
+        run = self.claim(run_id)
+        try:
+            yield run
+        finally:
+            self.release(run.id)
+
+    def recover(self) -> None:
+        """Mend whatever dead processes left behind."""
+        self.transfers.recover()
+        for run_id in self._ledger.ids(ACTIVE):
+            if not self.holds(run_id):
+                with suppress(GeodeError), self.of(run_id):
+                    pass
+
+    def draft(self, run: Run) -> Draft:
+        return self.draft_at(Path(run.workspace), run.id)
+
+    def draft_at(self, workspace: Path, store: str) -> Draft:
+        self._protected = self._protected or protected_paths(self._home)
+        return Draft(workspace, self._home.store(store), self._protected)
+
+    def stop(self, run: Run, status: Status, cause: str, **fields: Any) -> Run:
+        """End work without an answer. The draft stays, and the record shows what is in it."""
+        with suppress(GeodeError, OSError):  # the move matters more than the picture of the draft
+            draft = self.draft(run)
+            draft.settle()
+            fields["changes"] = describe(draft.changes.values(), draft.blobs, self._redact)
+        return self._ledger.move(run.id, status, cause=self._redact(cause), **fields)

@@ -1,0 +1,85 @@
+"""A decision model as judge, over the SystemOne protocol: Jev, or a local one."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Protocol
+
+from engine.errors import Refused
+from engine.judging.admission import TOLERANCE, NotAdmitted, admit_tables, parse_reply
+from engine.judging.contracts import Answer, Questions
+from engine.judging.judge import Judge, Judgment, State
+from engine.model import Image
+from engine.text import shorten
+from engine.usage import Usage
+
+JEV_CONTEXT_WINDOW = 32_000
+JEV_DOLLARS_A_TOKEN = 0.042 / 1_000_000
+QUESTION_TOKENS = 800
+
+
+class Transport(Protocol):
+    async def post(self, body: str) -> str: ...
+
+    async def aclose(self) -> None: ...
+
+
+@dataclass
+class DecisionJudge(Judge):
+    """Each question is put once: a failed call is never retried or sent elsewhere."""
+
+    transport: Transport
+    name: str
+    route: str
+    model: str
+    jev_version: str | None = None
+    """The version that a reply must name. None for a local model, whose name is only recorded."""
+    context_window: int = JEV_CONTEXT_WINDOW
+    tolerance: float = TOLERANCE
+    timeout: float = Judge.timeout
+
+    async def capacity(self) -> int:
+        return int(self.context_window * 0.95) - QUESTION_TOKENS
+
+    async def exchange(
+        self, state: State, questions: Questions, images: Sequence[Image], record: Judgment
+    ) -> dict[str, Answer]:
+        if images:
+            raise Refused(
+                f"The evidence includes an image, and {self.name} reads only text. "
+                "Ask an LLM judge with vision."
+            )
+        asked = {name: question.as_json() for name, question in questions.items()}
+        record.judge_input = json.dumps(
+            {"model": self.model, "state": state, "questions": asked}, ensure_ascii=False
+        )
+        record.raw_reply = await self.transport.post(record.judge_input)
+        record.usage = self._usage(None)
+        reply = parse_reply(record.raw_reply)
+        record.usage = self._usage(reply.get("usage"))
+        record.served_model = served if isinstance(served := reply.get("model"), str) else ""
+        if self.jev_version and not is_jev(record.served_model, self.jev_version):
+            named = shorten(record.served_model, 60) or "no model"
+            raise NotAdmitted(f"it names {named}, but Jev is pinned to {self.jev_version}")
+        return admit_tables(reply.get("answers"), questions, self.tolerance)
+
+    def _usage(self, reported: Any) -> Usage:
+        def figure(name: str) -> float | None:
+            value = reported.get(name) if isinstance(reported, dict) else None
+            return float(value) if isinstance(value, int | Decimal) and 0 <= value < 1e12 else None
+
+        tokens, cost = figure("input_tokens"), figure("cost")
+        if cost is None and self.jev_version is None:
+            cost = 0.0
+        elif cost is None and tokens is not None:
+            cost = tokens * JEV_DOLLARS_A_TOKEN
+        return Usage.of_call(int(tokens or 0), int(figure("output_tokens") or 0), cost=cost)
+
+
+def is_jev(served: str, version: str) -> bool:
+    """Whether a served name is the pinned version, as either provider spells and dates it."""
+    series = version.rpartition(".")[0]
+    pattern = rf"(jev-{re.escape(version)}|typesafe/jev-{re.escape(series)})(-\d{{8}})?"
+    return re.fullmatch(pattern, served) is not None

@@ -1,0 +1,71 @@
+"""What every judge does: answer typed questions about a state, and account for the call."""
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.errors import ContextOverflow, GeodeError, ModelError
+from engine.judging.admission import NotAdmitted
+from engine.judging.contracts import Answer, Questions
+from engine.model import Image
+from engine.usage import Usage
+
+State = Mapping[str, Any]
+
+
+@dataclass
+class Judgment:
+    """One exchange with a judge. Either `answers` has every question's answer, or `error` a cause.
+
+    The rest is filled in as far as the exchange got, so a refused reply keeps its usage.
+    """
+
+    answers: dict[str, Answer] = field(default_factory=dict)
+    error: str = ""
+    too_long: bool = False
+    judge_input: str = ""
+    raw_reply: str = ""
+    served_model: str = ""
+    seconds: float = 0.0
+    usage: Usage = field(default_factory=Usage)
+
+
+class Judge(ABC):
+    name: str
+    route: str
+    timeout: float = 180.0
+
+    @abstractmethod
+    async def capacity(self) -> int:
+        """How many tokens of state fit, by `estimate_tokens`."""
+
+    async def ask(
+        self, state: State, questions: Questions, images: Sequence[Image] = ()
+    ) -> Judgment:
+        """Put questions to the judge. A failure is reported in the judgment, never raised."""
+        judgment = Judgment()
+        started = time.perf_counter()
+        try:
+            async with asyncio.timeout(self.timeout):
+                judgment.answers = await self.exchange(state, questions, images, judgment)
+        except TimeoutError:
+            judgment.error = f"The judge did not answer within {self.timeout:g} s."
+        except NotAdmitted as refusal:
+            judgment.error = f"The judge's reply was not admitted: {refusal}."
+        except GeodeError as error:
+            judgment.error = str(error)
+            judgment.raw_reply = error.body if isinstance(error, ModelError) else ""
+            judgment.too_long = isinstance(error, ContextOverflow)
+        except Exception as error:  # noqa: BLE001 - a caller's own judge may raise anything
+            judgment.error = f"The judge failed: {type(error).__name__}: {error}"
+        judgment.seconds = time.perf_counter() - started
+        return judgment
+
+    @abstractmethod
+    async def exchange(
+        self, state: State, questions: Questions, images: Sequence[Image], record: Judgment
+    ) -> dict[str, Answer]:
+        """Make the call and admit its reply, noting in `record` what was sent and received."""

@@ -1,0 +1,127 @@
+"""Opens the ledger for any number of threads and processes, and explains SQLite's failures."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from engine.errors import LedgerError
+from engine.home import make_private_folder
+from engine.ledger.migrations import FORMAT, migrations
+from engine.locks import Lock
+
+PATIENCE = 60.0
+
+Row = dict[str, Any]
+
+
+class Connection:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._local = threading.local()
+        self._opened: list[Database] = []
+        with self._explained():
+            make_private_folder(path.parent)
+            if not path.exists():
+                path.touch(0o600)  # SQLite gives its side files the same mode
+            self._migrate()
+
+    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
+        with self._explained():
+            cursor = self._db.execute(sql, parameters)
+            names = [column[0] for column in cursor.description or ()]
+            return [dict(zip(names, row, strict=True)) for row in cursor]
+
+    def values(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        """The first column of each row."""
+        with self._explained():
+            return [row[0] for row in self._db.execute(sql, parameters)]
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> int:
+        with self.writing():
+            return self._db.execute(sql, parameters).rowcount
+
+    def insert(self, table: str, row: Row) -> int:
+        """`Table.insert` reads the schema on every call, which would double a step's cost."""
+        sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        with self.writing():
+            return self._db.execute(sql, list(row.values())).lastrowid or 0
+
+    @contextmanager
+    def writing(self, *, durable: bool = False) -> Iterator[None]:
+        """A transaction. Every one survives a killed process; a durable one, a power cut too."""
+        with self._explained():
+            connection = self._db.conn
+            if connection.in_transaction:
+                yield
+                return
+            if durable:
+                connection.execute("PRAGMA synchronous = FULL")
+            try:
+                # Taking the write lock first lets a read inside the transaction be relied on.
+                connection.execute("BEGIN IMMEDIATE")
+                yield
+                connection.commit()
+            finally:
+                connection.rollback()
+                if durable:
+                    connection.execute("PRAGMA synchronous = NORMAL")
+
+    def close(self) -> None:
+        while self._opened:
+            self._opened.pop().close()
+        self._local = threading.local()
+
+    @property
+    def _db(self) -> Database:
+        db: Database | None = getattr(self._local, "db", None)
+        if db is None:
+            connection = sqlite3.connect(self.path, timeout=PATIENCE, check_same_thread=False)
+            db = self._local.db = Database(connection, execute_plugins=False)
+            self._opened.append(db)
+            for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):
+                connection.execute(f"PRAGMA {pragma}")
+        return db
+
+    def _migrate(self) -> None:
+        [found] = self.values("PRAGMA user_version")
+        if found > FORMAT:
+            self.close()
+            raise LedgerError(
+                f"{self.path} is in format {found}, and this version reads up to {FORMAT}. "
+                "It was left untouched; upgrade geode-tui."
+            )
+        if found < FORMAT:
+            lock = Lock(self.path.with_suffix(".migrating"))
+            lock.acquire(PATIENCE)
+            try:
+                self._db.enable_wal()
+                migrations.apply(self._db)
+            finally:
+                lock.release()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            name = getattr(error, "sqlite_errorname", "")
+            remedy = next((text for start, text in _REMEDIES if name.startswith(start)), "")
+            raise LedgerError(f"Cannot use the ledger {self.path}: {error}.{remedy}") from error
+
+
+_REMEDIES: list[tuple[tuple[str, ...], str]] = [
+    (("SQLITE_FULL", "SQLITE_IOERR"), " Free some disk space and try again."),
+    (
+        ("SQLITE_CORRUPT", "SQLITE_NOTADB"),
+        " Restore it from a backup, salvage it with sqlite3's .recover, or move it aside.",
+    ),
+    (
+        ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM"),
+        " Make its folder writable, or set GEODE_TUI_HOME to one that is.",
+    ),
+]

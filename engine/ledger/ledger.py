@@ -1,0 +1,178 @@
+"""Writing the ledger."""
+
+import json
+import secrets
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from engine.errors import Refused
+from engine.events import Event, Judged, MessageReceived, Observed, Recorded, StatusChanged
+from engine.ledger.connection import Connection, Row
+from engine.ledger.queries import Queries
+from engine.ledger.rows import to_json, to_row
+from engine.permissions import Permission
+from engine.runs import ACTIVE, Run, Status, check_move
+from engine.usage import Usage
+
+_ID_LETTERS = "abcdefghjkmnpqrstuvwxyz"
+now = time.time
+
+
+class MessagesWaiting(Refused):
+    """The person wrote something that the run has not read, so it cannot finish yet."""
+
+
+def new_run_id() -> str:
+    """Easy to type, and never taken for a number or a flag."""
+    rest = (secrets.choice(_ID_LETTERS + "23456789") for _ in range(7))
+    return secrets.choice(_ID_LETTERS) + "".join(rest)
+
+
+class Ledger(Queries):
+    """`on_record` hears of each event once it is committed, on the thread that wrote it."""
+
+    def __init__(self, path: Path, on_record: Callable[[Recorded], None] = lambda _: None) -> None:
+        super().__init__(Connection(path))
+        self._on_record = on_record
+        self._local = threading.local()
+
+    @contextmanager
+    def transaction(self, *, durable: bool = False) -> Iterator[None]:
+        if getattr(self._local, "unannounced", None) is not None:
+            yield
+            return
+        unannounced: list[Recorded] = []
+        self._local.unannounced = unannounced
+        try:
+            with self.db.writing(durable=durable):
+                yield
+        finally:
+            self._local.unannounced = None
+        for recorded in unannounced:
+            self._on_record(recorded)
+
+    def create(self, run_id: str, request: str, **fields: Any) -> None:
+        at = now()
+        row = {"id": run_id, "status": Status.QUEUED, "created_at": at, "updated_at": at}
+        with self.transaction():
+            self.db.insert("runs", to_row(row | fields | {"request": request}))
+            self.record(run_id, MessageReceived(request))
+
+    def record(self, run_id: str, event: Event) -> None:
+        at, data = now(), vars(event).copy()
+        part = data.pop("observation", None) or data.pop("verdict", None)
+        with self.transaction():
+            row = {"run_id": run_id, "at": at, "kind": type(event).__name__, "data": to_json(data)}
+            event_id = self.db.insert("events", row)
+            if part:
+                table = "observations" if isinstance(event, Observed) else "verdicts"
+                self.db.insert(table, to_row(vars(part) | {"event_id": event_id, "run_id": run_id}))
+            if isinstance(event, Judged) and (verdict := event.verdict).purpose != "reflection":
+                self.amend(
+                    run_id, verdict_id=event_id, outcome=verdict.outcome, judge=verdict.judge
+                )
+            self._local.unannounced.append(Recorded(event_id, run_id, at, event))
+
+    def move(
+        self,
+        run_id: str,
+        to: Status,
+        *,
+        cause: str = "",
+        answer: str = "",
+        by_person: bool = False,
+        **fields: Any,
+    ) -> Run:
+        """The one place where a run's status changes. `answer` is the text to hold or deliver."""
+        with self.transaction(durable=to not in ACTIVE):
+            run = self.run(run_id)
+            check_move(run, to, by_person=by_person)
+            if to in (Status.HELD, Status.DELIVERED) and self.has_messages(run_id):
+                raise MessagesWaiting(f"Run {run_id} has a message that it has not read.")
+            row: Row = {"status": to, "cause": cause, "pending_text": None, "permission": None}
+            if to is Status.HELD:
+                row |= {"pending_text": answer, "was_held": True}
+            elif to is Status.DELIVERED:
+                row |= {"text": answer, "delivered_at": now()}
+                row |= {"approved_at": row["delivered_at"] if by_person else None}
+            elif to is Status.QUEUED and run.status is Status.HELD:
+                row |= dict.fromkeys(("verdict_id", "outcome", "judge"))
+            sql = "SELECT coalesce(max(event_id), 0) FROM observations WHERE run_id = ?"
+            [row["indexed_through"]] = self.db.values(sql, [run_id])
+            self.amend(run_id, **row, **fields)
+            self.record(run_id, StatusChanged(run.status, to, cause))
+            return self.run(run_id)
+
+    def amend(self, run_id: str, **fields: Any) -> None:
+        """Set columns of a run, and bring its usage up to date."""
+        row = to_row(fields | self._usage(run_id) | {"updated_at": now()})
+        assignments = ", ".join(f"{name} = ?" for name in row)
+        self.db.execute(f"UPDATE runs SET {assignments} WHERE id = ?", [*row.values(), run_id])
+
+    def post_message(self, run_id: str, text: str) -> None:
+        """Leave text for a run to read at its next round."""
+        self.db.insert("inbox", {"run_id": run_id, "text": text})
+
+    def has_messages(self, run_id: str) -> bool:
+        return bool(self.db.values("SELECT 1 FROM inbox WHERE run_id = ? LIMIT 1", [run_id]))
+
+    def take_messages(self, run_id: str) -> list[MessageReceived]:
+        """Move what waits in a run's inbox to its timeline."""
+        if not self.has_messages(run_id):
+            return []
+        with self.transaction():
+            texts = self.db.values("SELECT text FROM inbox WHERE run_id = ? ORDER BY id", [run_id])
+            self.db.execute("DELETE FROM inbox WHERE run_id = ?", [run_id])
+            for message in (messages := [MessageReceived(text) for text in texts]):
+                self.record(run_id, message)
+        return messages
+
+    def begin_transfer(self, run_id: str, *, undoing: bool) -> None:
+        with self.transaction(durable=True):
+            self.db.insert("transfers", {"run_id": run_id, "undoing": undoing})
+
+    def end_transfer(self, run_id: str) -> None:
+        self.db.execute("DELETE FROM transfers WHERE run_id = ?", [run_id])
+
+    def transfers(self) -> dict[str, bool]:
+        """Runs whose files are being written, or were when a process died: is it an undo?"""
+        return {r["run_id"]: bool(r["undoing"]) for r in self.db.rows("SELECT * FROM transfers")}
+
+    def set_rule(self, workspace: str, permission: Permission, *, allowed: bool) -> None:
+        self.db.execute(
+            "INSERT OR REPLACE INTO permission_rules (workspace, kind, subject, allowed) "
+            "VALUES (?, ?, ?, ?)",
+            [workspace, permission.kind, permission.subject, allowed],
+        )
+
+    def revoke_rule(self, rule_id: int) -> None:
+        if not self.db.execute("DELETE FROM permission_rules WHERE id = ?", [str(rule_id)]):
+            raise Refused(f"There is no rule {rule_id}. `geode-tui permissions list` shows them.")
+
+    def delete(self, run_ids: Collection[str]) -> None:
+        """Remove runs and every trace of their text from the file."""
+        with self.transaction(durable=True):
+            for run_id in run_ids:
+                if self.run(run_id).status in ACTIVE:
+                    raise Refused(f"Run {run_id} is being worked on, so nothing was deleted.")
+                self.db.execute("DELETE FROM runs WHERE id = ?", [run_id])
+            self.db.execute("INSERT INTO search (search) VALUES ('optimize')")
+        self.db.values("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self.db.close()
+
+    def _usage(self, run_id: str) -> dict[str, Usage]:
+        queries = {
+            "agent_usage": """SELECT json_extract(data, '$.usage') FROM events
+                              WHERE run_id = ? AND kind IN ('ModelReplied', 'ReplyDiscarded')""",
+            "judge_usage": "SELECT usage FROM verdicts WHERE run_id = ?",
+        }
+        return {
+            name: sum((Usage(**json.loads(u)) for u in self.db.values(sql, [run_id])), Usage())
+            for name, sql in queries.items()
+        }

@@ -1,0 +1,192 @@
+"""Reading the ledger."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from engine.errors import Refused
+from engine.events import Recorded
+from engine.judging.verdict import Verdict
+from engine.ledger.connection import Connection, Row
+from engine.ledger.rows import EVENT_TYPES, build, from_row
+from engine.permissions import Permission, Rule
+from engine.runs import Run, RunSummary, Status
+from engine.text import shorten, well_formed
+
+MOST_SEARCH_WORDS = 32
+PAGE = 200
+
+_WORD = re.compile(r"[^\W_]+")
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Which runs to list. Every part that is given must match."""
+
+    text: str = ""
+    """Words to find in requests, answers and observations. Any text is valid."""
+    statuses: Collection[Status] = ()
+    outcome: str | None = None
+    judge: str | None = None
+    """Part of the judge's name."""
+    workspace: str | None = None
+    since: float | None = None
+    until: float | None = None
+
+
+class Queries:
+    def __init__(self, connection: Connection) -> None:
+        self.db = connection
+
+    def run(self, run_id: str) -> Run:
+        """A run by its id, or by the start of one."""
+        wanted = well_formed(run_id).strip().lower()
+        rows = self.db.rows(
+            "SELECT * FROM runs WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", [wanted or "~"]
+        )
+        if len(rows) != 1:
+            problem = "Several runs start with" if rows else "There is no run"
+            raise Refused(f"{problem} '{shorten(wanted, 40)}'. `geode-tui ledger list` shows ids.")
+        verdicts = self.db.rows(
+            "SELECT * FROM verdicts WHERE event_id = ?", [rows[0]["verdict_id"]]
+        )
+        return build(
+            Run, from_row(rows[0]) | {"verdict": from_row(verdicts[0]) if verdicts else None}
+        )
+
+    def ancestors(self, run: Run) -> list[Run]:
+        """The earlier runs of a thread, oldest first."""
+        earlier = []
+        while parent_id := run.parent_id:
+            run = self.run(parent_id)
+            earlier.append(run)
+        return earlier[::-1]
+
+    def summaries(
+        self, which: Filter | None = None, *, before: int | None = None, limit: int = PAGE
+    ) -> list[RunSummary]:
+        """A page of runs, newest first. `before` is the last position of the previous page."""
+        source, position, conditions = _conditions(which or Filter())
+        if before is not None:
+            conditions.append((f"{position} < ?", [before]))
+        rows = self.db.rows(
+            f"""SELECT position, id, status, created_at, outcome, judge,
+                       substr(request, 1, 300) AS request
+                FROM runs WHERE position IN (
+                    SELECT {position} FROM {source}
+                    WHERE {" AND ".join(sql for sql, _ in conditions) or 1}
+                    ORDER BY {position} DESC LIMIT ?)
+                ORDER BY position DESC""",
+            [*(value for _, values in conditions for value in values), limit],
+        )
+        return [build(RunSummary, row) for row in rows]
+
+    def runs(self, which: Filter | None = None) -> Iterator[Run]:
+        """Every matching run, newest first, read a page at a time."""
+        before = None
+        while page := self.summaries(which, before=before):
+            yield from (self.run(summary.id) for summary in page)
+            before = page[-1].position
+
+    def ids(self, statuses: Collection[Status]) -> list[str]:
+        marks = ", ".join("?" * len(statuses))
+        sql = f"SELECT id FROM runs WHERE status IN ({marks}) ORDER BY position"
+        return self.db.values(sql, list(statuses))
+
+    def prunable(self, before: float) -> list[str]:
+        """Closed runs untouched since a moment, unless a run that stays follows on from them."""
+        return self.db.values(
+            """WITH RECURSIVE old (id) AS (
+                   SELECT id FROM runs
+                   WHERE status IN ('delivered', 'rejected', 'undone') AND updated_at < ?
+               ), needed (id) AS (
+                   SELECT parent_id FROM runs WHERE parent_id IS NOT NULL AND id NOT IN old
+                   UNION SELECT parent_id FROM runs JOIN needed USING (id)
+                   WHERE parent_id IS NOT NULL
+               )
+               SELECT id FROM old WHERE id NOT IN needed""",
+            [before],
+        )
+
+    def timeline(self, run_id: str, after: int = 0) -> list[Recorded]:
+        events = self.db.rows(
+            "SELECT * FROM events WHERE run_id = ? AND id > ? ORDER BY id", [run_id, after]
+        )
+        parts: dict[int, Row] = {}
+        for table, field in (("observations", "observation"), ("verdicts", "verdict")):
+            sql = f"SELECT * FROM {table} WHERE run_id = ? AND event_id > ?"
+            for row in self.db.rows(sql, [run_id, after]):
+                parts[row["event_id"]] = {field: from_row(row)}
+        return [
+            Recorded(
+                row["id"],
+                run_id,
+                row["at"],
+                build(EVENT_TYPES[row["kind"]], json.loads(row["data"]) | parts.get(row["id"], {})),
+            )
+            for row in events
+        ]
+
+    def verdicts(self, run_id: str) -> list[Verdict]:
+        """Every verdict and reflection of a run, in order."""
+        sql = "SELECT * FROM verdicts WHERE run_id = ? ORDER BY event_id"
+        return [build(Verdict, from_row(row)) for row in self.db.rows(sql, [run_id])]
+
+    def recent_requests(self, limit: int = 200) -> list[str]:
+        """Distinct tasks, newest first."""
+        sql = "SELECT request FROM runs ORDER BY position DESC LIMIT ?"
+        return list(dict.fromkeys(self.db.values(sql, [limit])))
+
+    def rules(self) -> list[Rule]:
+        return [build(Rule, row) for row in self.db.rows("SELECT * FROM permission_rules")]
+
+    def rule_for(self, workspace: str, permission: Permission) -> bool | None:
+        """Whether a standing rule allows something. None if there is no rule."""
+        found = self.db.values(
+            "SELECT allowed FROM permission_rules WHERE (workspace, kind, subject) = (?, ?, ?)",
+            [workspace, permission.kind, permission.subject],
+        )
+        return bool(found[0]) if found else None
+
+    def outside_revision(self) -> int:
+        """Changes whenever another thread or process writes. Cheap enough to poll."""
+        return int(self.db.values("PRAGMA data_version")[0])
+
+
+def _conditions(which: Filter) -> tuple[str, str, list[tuple[str, list[Any]]]]:
+    """The tables to read, the column that orders them, and the conditions with their values."""
+    conditions: list[tuple[str, list[Any]]] = [
+        (sql, [value])
+        for sql, value in [
+            ("outcome = ?", which.outcome),
+            ("instr(lower(judge), lower(?))", which.judge and well_formed(which.judge)),
+            ("workspace = ?", which.workspace and well_formed(which.workspace)),
+            ("created_at >= ?", which.since),
+            ("created_at < ?", which.until),
+        ]
+        if value is not None
+    ]
+    if which.statuses:
+        marks = ", ".join("?" * len(which.statuses))
+        conditions.append((f"status IN ({marks})", list(which.statuses)))
+    text = well_formed(which.text).strip()
+    words = _WORD.findall(text)[:MOST_SEARCH_WORDS]
+    indexed = [word for word in words if not _UNSPACED_SCRIPT.search(word)]
+    # The index knows only whole words, so signs alone and unspaced scripts are scanned for.
+    for fragment in (
+        [word for word in words if word not in indexed] if words or not text else [text]
+    ):
+        conditions.append(
+            (
+                """(instr(runs.request, ?) OR instr(coalesce(pending_text, text), ?) OR EXISTS (
+                    SELECT 1 FROM observations WHERE run_id = runs.id AND instr(output, ?)))""",
+                [fragment] * 3,
+            )
+        )
+    if not indexed:
+        return "runs", "position", conditions
+    conditions.append(("search MATCH ?", [" ".join(f'"{word}"' for word in indexed) + "*"]))
+    return "search CROSS JOIN runs ON position = search.rowid", "search.rowid", conditions

@@ -1,0 +1,109 @@
+"""A run in progress: what it works with, and the one way that it records what happens."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.errors import LimitReached
+from engine.events import Event, Observed, Progress
+from engine.home import Home
+from engine.judging.judge import Judge
+from engine.judging.redaction import Redactor
+from engine.ledger.ledger import Ledger
+from engine.loop.transcript import Transcript
+from engine.model import Image, Model
+from engine.observations import Observation, Result
+from engine.runs import Run
+from engine.settings import Settings
+from engine.tools.tool import PAGE_CHARACTERS, Tool, ToolResult
+from engine.workspace.draft import Draft
+from engine.workspace.entries import Blobs
+
+LONGEST_OBSERVATION = 5_000_000
+
+
+def replay(ledger: Ledger, home: Home, run: Run, context_window: int | None = None) -> Transcript:
+    """A run's transcript, with the earlier runs of its thread before it."""
+
+    def load_images(seen: Observation) -> tuple[Image, ...]:
+        if not seen.images:
+            return ()
+        blobs = Blobs(home.store(seen.run_id) / "blobs")
+        pairs = (reference.split() for reference in seen.images)
+        return tuple(Image(kind, blobs.path(digest).read_bytes()) for kind, digest in pairs)
+
+    transcript = Transcript(load_images)
+    if context_window:
+        transcript.page_characters = min(PAGE_CHARACTERS, max(context_window * 3 // 4, 1500))
+    for earlier in ledger.ancestors(run):
+        transcript.replay_earlier_run(earlier, ledger.timeline(earlier.id))
+    for recorded in ledger.timeline(run.id):
+        transcript.apply(recorded.event)
+    return transcript
+
+
+@dataclass
+class ActiveRun:
+    run: Run
+    settings: Settings
+    ledger: Ledger
+    transcript: Transcript
+    draft: Draft
+    model: Model
+    judge: Judge
+    tools: Mapping[str, Tool]
+    redact: Redactor
+    report: Callable[[Progress], None]
+    _deadline: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        used = self.transcript.allowance.seconds
+        self._deadline = time.monotonic() + self.settings.max_time - used
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def record(self, event: Event) -> None:
+        self.ledger.record(self.run.id, event)
+        self.transcript.apply(event)
+
+    def observe(
+        self,
+        tool: str,
+        arguments: str,
+        result: ToolResult,
+        outcome: Result | None = None,
+        **about_the_call: Any,
+    ) -> None:
+        output = self.redact(result.text)
+        if (excess := len(output) - LONGEST_OBSERVATION) > 0:
+            half = LONGEST_OBSERVATION // 2
+            output = f"{output[:half]}\n[… {excess:,} characters were not kept …]\n{output[-half:]}"
+        observation = Observation(
+            len(self.transcript.observations) + 1,
+            tool,
+            arguments,
+            output,
+            outcome or ("failed" if result.failed else "ok"),
+            result.source,
+            tuple(f"{i.media_type} {self.draft.blobs.add(i.data)}" for i in result.images),
+            self.run.id,
+        )
+        self.record(Observed(observation, **about_the_call))
+
+    def check_caps(self, *, steps: bool = False) -> None:
+        """Raise if the run may not make another call. Only the agent's own calls are steps."""
+        used, caps = self.transcript.allowance, self.settings
+        if steps and used.steps >= caps.max_steps:
+            raise LimitReached(f"Stopped at the cap of {caps.max_steps} steps (max_steps).")
+        if used.cost >= caps.max_cost:
+            raise LimitReached(
+                f"Stopped at the cap of ${caps.max_cost:g} (max_cost), with ${used.cost:.4g} spent."
+            )
+        if self.seconds_left <= 0:
+            raise self.out_of_time()
+
+    def out_of_time(self) -> LimitReached:
+        return LimitReached(f"Stopped at the cap of {self.settings.max_time:g} s (max_time).")

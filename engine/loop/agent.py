@@ -1,0 +1,58 @@
+"""The loop. Each pass does the next thing that the transcript lacks, so a resumed run needs no
+code of its own.
+"""
+
+import asyncio
+from collections.abc import Sequence
+
+from engine.events import FeedbackGiven, Judged, Progress
+from engine.judging.verify import verify
+from engine.loop import hooks, policy
+from engine.loop.active_run import ActiveRun
+from engine.loop.asking import Asker
+from engine.loop.calls import run_next_call
+from engine.loop.reflection import Reflection
+from engine.workspace.diff import describe
+
+
+async def work_to_a_decision(
+    active: ActiveRun, own_hooks: Sequence[hooks.Hook]
+) -> tuple[hooks.Candidate, policy.Decision]:
+    """Work until an answer is accepted or escalated."""
+    transcript, asker, reflection = active.transcript, Asker(active), Reflection(active)
+    try:
+        while True:
+            if transcript.pending_calls:
+                await run_next_call(active)
+                if not transcript.pending_calls:
+                    await reflection.after_calls()
+                continue
+            for message in active.ledger.take_messages(active.run.id):
+                transcript.apply(message)
+            if transcript.candidate is None:
+                await asker.ask()
+                continue
+            await reflection.stop()
+            candidate, decision = await _decide(active, transcript.candidate, own_hooks)
+            if decision.action != "revise":
+                return candidate, decision
+            active.record(FeedbackGiven(decision.reason, "repair"))
+    finally:
+        await reflection.stop()
+
+
+async def _decide(
+    active: ActiveRun, answer: str, own_hooks: Sequence[hooks.Hook]
+) -> tuple[hooks.Candidate, policy.Decision]:
+    transcript, draft = active.transcript, active.draft
+    active.report(Progress(active.run.id, "judging"))
+    objections = await hooks.gather_evidence(active)
+    changes = await asyncio.to_thread(describe, draft.changes.values(), draft.blobs, active.redact)
+    if (verdict := transcript.verdict) is None:
+        active.check_caps()
+        case, images = transcript.case(changes), transcript.images()
+        verdict = await verify(active.judge, case, active.redact, images, transcript.attempts)
+        active.record(Judged(verdict))
+    candidate = hooks.Candidate(active.run.request, answer, changes, verdict)
+    objections += await hooks.objections(active, candidate, own_hooks)
+    return candidate, policy.post_verify(verdict, transcript.repairs, objections)

@@ -1,0 +1,132 @@
+"""One round's call to the agent's model."""
+
+import asyncio
+import json
+import time
+
+from engine import events
+from engine.errors import ContextOverflow, ModelError
+from engine.home import write_private
+from engine.loop import prompts
+from engine.loop.active_run import ActiveRun
+from engine.loop.live_text import LiveText
+from engine.model import ModelRequest, Reply, ToolCall, complete_with_retries
+from engine.text import estimate_tokens, shorten, well_formed
+
+COMPACT_ABOVE = 0.8
+COMPACT_TO = 0.5
+MOST_DISCARDS = 2
+RAW_CALLS = "calls.json"
+
+
+class Asker:
+    def __init__(self, active: ActiveRun) -> None:
+        self._active = active
+        self._system = prompts.instructions(active.transcript.briefing)
+        self._specs = [tool.spec for tool in active.tools.values()]
+        fixed = self._system + json.dumps(self._specs, default=vars)
+        # Schemas are mostly signs, which the estimate counts at about twice their real cost.
+        self._fixed_tokens = min(estimate_tokens(fixed), len(fixed) // 3)
+        self._window = active.model.context_window
+
+    async def ask(self) -> None:
+        """Record the model's next reply, or why it could not be used."""
+        active, started = self._active, time.perf_counter()
+        active.check_caps(steps=True)
+        try:
+            async with asyncio.timeout(active.seconds_left) as limit:
+                reply = await self._complete()
+        except TimeoutError:
+            if limit.expired():
+                raise active.out_of_time() from None
+            raise
+        if reply.ending != "complete":
+            self._discard(reply)
+            return
+        used = reply.usage.input_tokens + reply.usage.output_tokens
+        reasoning = reply.reasoning and json.loads(
+            active.redact.remove_known(json.dumps(reply.reasoning))
+        )
+        active.record(
+            events.ModelReplied(
+                active.redact(reply.text),
+                self._redacted(reply.calls),
+                reply.usage,
+                time.perf_counter() - started,
+                used or self._tokens,
+                self._window,
+                reasoning,
+            )
+        )
+
+    @property
+    def _tokens(self) -> int:
+        return self._fixed_tokens + self._active.transcript.conversation.tokens
+
+    async def _complete(self) -> Reply:
+        active = self._active
+        live = LiveText(active.run.id, active.redact, active.report)
+
+        def on_retry(cause: str, wait: float) -> None:
+            active.record(events.CallRetried(active.redact(cause), wait))
+            live.restart()
+
+        if self._tokens > self._window * COMPACT_ABOVE:
+            self._compact()
+        while True:
+            messages = active.transcript.conversation.messages
+            request = ModelRequest(self._system, messages, self._specs)
+            try:
+                return await complete_with_retries(active.model, request, live.add, on_retry)
+            except ContextOverflow:
+                # The server knows better than our figure, now and for the rest of the run.
+                self._window = min(self._window, refused := self._tokens)
+                self._compact()
+                if self._tokens >= refused:
+                    raise
+                live.restart()
+
+    def _compact(self) -> None:
+        room = self._window - self._fixed_tokens
+        self._active.record(events.ContextCompacted(max(int(room * COMPACT_TO), 0)))
+
+    def _discard(self, reply: Reply) -> None:
+        active = self._active
+        refusal = (
+            f"The model refused: {shorten(active.redact(reply.text), 300) or 'no reason given'}"
+        )
+        cause = prompts.DISCARD_CAUSES.get(reply.ending, refusal)
+        active.record(events.ReplyDiscarded(cause, reply.usage))
+        if reply.ending == "refusal" or active.transcript.allowance.discards > MOST_DISCARDS:
+            raise ModelError(cause)
+        active.record(events.FeedbackGiven(prompts.RETRY_ADVICE[reply.ending], "retry"))
+
+    def _redacted(self, calls: tuple[ToolCall, ...]) -> tuple[ToolCall, ...]:
+        """A model may write something that only looks like a secret, such as a test's password.
+
+        The record shows it redacted; the tool gets it whole, from the run's private store.
+        """
+        redact = self._active.redact
+        shown = tuple(
+            ToolCall(well_formed(call.id), redact(call.name), redact.json(call.arguments))
+            for call in calls
+        )
+        raw = {
+            call.id: original.arguments
+            for call, original in zip(shown, calls, strict=True)
+            if call.arguments != original.arguments
+        }
+        if raw:
+            saved = {"round": self._active.transcript.rounds + 1, "arguments": raw}
+            write_private(self._active.draft.store / RAW_CALLS, json.dumps(saved).encode())
+        return shown
+
+
+def raw_arguments(active: ActiveRun, call: ToolCall) -> str:
+    """A pending call's arguments as the model wrote them."""
+    try:
+        saved = json.loads((active.draft.store / RAW_CALLS).read_bytes())
+    except FileNotFoundError:
+        return call.arguments
+    current = saved["arguments"] if saved["round"] == active.transcript.rounds else {}
+    return str(current.get(call.id, call.arguments))

@@ -1,0 +1,121 @@
+"""Runs the agent's tool calls. Whatever happens, a call that starts gets an observation."""
+
+import asyncio
+import json
+import time
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from engine.errors import GeodeError, LedgerError, LimitReached, ToolError
+from engine.events import ToolStarted
+from engine.loop.active_run import ActiveRun
+from engine.loop.asking import raw_arguments
+from engine.model import ToolCall
+from engine.observations import Result
+from engine.permissions import Permission, PermissionNeeded
+from engine.text import count, shorten
+from engine.tools.tool import ToolContext, ToolResult
+
+MOST_DENIALS = 3
+
+_UNKNOWN = (
+    "The run was {how} during this call, so its outcome is unknown. "
+    "Check what it did before you repeat it."
+)
+
+
+async def run_next_call(active: ActiveRun) -> None:
+    call = active.transcript.pending_calls[0]
+    context, revision, started = tool_context(active), active.draft.revision, time.perf_counter()
+
+    def finish(result: ToolResult, outcome: Result | None = None) -> None:
+        active.observe(
+            call.name,
+            call.arguments,
+            result,
+            outcome,
+            call_id=call.id,
+            seconds=time.perf_counter() - started,
+            draft_changed=active.draft.revision != revision,
+            versions_read={
+                path: version
+                for path, version in active.draft.last_read.items()
+                if active.transcript.versions_read.get(path) != version and path.isprintable()
+            },
+        )
+
+    if active.transcript.call_in_flight:
+        finish(ToolResult(_UNKNOWN.format(how="interrupted")), "unknown")
+        return
+    active.check_caps()
+    repeats = active.transcript.allowance.recent_calls.count(call.signature)
+    if repeats >= active.settings.max_repeats:
+        finish(ToolResult("Not run: this call has been made too many times.", failed=True))
+        raise LimitReached(
+            f"Stopped because the agent repeated one {shorten(call.name, 40)} call "
+            f"{count(repeats, 'time')} (max_repeats)."
+        )
+    active.record(ToolStarted(call.id))
+    try:
+        finish(await _outcome(active, call, context))
+    except asyncio.CancelledError:
+        text = f"{context.partial_output}\n{_UNKNOWN.format(how='cancelled')}"
+        finish(ToolResult(text.lstrip()), "unknown")
+        raise
+
+
+def tool_context(active: ActiveRun) -> ToolContext:
+    transcript = active.transcript
+    return ToolContext(
+        active.draft,
+        active.settings,
+        active.redact,
+        partial(_require, active),
+        [transcript.briefing.rules, *transcript.user_texts],
+        transcript.observations,
+        active.model.vision,
+        transcript.page_characters,
+    )
+
+
+async def _outcome(active: ActiveRun, call: ToolCall, context: ToolContext) -> ToolResult:
+    try:
+        if (tool := active.tools.get(call.name)) is None:
+            raise ToolError(f"There is no tool {call.name}. Use one of: {', '.join(active.tools)}.")
+        return await tool.run(context, _parse(raw_arguments(active, call)))
+    except (PermissionNeeded, LedgerError):
+        raise
+    except GeodeError as error:
+        return ToolResult(str(error), failed=True)
+    except Exception as error:  # noqa: BLE001 - the model can often work around a tool's fault
+        return ToolResult(f"{type(error).__name__}: {error}", failed=True)
+
+
+def _parse(arguments: str) -> dict[str, Any]:
+    try:
+        parsed = json.loads(arguments.strip() or "{}")
+    except (ValueError, RecursionError) as error:
+        raise ToolError(f"Not run: the arguments are not valid JSON ({error}).") from None
+    if not isinstance(parsed, dict):
+        raise ToolError("Not run: the arguments must be a JSON object.")
+    return parsed
+
+
+def _require(active: ActiveRun, permission: Permission) -> None:
+    redact, transcript = active.redact, active.transcript
+    asked = replace(
+        permission, subject=redact(permission.subject), question=redact(permission.question)
+    )
+    if any(asked.is_like(granted) for granted in transcript.granted):
+        return
+    denial = next((d for d in transcript.denials if asked.is_like(d.permission)), None)
+    rule = active.ledger.rule_for(active.run.workspace, asked)
+    if denial or rule is False:
+        reason = f" Their reason: {denial.reason}" if denial and denial.reason else ""
+        raise ToolError(f"Not done: the user refused permission. Do not ask again.{reason}")
+    if rule:
+        return
+    if len(transcript.denials) >= MOST_DENIALS:
+        raise ToolError("Not done: the user has refused several requests. Finish without them.")
+    raise PermissionNeeded(asked)

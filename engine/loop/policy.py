@@ -1,0 +1,75 @@
+"""What follows a verdict. A verdict is input here, never an authorisation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from engine.judging.verdict import Verdict
+from engine.loop.prompts import repair_request
+from engine.runs import FileChange
+from engine.text import count
+
+MOST_REPAIRS = 2
+
+Action = Literal["accept", "revise", "escalate"]
+ACTIONS: tuple[Action, ...] = ("accept", "revise", "escalate")
+REVIEW_POLICIES = ("failures", "changes", "always")
+
+FINDINGS = {
+    "supported": "The judge found the answer supported.",
+    "contradicted": "The judge found that the evidence contradicts the answer.",
+    "insufficient_evidence": "The judge found too little evidence for the answer.",
+    "verification_error": "The answer could not be judged.",
+}
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`reason` is for the agent when it must revise, and for the reviewer otherwise."""
+
+    action: Action
+    reason: str = ""
+
+
+def finding(verdict: Verdict) -> str:
+    """A verdict in plain words."""
+    if verdict.route == "code":
+        return verdict.reason
+    cause = "" if verdict.admitted else f" {verdict.reason}"
+    return FINDINGS[verdict.outcome] + cause
+
+
+def post_verify(verdict: Verdict, repairs: int, objections: Sequence[Decision] = ()) -> Decision:
+    """The strictest of what the verdict calls for and what the user's hooks ask."""
+    if verdict.passed:
+        own = Decision("accept")
+    elif not verdict.should_retry:
+        own = Decision("escalate", finding(verdict))
+    elif repairs < MOST_REPAIRS:
+        own = Decision("revise", repair_request(verdict))
+    else:
+        own = Decision("escalate", f"{finding(verdict)} {count(repairs, 'repair')} did not help.")
+    strictest = max([own, *objections], key=lambda decision: ACTIONS.index(decision.action))
+    reason = " ".join(d.reason for d in [own, *objections] if d.action == strictest.action)
+    if strictest.action == "revise" and repairs >= MOST_REPAIRS:
+        return Decision("escalate", f"{reason} {count(repairs, 'repair')} did not help.")
+    return Decision(strictest.action, reason)
+
+
+def stricter_review(*policies: str) -> str:
+    return max(policies, key=REVIEW_POLICIES.index)
+
+
+def reason_to_hold(
+    review: str, verdict: Verdict, changes: Sequence[FileChange], *, was_held: bool
+) -> str | None:
+    """Why an accepted answer still waits for a person, or None if it may be delivered."""
+    if review == "always":
+        return "The judge passed it, and every answer waits for you (review = always)."
+    if changes and not verdict.saw_changes:
+        return "The judge passed it, but could not see all of its changes."
+    if changes and review == "changes":
+        return f"The judge passed it, and it changes {count(len(changes), 'file')}."
+    if was_held:
+        return "The judge passed it, but it was held before, so only you can deliver it."
+    return None

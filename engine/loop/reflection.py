@@ -1,0 +1,61 @@
+"""Classifies the evidence between rounds, and gives the agent a fixed next check."""
+
+import asyncio
+
+from engine.events import FeedbackGiven, Judged
+from engine.judging.verdict import Verdict
+from engine.judging.verify import verify
+from engine.loop.active_run import ActiveRun
+
+
+class Reflection:
+    def __init__(self, active: ActiveRun) -> None:
+        self._active = active
+        self._task: asyncio.Task[Verdict] | None = None
+
+    async def after_calls(self) -> None:
+        """Pass on a finding that has arrived, and start on the round that has just ended."""
+        mode = self._mode()
+        self._pass_on()
+        if mode == "off" or self._task:
+            return
+        active, transcript = self._active, self._active.transcript
+        active.check_caps()
+        self._task = asyncio.create_task(
+            verify(
+                active.judge,
+                transcript.case(),
+                active.redact,
+                transcript.images(),
+                transcript.rounds,
+            )
+        )
+        if mode == "wait":
+            await self._task
+            self._pass_on()
+
+    async def stop(self) -> None:
+        """A finding that comes after the answer is of no use, so it is never waited for."""
+        if task := self._task:
+            self._task = None
+            if task.done() and not task.cancelled():
+                self._active.record(Judged(task.result()))
+            task.cancel()
+            await asyncio.wait([task])
+
+    def _mode(self) -> str:
+        if (mode := self._active.settings.reflection) != "auto":
+            return mode
+        if self._active.judge.route != "llm":
+            return "background"
+        failed = any(seen.failed for seen in self._active.transcript.round_observations)
+        return "wait" if failed else "off"
+
+    def _pass_on(self) -> None:
+        if self._task and self._task.done():
+            finding, self._task = self._task.result(), None
+            self._active.record(Judged(finding))
+            if finding.admitted:
+                self._active.record(
+                    FeedbackGiven(f"Next check: {finding.next_check}", "reflection")
+                )

@@ -1,0 +1,178 @@
+"""Where a run stands, worked out from its events alone. Resuming is replaying them."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from engine import events
+from engine.judging.evidence import Case
+from engine.judging.verdict import Verdict
+from engine.loop.conversation import Conversation, clip
+from engine.model import AssistantMessage, Image, ToolCall, ToolMessage, UserMessage
+from engine.observations import Observation
+from engine.permissions import Permission
+from engine.runs import FileChange, Run, Status
+from engine.tools.tool import PAGE_CHARACTERS
+
+RECENT_CALLS = 24
+
+
+@dataclass
+class Allowance:
+    """What has been used since a person last gave the run its caps afresh."""
+
+    steps: int = 0
+    cost: float = 0.0
+    seconds: float = 0.0
+    discards: int = 0
+    recent_calls: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=RECENT_CALLS))
+    """Calls made since the draft last changed."""
+
+
+class Transcript:
+    def __init__(self, load_images: Callable[[Observation], tuple[Image, ...]]) -> None:
+        self._load_images = load_images
+        self.page_characters = PAGE_CHARACTERS
+        self.conversation = Conversation()
+        self.observations: list[Observation] = []
+        self.user_texts: list[str] = []
+        self._earlier_turns: list[tuple[str, str]] = []
+        self._start_run()
+
+    def _start_run(self) -> None:
+        self._first_text = len(self.user_texts)
+        self._first_observation = len(self.observations)
+        self.briefing = events.Briefed("", "", "")
+        self.allowance = Allowance()
+        self.rounds = 0
+        self.attempts = 0
+        self.repairs = 0
+        self.previous_finding = ""
+        self.versions_read: dict[str, str] = {}
+        self.denials: list[events.PermissionAnswered] = []
+        self.pending_calls: list[ToolCall] = []
+        self.call_in_flight = False
+        self._start_round()
+
+    def _start_round(self) -> None:
+        self.candidate: str | None = None
+        self.verdict: Verdict | None = None
+        self.round_observations: list[Observation] = []
+        self.granted: list[Permission] = []
+
+    def replay_earlier_run(self, run: Run, timeline: Iterable[events.Recorded]) -> None:
+        """Take in a finished run of the same thread."""
+        for recorded in timeline:
+            self.apply(recorded.event)
+        for call in self.pending_calls:
+            self.conversation.add(ToolMessage(call.id, "No result: the run ended.", failed=True))
+        if run.status is not Status.DELIVERED:
+            note = f"[That work was {run.status}, and none of its changes are in the workspace."
+            self.conversation.add(UserMessage(f"{note} {run.cause}]"))
+        self._earlier_turns.append(("\n".join(self.user_texts[self._first_text :]), run.text))
+        self.conversation.start_next_run()
+        self._start_run()
+
+    def apply(self, event: events.Event) -> None:
+        match event:
+            case events.MessageReceived(text):
+                self.user_texts.append(text)
+                self.conversation.add(UserMessage(text), is_request=True)
+                self.repairs, self.denials = 0, []
+                self._start_round()
+            case events.Briefed():
+                self.briefing = event
+            case events.ModelReplied():
+                self._replied(event)
+            case events.ReplyDiscarded(usage=usage):
+                self.allowance.steps += 1
+                self.allowance.discards += 1
+                self.allowance.cost += usage.known_cost
+            case events.ToolStarted():
+                self.call_in_flight = True
+            case events.Observed():
+                self._observed(event)
+            case events.PermissionAsked():
+                self.call_in_flight = False
+            case events.PermissionAnswered(permission, "once"):
+                self.granted.append(permission)
+            case events.PermissionAnswered(_, "deny" | "never"):
+                self.denials.append(event)
+            case events.Judged(verdict):
+                self._judged(verdict)
+            case events.FeedbackGiven(text, purpose):
+                self.conversation.add(UserMessage(text))
+                self.repairs += purpose == "repair"
+                self._start_round()
+            case events.ContextCompacted(target):
+                self.conversation.compact(target)
+            case events.StatusChanged(Status.HELD | Status.FAILED, Status.QUEUED):
+                self.allowance = Allowance()
+            case events.Reviewed("approved") if event.edited_text is not None or event.left_out:
+                self.conversation.add(UserMessage(_amendments(event)))
+
+    def case(self, changes: Iterable[FileChange] = ()) -> Case:
+        request, *corrections = self.user_texts[self._first_text :]
+        return Case(
+            request,
+            self.candidate,
+            corrections,
+            self.briefing.rules,
+            self.briefing.today,
+            tuple(changes),
+            self.observations[self._first_observation :],
+            self.observations[: self._first_observation],
+            tuple(self._earlier_turns),
+            self.previous_finding if self.candidate is None else "",
+        )
+
+    def images(self) -> list[Image]:
+        return [image for seen in self.observations for image in self._load_images(seen)]
+
+    def _replied(self, reply: events.ModelReplied) -> None:
+        self._start_round()
+        # Some providers refuse a later request that has an empty message in it.
+        text = reply.text if reply.calls or reply.text.strip() else "(empty)"
+        self.conversation.add(AssistantMessage(text, reply.calls, reply.reasoning))
+        self.pending_calls = list(reply.calls)
+        self.candidate = None if reply.calls else reply.text
+        self.rounds += 1
+        self.attempts += not reply.calls
+        self.allowance.steps += 1
+        self.allowance.discards = 0
+        self.allowance.cost += reply.usage.known_cost
+        self.allowance.seconds += reply.seconds
+
+    def _observed(self, event: events.Observed) -> None:
+        seen = event.observation
+        self.observations.append(seen)
+        self.round_observations.append(seen)
+        self.allowance.seconds += event.seconds
+        self.versions_read |= event.versions_read
+        text = clip(seen.output, self.page_characters, seen.number) or "(no output)"
+        if event.call_id is None:
+            text = f"[{seen.tool}: {seen.note}] {seen.arguments}\n{text}"
+            self.conversation.add(UserMessage(text), observation=seen.number)
+            return
+        message = ToolMessage(event.call_id, text, seen.failed, self._load_images(seen))
+        self.conversation.add(message, observation=seen.number)
+        call = self.pending_calls.pop(0)
+        self.call_in_flight, self.granted = False, []
+        if event.draft_changed:
+            self.allowance.recent_calls.clear()
+        self.allowance.recent_calls.append(call.signature)
+
+    def _judged(self, verdict: Verdict) -> None:
+        self.allowance.cost += verdict.usage.known_cost
+        if verdict.purpose == "verdict":
+            self.verdict = verdict
+            self.allowance.seconds += verdict.seconds
+        elif verdict.purpose == "reflection" and verdict.admitted:
+            self.previous_finding = verdict.outcome
+
+
+def _amendments(review: events.Reviewed) -> str:
+    notes = [f"left out the changes to {', '.join(review.left_out)}"] if review.left_out else []
+    if review.edited_text is not None:
+        notes.append(f"changed the answer to:\n{review.edited_text}")
+    return f"[The reviewer {' and '.join(notes)}]"

@@ -1,0 +1,147 @@
+"""A person's decisions about runs that are at rest."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+from engine.custody import Custody
+from engine.errors import Refused, UsageError
+from engine.events import Reviewed
+from engine.judging.redaction import Redactor
+from engine.ledger.ledger import Ledger
+from engine.runs import Run, Status, check_move
+from engine.text import shorten
+from engine.workspace.diff import describe, digest
+from engine.workspace.draft import parents
+from engine.workspace.entries import Change
+
+
+@dataclass
+class Reviews:
+    ledger: Ledger
+    custody: Custody
+    redact: Redactor
+
+    def approve(
+        self,
+        run_id: str,
+        *,
+        shown: str | None = None,
+        text: str | None = None,
+        leave_out: Collection[str] = (),
+    ) -> Run:
+        """Deliver a held run and apply its draft, all or nothing.
+
+        Args:
+            shown: The run's `digest` as the person saw it. If it has changed, nothing happens.
+            text: The answer to deliver in place of the agent's.
+            leave_out: Paths of changes not to apply.
+        """
+        if text is not None and not text.strip():
+            raise UsageError("The edited answer is empty. Reject the run instead.")
+        with self.custody.of(run_id) as run:
+            check_move(run, Status.DELIVERED, by_person=True)
+            if shown not in (None, run.digest):
+                raise Refused(f"Run {run.id} has changed since it was shown. Look at it again.")
+            draft, held = self.custody.draft(run), run.pending_text or ""
+            if digest(held, draft.changes.values()) != run.digest:
+                raise Refused(f"The stored draft of run {run.id} is not the one that was shown.")
+            _check_known(leave_out, (change.path for change in run.changes), "a change", run)
+            dropped = {path for path in draft.changes if self.redact(path) in leave_out}
+            answer = held if text is None else self.redact(text)
+            edited = None if answer == held else answer
+            review = Reviewed("approved", "", self.is_override(run), edited, tuple(leave_out))
+            deliver = partial(
+                self._decide,
+                run,
+                review,
+                Status.DELIVERED,
+                answer=answer,
+                by_person=True,
+                override=review.override,
+                changes=[change for change in run.changes if change.path not in leave_out],
+            )
+            delivered = self.custody.transfers.apply(run, _without(draft.changes, dropped), deliver)
+            draft.drop_stage()
+            return delivered
+
+    def take(self, run_id: str, byproduct: str) -> Run:
+        """Add what a command wrote to an ignored path to a held run's changes."""
+        with self.custody.of(run_id) as run:
+            check_move(run, Status.DELIVERED, by_person=True)
+            _check_known([byproduct], run.byproducts, "a byproduct", run)
+            draft = self.custody.draft(run)
+            if byproduct in draft.byproducts():
+                draft.take(byproduct)
+            changes = describe(draft.changes.values(), draft.blobs, self.redact)
+            with self.ledger.transaction(durable=True):
+                self.ledger.record(run.id, Reviewed("took", byproduct))
+                self.ledger.amend(
+                    run.id,
+                    changes=changes,
+                    byproducts=[name for name in run.byproducts if name != byproduct],
+                    digest=digest(run.pending_text or "", draft.changes.values()),
+                )
+            return self.ledger.run(run.id)
+
+    def reject(self, run_id: str, reason: str = "") -> Run:
+        """Close a held, waiting or stopped run. None of its changes are applied."""
+        with self.custody.of(run_id) as run:
+            reason = self.redact(reason)
+            rejected = self._decide(
+                run, Reviewed("rejected", reason), Status.REJECTED, cause=reason
+            )
+            self.custody.draft(run).drop_stage()
+            return rejected
+
+    def undo(self, run_id: str) -> Run:
+        """Put back the bytes that a delivered run replaced."""
+        with self.custody.of(run_id) as run:
+            check_move(run, Status.UNDONE)
+            return self.custody.transfers.undo(
+                run, lambda: self._decide(run, Reviewed("undone"), Status.UNDONE)
+            )
+
+    def mark(self, run_id: str, mark: Literal["right", "wrong"], note: str = "") -> Run:
+        """Record whether a delivered answer turned out right."""
+        with self.ledger.transaction(durable=True):
+            run = self.ledger.run(run_id)
+            if run.delivered_at is None:
+                raise Refused(f"Run {run.id} is {run.status}; only a delivered answer is marked.")
+            self.ledger.record(run.id, Reviewed(mark, self.redact(note)))
+            self.ledger.amend(run.id, mark=mark)
+            return self.ledger.run(run.id)
+
+    def is_override(self, run: Run) -> bool:
+        """Whether approving goes against the judges: one failed it, or none passed it."""
+        attempt = run.verdict.attempt if run.verdict else None
+        latest = {
+            verdict.judge: verdict
+            for verdict in self.ledger.verdicts(run.id)
+            if verdict.purpose != "reflection" and verdict.attempt == attempt and verdict.admitted
+        }
+        return not latest or not all(verdict.passed for verdict in latest.values())
+
+    def _decide(self, run: Run, review: Reviewed, status: Status, **fields: Any) -> Run:
+        with self.ledger.transaction(durable=True):
+            self.ledger.record(run.id, review)
+            return self.ledger.move(run.id, status, **fields)
+
+
+def _without(changes: Mapping[str, Change], dropped: set[str]) -> list[Change]:
+    """A folder that was made or removed only along with a dropped file is dropped too."""
+    around_dropped = {folder for path in dropped for folder in parents(path)}
+    optional = {p for p in around_dropped & changes.keys() if _is_folder(changes[p])}
+    kept = changes.keys() - dropped - optional
+    needed = {folder for path in kept for folder in parents(path)}
+    return [changes[p] for p in kept | {p for p in optional & needed if changes[p].after}]
+
+
+def _is_folder(change: Change) -> bool:
+    return all(entry.kind == "folder" for entry in (change.before, change.after) if entry)
+
+
+def _check_known(given: Iterable[str], known: Iterable[str], what: str, run: Run) -> None:
+    if unknown := sorted(set(given) - set(known)):
+        raise UsageError(f"{shorten(unknown[0], 200)} is not {what} of run {run.id}.")

@@ -1,0 +1,133 @@
+"""Takes a queued run to its next resting state, and keeps the record true whatever stops it."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from engine.custody import Custody
+from engine.errors import GeodeError, Refused
+from engine.events import Briefed, Noted, PermissionAsked, Progress
+from engine.home import Home
+from engine.judging.redaction import Redactor
+from engine.ledger.ledger import Ledger, MessagesWaiting
+from engine.loop import policy
+from engine.loop.active_run import ActiveRun, replay
+from engine.loop.agent import work_to_a_decision
+from engine.loop.hooks import Candidate, Hook
+from engine.loop.prompts import read_rules
+from engine.permissions import PermissionNeeded
+from engine.runs import Run, Status
+from engine.services import Services
+from engine.settings import Settings
+from engine.workspace.diff import digest
+
+SHUTDOWN = "shutdown"
+"""The message of a cancellation that means "the program is closing", not "stop this task"."""
+
+
+@dataclass
+class Runner:
+    home: Home
+    ledger: Ledger
+    custody: Custody
+    services: Services
+    redact: Redactor
+    hooks: Sequence[Hook]
+    report: Callable[[Progress], None]
+
+    async def work(self, run: Run, settings: Settings) -> Run:
+        stop = partial(self.custody.stop, run)
+        try:
+            active = await self._open(self.ledger.move(run.id, Status.RUNNING), settings)
+            while True:
+                candidate, decision = await work_to_a_decision(active, self.hooks)
+                if not self.ledger.has_messages(run.id):
+                    try:
+                        return self._conclude(active, candidate, decision)
+                    except MessagesWaiting:
+                        continue
+        except PermissionNeeded as needed:
+            asked = needed.permission
+            with self.ledger.transaction(durable=True):
+                self.ledger.record(run.id, PermissionAsked(asked))
+                return stop(Status.WAITING, asked.question, permission=asked)
+        except asyncio.CancelledError as cancellation:
+            if SHUTDOWN in cancellation.args:
+                stop(Status.INTERRUPTED, "geode-tui was closed while it ran.")
+            else:
+                stop(Status.CANCELLED, "You cancelled it.")
+            raise
+        except (GeodeError, OSError) as error:
+            return stop(Status.FAILED, str(error))
+        except Exception as error:  # noqa: BLE001 - a caller's own model may raise anything
+            return stop(Status.FAILED, f"{type(error).__name__}: {error}")
+
+    def rules(self, workspace: Path) -> str:
+        if not workspace.is_dir():
+            raise Refused(f"The workspace {workspace} has moved or is gone. Put it back to go on.")
+        return self.redact(read_rules(self.custody.draft_at(workspace, "unchanged")))
+
+    async def _open(self, run: Run, settings: Settings) -> ActiveRun:
+        model, judge = self.services.model(settings), self.services.judge(settings)
+        self.report(Progress(run.id, "thinking"))
+        await model.prepare()
+        tools, problems = await self.services.tools(settings)
+        transcript = replay(self.ledger, self.home, run, model.context_window)
+        draft = self.custody.draft(run)
+        draft.settle()
+        draft.last_read |= transcript.versions_read
+        active = ActiveRun(
+            run,
+            settings,
+            self.ledger,
+            transcript,
+            draft,
+            model,
+            judge,
+            tools,
+            self.redact,
+            self.report,
+        )
+        for problem in filter(None, [self.services.route(settings).note, *problems]):
+            active.record(Noted(self.redact(problem)))
+        today = f"{datetime.now():%A %Y-%m-%d}"
+        briefing = Briefed(self.redact(model.name), today, self.rules(draft.root))
+        if briefing != transcript.briefing:
+            active.record(briefing)
+            self.ledger.amend(run.id, model=briefing.model)
+        return active
+
+    def _conclude(self, active: ActiveRun, candidate: Candidate, decision: policy.Decision) -> Run:
+        run, draft = active.run, active.draft
+        move = partial(
+            self.ledger.move,
+            run.id,
+            answer=candidate.answer,
+            changes=candidate.changes,
+            byproducts=[self.redact(name) for name in draft.byproducts()],
+            digest=digest(candidate.answer, draft.changes.values()),
+        )
+        review = policy.stricter_review(run.review, self.services.review_policy(active.settings))
+        cause = (
+            decision.reason
+            if decision.action == "escalate"
+            else policy.reason_to_hold(
+                review, candidate.verdict, candidate.changes, was_held=run.was_held
+            )
+        )
+        if cause is None:
+            try:
+                delivered = self.custody.transfers.apply(
+                    run, draft.changes.values(), partial(move, Status.DELIVERED)
+                )
+            except MessagesWaiting:
+                raise
+            except Refused as refusal:
+                cause = self.redact(str(refusal))
+            else:
+                draft.drop_stage()
+                return delivered
+        return move(Status.HELD, cause=cause)

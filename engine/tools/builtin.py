@@ -1,0 +1,10 @@
+"""The tools that a run has unless the caller brings others."""
+
+from engine.tools.arithmetic import calculate
+from engine.tools.files import delete_file, edit_file, move_file, read_file, write_file
+from engine.tools.finding import list_files, search_files
+from engine.tools.shell import run_shell
+from engine.tools.web import fetch_url, web_search
+
+FILE_TOOLS = (read_file, list_files, search_files, write_file, edit_file, move_file, delete_file)
+BUILTIN_TOOLS = (*FILE_TOOLS, calculate, run_shell, web_search, fetch_url)

@@ -1,0 +1,118 @@
+"""Ties the writing of a run's files to its move in the ledger: both happen, or neither."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from engine.errors import Conflict, GeodeError, Refused
+from engine.events import Noted
+from engine.home import Home, write_private
+from engine.ledger.ledger import Ledger
+from engine.ledger.rows import build
+from engine.locks import Lock
+from engine.runs import Run
+from engine.workspace.apply import Folder
+from engine.workspace.entries import Blobs, Change
+
+PATIENCE = 60.0
+
+
+class Transfers:
+    """A journal lists the changes, and a ledger row says that they are being written.
+
+    The row goes in the same transaction as the run's move. So a row that outlives its process
+    means the move never happened, and recovery puts the old files back.
+    """
+
+    def __init__(self, ledger: Ledger, home: Home) -> None:
+        self._ledger = ledger
+        self._home = home
+
+    def apply(self, run: Run, changes: Iterable[Change], move: Callable[[], Run]) -> Run:
+        changes = list(changes)
+        return self._transfer(run, changes, move, undoing=False) if changes else move()
+
+    def undo(self, run: Run, move: Callable[[], Run]) -> Run:
+        if not run.changes:
+            return move()
+        changes = [change.reversed() for change in self._read_journal(run, undoing=False)]
+        try:
+            return self._transfer(run, changes, move, undoing=True)
+        except Conflict as conflict:
+            raise Conflict(conflict.paths, "it was delivered") from None
+
+    def recover(self) -> None:
+        """Take back every transfer whose process died."""
+        for run_id in self._ledger.transfers():
+            workspace = self._ledger.run(run_id).workspace
+            # One that cannot be mended yet keeps its row, which blocks only its own workspace.
+            with suppress(GeodeError, OSError), self._alone_in(workspace, patience=0):
+                pass
+
+    def settle(self, run: Run) -> None:
+        """Make sure that no half-written transfer of this run remains, or raise."""
+        if run.id in self._ledger.transfers():
+            with self._alone_in(run.workspace):
+                pass
+
+    def _transfer(
+        self, run: Run, changes: list[Change], move: Callable[[], Run], *, undoing: bool
+    ) -> Run:
+        with self._alone_in(run.workspace):
+            folder = self._folder(run)
+            try:
+                planned = folder.plan(changes)
+                journal = json.dumps(planned, default=vars).encode()
+                write_private(self._journal(run, undoing), journal, durable=True)
+                self._ledger.begin_transfer(run.id, undoing=undoing)
+                folder.write(planned)
+                with self._ledger.transaction(durable=True):
+                    self._ledger.end_transfer(run.id)
+                    return move()
+            except OSError as error:
+                raise Refused(
+                    f"Cannot write {error.filename or run.workspace}: {error.strerror}. "
+                    "The files stay as they were."
+                ) from error
+            finally:
+                self._roll_back(run.workspace)
+
+    @contextmanager
+    def _alone_in(self, workspace: str, patience: float = PATIENCE) -> Iterator[None]:
+        name = hashlib.sha256(os.fsencode(workspace)).hexdigest()[:16]
+        lock = Lock(self._home.locks / f"workspace-{name}")
+        if not lock.acquire(patience):
+            raise Refused(f"Another approval or undo is still writing to {workspace}.")
+        try:
+            self._roll_back(workspace)
+            yield
+        finally:
+            lock.release()
+
+    def _roll_back(self, workspace: str) -> None:
+        for run_id, undoing in self._ledger.transfers().items():
+            if (run := self._ledger.run(run_id)).workspace != workspace:
+                continue
+            edited = self._folder(run).restore(self._read_journal(run, undoing))
+            note = f"An unfinished {'undo' if undoing else 'delivery'} was taken back."
+            if edited:
+                note += f" Your edits stay in {', '.join(edited)!a}."
+            with self._ledger.transaction(durable=True):
+                self._ledger.end_transfer(run_id)
+                self._ledger.record(run_id, Noted(note))
+
+    def _folder(self, run: Run) -> Folder:
+        return Folder(Path(run.workspace), Blobs(self._home.store(run.id) / "blobs"), run.id)
+
+    def _journal(self, run: Run, undoing: bool) -> Path:
+        return self._home.store(run.id) / ("undone.json" if undoing else "applied.json")
+
+    def _read_journal(self, run: Run, undoing: bool) -> list[Change]:
+        try:
+            rows = json.loads(self._journal(run, undoing).read_bytes())
+        except FileNotFoundError:
+            raise Refused(f"The stored files of run {run.id} are gone.") from None
+        return [build(Change, row) for row in rows]

@@ -1,0 +1,87 @@
+"""`geode-tui ledger`: past runs."""
+
+import os
+import sys
+import time
+from argparse import Namespace
+from pathlib import Path
+
+from engine.core import Engine
+from engine.dossier import Dossier
+from engine.errors import UsageError
+from engine.ledger import export as exporting
+from engine.ledger.filters import FIELDS, make_filter, parse_duration
+from engine.ledger.queries import Filter
+from engine.text import count
+from geode_tui.cli.console import command, remark, say_json, say_rows, width
+from geode_tui.views.overview import overview_rows, summary_row
+from geode_tui.views.rows import BLANK, heading
+from geode_tui.views.timeline import timeline_rows
+
+
+def list_runs(engine: Engine, which: Filter, limit: int, arguments: Namespace, empty: str) -> None:
+    """A negative `limit` means all."""
+    found = engine.ledger.summaries(which, limit=limit + 1 if limit >= 0 else -1)
+    shown = found[:limit] if limit >= 0 else found
+    if arguments.json:
+        say_json([engine.ledger.run(summary.id).as_json() for summary in shown])
+    elif found:
+        say_rows(map(summary_row, shown))
+    else:
+        remark(empty)
+    if len(found) > len(shown):
+        remark(f"These are the latest {limit}; --limit shows more, and --limit -1 all.")
+
+
+@command
+async def search(engine: Engine, arguments: Namespace) -> None:
+    list_runs(engine, _filter(arguments), min(arguments.limit, 10**9), arguments, "No run matches.")
+
+
+@command
+async def show(engine: Engine, arguments: Namespace) -> None:
+    dossier = Dossier.load(engine.ledger, arguments.id)
+    if arguments.json:
+        say_json(dossier.run.as_json() | {"timeline": exporting.timeline_as_json(dossier.timeline)})
+        return
+    say_rows([*overview_rows(dossier, width(), abridge=False), *heading("Timeline")])
+    for row in timeline_rows(dossier.timeline):
+        say_rows([row, *row.opens.rows(), BLANK] if arguments.full and row.opens else [row])
+
+
+@command
+async def export(engine: Engine, arguments: Namespace) -> None:
+    which, target = _filter(arguments), arguments.output and Path(arguments.output).resolve()
+    by_suffix = target.suffix[1:].lower() if target else ""
+    file_format = arguments.format or (by_suffix if by_suffix in exporting.FORMATS else "jsonl")
+    if not target:
+        exporting.export(engine.ledger, which, file_format, sys.stdout)
+        return
+    if target in (engine.home.ledger, engine.home.config):
+        raise UsageError(f"{target} is geode-tui's own file. Choose another.")
+    descriptor = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    with open(descriptor, "w", encoding="utf-8", newline="") as file:
+        exporting.export(engine.ledger, which, file_format, file)
+
+
+@command
+async def delete(engine: Engine, arguments: Namespace) -> None:
+    _report_deleted(engine.delete(arguments.id), arguments)
+
+
+@command
+async def prune(engine: Engine, arguments: Namespace) -> None:
+    before = time.time() - parse_duration(arguments.older_than)
+    _report_deleted(engine.delete(engine.ledger.prunable(before)), arguments)
+
+
+def _report_deleted(run_ids: list[str], arguments: Namespace) -> None:
+    if arguments.json:
+        say_json({"deleted": run_ids})
+    else:
+        remark(f"Deleted {count(len(run_ids), 'run')}.")
+
+
+def _filter(arguments: Namespace) -> Filter:
+    values = {name: getattr(arguments, f"only_{name}") for name in FIELDS}
+    return make_filter(" ".join(arguments.query), values, Path.cwd())

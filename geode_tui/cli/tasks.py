@@ -1,0 +1,142 @@
+"""Commands that set the agent to work."""
+
+import asyncio
+import select
+import sys
+from argparse import Namespace
+
+from engine import events
+from engine.core import Engine
+from engine.errors import UsageError
+from engine.loop.active_run import LONGEST_OBSERVATION
+from engine.permissions import Answer
+from engine.runs import ACTIVE, STOPPED, Run, Status
+from engine.text import count, decode, is_binary
+from geode_tui.cli.commands import setting_flags
+from geode_tui.cli.console import command, remark, say, say_json
+
+NEEDS_YOU = 3
+
+_ANSWERS: dict[str, Answer] = {"y": "once", "a": "always", "n": "deny", "v": "never"}
+
+
+@command
+async def run(engine: Engine, arguments: Namespace) -> int:
+    piped, options = _piped_input(), setting_flags(arguments)
+    if arguments.thread:
+        queued = engine.follow_up(arguments.thread, arguments.task, piped=piped, options=options)
+    else:
+        queued = engine.submit(arguments.task, arguments.workspace, piped=piped, options=options)
+    result = await finish(engine, queued, arguments)
+    return 0 if result.status is Status.DELIVERED else 1 if result.status in STOPPED else NEEDS_YOU
+
+
+@command
+async def resume(engine: Engine, arguments: Namespace) -> int:
+    queued = engine.resume(arguments.id, options=setting_flags(arguments))
+    return await carry_on(engine, queued, arguments)
+
+
+@command
+async def redo(engine: Engine, arguments: Namespace) -> int:
+    return await carry_on(engine, engine.redo(arguments.id), arguments)
+
+
+@command
+async def rerun(engine: Engine, arguments: Namespace) -> int:
+    return await carry_on(engine, engine.rerun(arguments.id), arguments)
+
+
+async def carry_on(engine: Engine, queued: Run, arguments: Namespace) -> int:
+    """Only `run` has an exit code for a held answer; to other commands that is a job done."""
+    return int((await finish(engine, queued, arguments)).status in STOPPED)
+
+
+async def finish(engine: Engine, run: Run, arguments: Namespace) -> Run:
+    """Work on a queued run, asking for permissions if a person is there, and report the result."""
+    attended = sys.stderr.isatty()
+    engine.listen(_show_steps if attended else _show_notes)
+    try:
+        while engine.custody.holds(run.id):
+            run = await engine.work(run.id)
+            if run.permission and attended and sys.stdin.isatty() and not arguments.json:
+                remark(run.permission.question)
+                if answer := await _ask_permission():
+                    run = engine.answer(run.id, answer, shown=run.permission.question)
+    except asyncio.CancelledError:
+        report(engine.ledger.run(run.id), arguments)
+        raise
+    report(run, arguments)
+    return run
+
+
+def report(run: Run, arguments: Namespace) -> None:
+    """Only a delivered answer reaches standard output, unless JSON was asked for."""
+    if arguments.json:
+        say_json(run.as_json())
+        return
+    if run.status is Status.DELIVERED:
+        say(run.text.rstrip("\n"))
+    remark(_next_step(run))
+
+
+def _next_step(run: Run) -> str:
+    if run.status is Status.DELIVERED:
+        notes = [f"Run {run.id} is delivered"]
+        if run.override:
+            notes.append("against the verdict")
+        if run.verdict and run.verdict.passed and not run.verdict.checked_sources:
+            notes.append("not checked against sources")
+        if run.byproducts:
+            notes.append(f"leaving out ignored paths ({', '.join(run.byproducts[:5])})")
+        changed = f" It changed {count(len(run.changes), 'file')}: geode-tui review undo {run.id}"
+        return f"{', '.join(notes)}.{changed if run.changes else ''}"
+    if run.status in ACTIVE:
+        return f"Run {run.id} is {run.status}, and will read your message at its next round."
+    step = {
+        Status.HELD: f"\nNext: geode-tui review show {run.id}",
+        Status.WAITING: f"\nNext: geode-tui review allow {run.id} (or deny)",
+        **dict.fromkeys(STOPPED, f"\nNext: geode-tui resume {run.id}"),
+    }
+    state = "failed" if run.status is Status.FAILED else f"is {run.status}"
+    return f"Run {run.id} {state}. {run.cause}".rstrip() + step.get(run.status, "")
+
+
+async def _ask_permission() -> Answer | None:
+    sys.stderr.write("Allow? [y] once, [a] always, [n] no, [v] never, [Enter] decide later: ")
+    sys.stderr.flush()
+    loop, typed = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sys.stdin, typed.set)
+    try:
+        await typed.wait()
+    finally:
+        loop.remove_reader(sys.stdin)
+    reply = sys.stdin.readline().strip().lower()
+    return _ANSWERS.get({"yes": "y", "always": "a", "no": "n", "never": "v"}.get(reply, reply))
+
+
+def _piped_input() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    if not select.select([sys.stdin], [], [], 3)[0]:
+        remark("Waiting for piped input. If there is none, add: < /dev/null")
+    data = sys.stdin.buffer.read(LONGEST_OBSERVATION + 1)
+    if len(data) > LONGEST_OBSERVATION:
+        raise UsageError(f"Piped input is over {LONGEST_OBSERVATION:,} bytes. Name it as a file.")
+    if is_binary(data):
+        raise UsageError("Piped input is not UTF-8 text. Name it as a file, or convert it.")
+    return decode(data)
+
+
+def _show_notes(news: events.Recorded | events.Progress) -> None:
+    if isinstance(news, events.Recorded) and isinstance(news.event, events.Noted):
+        remark(news.event.text)
+
+
+def _show_steps(news: events.Recorded | events.Progress) -> None:
+    from geode_tui.views.rows import row
+    from geode_tui.views.timeline import summarise
+
+    shown = events.Observed | events.Judged | events.CallRetried | events.Noted
+    if isinstance(news, events.Recorded) and isinstance(news.event, shown):
+        remark(row("  ", *summarise(news.event)[1]).text)

@@ -1,0 +1,82 @@
+"""Short words and signs for states and figures. Each has a sign, so colour is never the only cue."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+
+from engine.text import shorten
+from engine.usage import Usage
+from geode_tui.views.rows import Span
+
+STATUSES = {
+    "queued": ("…", "dim"),
+    "running": ("▶", "accent"),
+    "waiting": ("?", "warn"),
+    "held": ("◆", "warn"),
+    "delivered": ("✓", "good"),
+    "rejected": ("✗", "dim"),
+    "undone": ("↶", "dim"),
+    "failed": ("!", "bad"),
+    "cancelled": ("■", "dim"),
+    "interrupted": ("!", "warn"),
+}
+OUTCOMES = {
+    "supported": ("✓", "supported", "good"),
+    "contradicted": ("✗", "contradicted", "bad"),
+    "insufficient_evidence": ("?", "insufficient", "warn"),
+    "verification_error": ("!", "judge error", "bad"),
+}
+
+
+def status(name: str, width: int = 0) -> Span:
+    sign, role = STATUSES[name]
+    return f"{sign} {name}".ljust(width), role
+
+
+def outcome(name: str | None, width: int = 0) -> Span:
+    sign, word, role = OUTCOMES.get(name or "", (" ", "", ""))
+    return f"{sign} {word}".ljust(width), role
+
+
+def dollars(usage: Usage) -> str:
+    if usage.cost is None:
+        return f"over {_amount(usage.known_cost)}" if usage.known_cost else "cost unknown"
+    return _amount(usage.cost)
+
+
+def _amount(cost: float) -> str:
+    if cost and cost < 0.0001:
+        return "<$0.0001"
+    return f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:.2f}"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
+
+
+def moment(at: float) -> str:
+    return f"{datetime.fromtimestamp(at):%b %d %H:%M}"
+
+
+def folder(path: str | Path) -> str:
+    path = Path(path)
+    return f"~/{path.relative_to(Path.home())}" if Path.home() in path.parents else str(path)
+
+
+def call(tool: str, arguments: str) -> str:
+    """A call as a person would say it: the command, the path or the URL."""
+    try:
+        values = json.loads(arguments)
+    except (ValueError, RecursionError):
+        values = None
+    if not isinstance(values, dict):
+        return shorten(f"{tool} {arguments}", 300)
+    if tool in ("run_shell", "before_verdict") and "command" in values:
+        return shorten(f"$ {values['command']}", 300)
+    plain = ("path", "url", "query", "expression", "source", "destination")
+    shown = (
+        str(value) if name in plain else f"{name}={shorten(str(value), 60)}"
+        for name, value in values.items()
+        if not (tool in ("write_file", "edit_file") and name != "path")
+    )
+    return shorten(" ".join([tool, *shown]), 300)

@@ -1,0 +1,187 @@
+"""All that a reviewer needs to decide a run, in the order in which they need it."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import partial
+
+from engine.dossier import Dossier
+from engine.judging.claims import MOST_CLAIMS, Claim
+from engine.observations import Observation
+from engine.permissions import Rule
+from engine.runs import FileChange, Run, RunSummary, Status
+from engine.text import count, shorten
+from geode_tui.views import labels
+from geode_tui.views.prose import Mark, Prose, by_line
+from geode_tui.views.rows import BLANK, Detail, Row, Span, heading, marked, paragraphs, row
+from geode_tui.views.timeline import observation_detail, observation_title
+from geode_tui.views.verdicts import attempt_rows
+
+REQUEST_LINES = 6
+MOST_OBSERVATIONS = 200
+PREVIEW_LINES = 3
+
+MARKS = {
+    "seen": ("✓", "seen", "good"),
+    "request": ("~", "only in the request", "warn"),
+    "unseen": ("✗", "not seen", "bad"),
+}
+
+
+def summary_row(run: RunSummary) -> Row:
+    return row(
+        (f"{run.id} {labels.moment(run.created_at)}  ", "dim"),
+        labels.status(run.status, 14),
+        labels.outcome(run.outcome, 15),
+        shorten(run.request, 200),
+        clip=True,
+    )
+
+
+def rule_row(rule: Rule) -> Row:
+    answer = ("always", "good") if rule.allowed else ("never ", "bad")
+    place = (f"  in {labels.folder(rule.workspace)}", "dim")
+    return row((f"{rule.id:<4}", "dim"), answer, f" {rule.kind}: {rule.subject}", place, indent=4)
+
+
+def overview_rows(
+    dossier: Dossier, width: int, left_out: Collection[str] = (), *, abridge: bool = True
+) -> list[Row]:
+    """A claim's text has the role `claim-N`, where N is its place in `dossier.claims`."""
+    run = dossier.run
+    rows = [*_state(run), *_request(dossier.messages, abridge), *_answer(dossier)]
+    if verdicts := attempt_rows(dossier.verdicts, min(width, 70)):
+        rows += [*heading("Verdict"), *verdicts]
+    rows += _changes(dossier, left_out)
+    rows += _evidence(dossier.observations, run.id, abridge)
+    costs = f"agent {labels.dollars(run.agent_usage)} · judge {labels.dollars(run.judge_usage)}"
+    return [*rows, BLANK, row((f"{run.model} · {costs} · {labels.folder(run.workspace)}", "dim"))]
+
+
+def claim_rows(claim: Claim) -> list[Row]:
+    """A claim's mark, and the line that it rests on with the call that produced it."""
+    sign, words, role = MARKS[claim.mark]
+    title: list[str | Span] = [(f"{sign} {claim.text}", f"strong {role}"), (f"  {words}", role)]
+    if seen := claim.observation:
+        where = "; closest line is in " if claim.mark == "unseen" else " in "
+        note = f" [{seen.note}]" if seen.note and seen.source != "draft" else ""
+        title += [(where, "dim"), labels.call(seen.tool, seen.arguments), (note, "warn")]
+    source = [row(("  │ ", "dim"), claim.source_line, indent=4)] if claim.source_line else []
+    return [row(*title, clip=True), *source]
+
+
+def _state(run: Run) -> list[Row]:
+    text, role = labels.status(run.status)
+    cause = run.cause
+    if run.status is Status.DELIVERED:
+        cause = "You approved it." if run.approved_at else "The judge passed it."
+        cause = "You approved it against the verdict." if run.override else cause
+    marking = f" Marked {run.mark}." if run.mark else ""
+    return paragraphs(cause + marking, lead=(f"{text.upper()}  ", f"strong {role}"))
+
+
+def _request(messages: Sequence[str], abridge: bool) -> list[Row]:
+    rows = []
+    for number, message in enumerate(messages):
+        whole = paragraphs(message, lead=("Then     " if number else "Request  ", "title"))
+        if abridge and (len(whole) > REQUEST_LINES or len(message) > 600):
+            opens = Detail("Request", partial(paragraphs, message))
+            more = (f" ({count(len(message), 'character')}; whole in the timeline)", "dim")
+            whole = [row(whole[0].spans[0], shorten(message, 300), more, indent=9, opens=opens)]
+        rows += whole
+    return rows
+
+
+def _answer(dossier: Dossier) -> list[Row]:
+    if not dossier.answer:
+        return []
+    tally: Counter[str] = Counter(claim.mark for claim in dossier.claims)
+    notes: list[Span] = [
+        (f"{sign} {tally[mark]} {words}  ", role)
+        for mark, (sign, words, role) in reversed(MARKS.items())
+        if tally[mark]
+    ]
+    if len(dossier.claims) == MOST_CLAIMS:
+        notes.append((f"(only the first {MOST_CLAIMS:,} claims are marked)", "warn"))
+    title = "Answer" if dossier.run.delivered_at else "Answer, not delivered"
+    return [*heading(title, *notes), *Prose().whole(dossier.answer, _marks(dossier, None))]
+
+
+def _marks(dossier: Dossier, file: str | None) -> list[Mark]:
+    return [
+        (claim.start, claim.start + len(claim.text), f"{claim.mark} claim-{number}")
+        for number, claim in enumerate(dossier.claims)
+        if claim.file == file
+    ]
+
+
+def _changes(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
+    run, rows = dossier.run, []
+    if run.changes:
+        state = {Status.DELIVERED: "applied", Status.UNDONE: "undone"}.get(
+            run.status, "not applied"
+        )
+        rows += heading("Changes", (f"{count(len(run.changes), 'file')}, {state}", "dim"))
+    for change in run.changes:
+        rows.append(change_title(change, change.path in left_out))
+        if change.diff and change.path not in left_out:
+            rows += _diff(change.diff, _marks(dossier, change.path))
+    if run.byproducts:
+        names = shorten(", ".join(run.byproducts), 300)
+        rows += [BLANK, row(("Ignored paths that commands wrote, left out: ", "dim"), names)]
+    return rows
+
+
+def change_title(change: FileChange, left_out: bool = False) -> Row:
+    return row(
+        ("LEFT OUT " if left_out else "", "strong warn"),
+        (f"{change.action} ", "dim"),
+        (change.path, "strong"),
+        (f" +{change.lines_added}" if change.lines_added else "", "good"),
+        (f" -{change.lines_removed}" if change.lines_removed else "", "bad"),
+        (f"  {change.note}" if change.note else "", "warn"),
+        indent=2,
+    )
+
+
+def _diff(diff: str, marks: Sequence[Mark]) -> list[Row]:
+    roles = {"+": "added", "-": "removed", "@": "dim", "\\": "dim"}
+    return [
+        row(*marked(line, own, roles.get(line[:1], "")), indent=1)
+        for line, own in by_line(diff, marks)
+    ]
+
+
+def _evidence(observations: Sequence[Observation], run_id: str, abridge: bool) -> list[Row]:
+    if not observations:
+        return heading("What the tools showed", ("nothing: no tool was used", "warn"))
+    failures = sum(seen.failed for seen in observations)
+    tally = (
+        (count(len(observations), "call"), "dim"),
+        (f", {failures} failed" * bool(failures), "bad"),
+    )
+    rows = heading("What the tools showed", *tally)
+    ordered = sorted(observations, key=lambda seen: (not seen.failed, seen.run_id != run_id))
+    for seen in ordered[: MOST_OBSERVATIONS if abridge else None]:
+        opens = observation_detail(seen)
+        earlier = ("" if seen.run_id == run_id else "  earlier in the thread", "dim")
+        rows.append(row(*observation_title(seen), earlier, clip=True, opens=opens))
+        if seen.failed or seen.source != "draft":
+            rows += [
+                row(("  │ ", "faint"), (line, "dim"), clip=True, opens=opens)
+                for line in preview(seen)
+            ]
+    if abridge and (hidden := len(ordered) - MOST_OBSERVATIONS) > 0:
+        rows.append(row((f"{hidden:,} more are in the timeline.", "dim")))
+    return rows
+
+
+def preview(seen: Observation, lines: int = PREVIEW_LINES) -> list[str]:
+    """A command's verdict and a failure's cause come last; anything else starts at the top."""
+    from_end = seen.failed or seen.tool in ("run_shell", "before_verdict")
+    part = seen.output[-2000:] if from_end else seen.output[:2000]
+    found = [line[:300] for line in part.split("\n") if line.strip()]
+    more = len(found) > lines or len(part) < len(seen.output)
+    shown = found[-lines:] if from_end else found[:lines]
+    if more and shown:
+        shown[0 if from_end else -1] = f"… {shown[0]}" if from_end else f"{shown[-1]} …"
+    return shown

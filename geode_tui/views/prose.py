@@ -1,0 +1,119 @@
+"""Shows Markdown a line at a time.
+
+A full renderer drops HTML, comments and link targets, and a reviewer must see all that will be
+delivered. This one hides nothing but the signs for emphasis, code and headings.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from rich.cells import cell_len
+
+from geode_tui.views.rows import Row, Span, marked, row
+
+WIDEST_PADDED_COLUMN = 40
+
+Mark = tuple[int, int, str]
+
+_FENCE = re.compile(r"\s*(```|~~~)")
+_HEADING = re.compile(r"#{1,6} +")
+_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)]|>) +")
+_INLINE = re.compile(
+    r"`(?P<code>[^`]{1,300})`"
+    r"|(?<![\w*])\*\*(?P<strong>[^\s*](?:[^*]{0,300}[^\s*])?)\*\*(?![\w*])"
+    r"|(?<![\w*/])\*(?P<em>[^\W\d](?:[^*]{0,300}[^\s*])?)\*(?![\w*])"
+)
+_TABLE_RULE = re.compile(r"[\s|:-]+")
+
+
+class Prose:
+    """Takes lines in order, so it serves a stream as well as a whole text."""
+
+    def __init__(self, lead: Span = ("", "")) -> None:
+        self._lead = lead
+        self._in_code = False
+
+    def line(self, text: str, marks: Sequence[Mark] = ()) -> Row:
+        fence = _FENCE.match(text)
+        self._in_code ^= bool(fence)
+        if fence or self._in_code:
+            return self._row(marked(text, marks, "dim" if fence else "code"), 2)
+        marks = [*marks, *_inline(text)]
+        if title := _HEADING.match(text):
+            return self._row(marked(text, [*marks, (0, title.end(), "hidden")], "strong"))
+        item = _ITEM.match(text)
+        if item and item[0].strip() in "-*":
+            text = text.replace(item[0].strip(), "•", 1)
+        return self._row(marked(text, marks), min(item.end(), 12) if item else 0)
+
+    def whole(self, text: str, marks: Sequence[Mark] = ()) -> list[Row]:
+        """`marks` are in order, with offsets into the whole text."""
+        rows = []
+        for is_table, group in groupby(by_line(text, marks), lambda line: line[0].startswith("|")):
+            lines = list(group)
+            if is_table and not self._in_code and len(lines) > 1:
+                rows += self._table(lines)
+            else:
+                rows += [self.line(*line) for line in lines]
+        return rows
+
+    def _table(self, lines: list[tuple[str, list[Mark]]]) -> list[Row]:
+        table = [
+            None if _TABLE_RULE.fullmatch(text) and number == 1 else _cells(text, marks, not number)
+            for number, (text, marks) in enumerate(lines)
+        ]
+        widths: dict[int, int] = {}
+        for column, cell in (pair for cells in table for pair in enumerate(cells or ())):
+            widths[column] = min(max(widths.get(column, 0), _width(cell)), WIDEST_PADDED_COLUMN)
+        rows = []
+        for cells in table:
+            spans: list[Span] = []
+            for column, cell in enumerate(cells or ()):
+                spans += [(" │ ", "dim"), *cell, (" " * (widths[column] - _width(cell)), "")]
+            rule = ("─┼─".join("─" * width for width in widths.values()), "dim")
+            rows.append(self._row([rule] if cells is None else spans[1:-1], 2))
+        return rows
+
+    def _row(self, spans: list[Span], indent: int = 0) -> Row:
+        return row(self._lead, *spans, indent=len(self._lead[0]) + indent)
+
+
+def by_line(text: str, marks: Sequence[Mark]) -> list[tuple[str, list[Mark]]]:
+    """Each line, with the marks that start in it moved to its own offsets."""
+    lines, start, waiting = [], 0, list(reversed(marks))
+    for line in text.split("\n"):
+        own = []
+        while waiting and waiting[-1][0] < start + len(line):
+            first, last, role = waiting.pop()
+            own.append((first - start, last - start, role))
+        lines.append((line, own))
+        start += len(line) + 1
+    return lines
+
+
+def _inline(text: str) -> list[Mark]:
+    marks = []
+    for match in _INLINE.finditer(text):
+        start, end = match.span(role := match.lastgroup or "")
+        marks += [
+            (match.start(), start, "hidden"),
+            (start, end, role),
+            (end, match.end(), "hidden"),
+        ]
+    return marks
+
+
+def _cells(text: str, marks: list[Mark], is_header: bool) -> list[list[Span]]:
+    cells, every_mark = [], [*marks, *_inline(text)]
+    for cell in re.finditer(r"\| *+((?:\\.|[^|])*+)", text.rstrip().removesuffix("|")):
+        start, content = cell.start(1), cell[1].rstrip()
+        inside = [
+            (a - start, b - start, r) for a, b, r in every_mark if 0 <= a - start < len(content)
+        ]
+        cells.append(marked(content, inside, "strong" if is_header else ""))
+    return cells
+
+
+def _width(spans: list[Span]) -> int:
+    return sum(cell_len(text) for text, _ in spans)

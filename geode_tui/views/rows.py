@@ -1,0 +1,93 @@
+"""The one form in which text reaches a screen. It has no markup, so none can be injected."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from engine.text import printable
+
+Span = tuple[str, str]
+"""Text and its roles, such as `"strong bad"`. A theme decides how a role looks."""
+
+# These reorder or hide the text around them, so that a diff could read as something else.
+_DECEPTIVE = re.compile("[\u200b\u2028\u2029\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+
+
+@dataclass(frozen=True, slots=True)
+class Detail:
+    """What a row opens."""
+
+    title: str
+    rows: Callable[[], list["Row"]]
+    start: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    spans: tuple[Span, ...] = ()
+    indent: int = 0
+    """Cells by which a wrapped row's later lines are set in."""
+    clip: bool = False
+    """Cut at the edge, not wrapped. Only for what can be opened in full."""
+    opens: Detail | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join(text for text, _ in self.spans)
+
+
+BLANK = Row()
+
+
+def literal(text: str) -> str:
+    """One line of anyone's text, safe to draw."""
+    if text.isascii() and text.isprintable():
+        return text
+    text = printable(text.removesuffix("\r")).replace("\t", "    ").replace("\r\n", "\n")
+    return _DECEPTIVE.sub(lambda char: f"<{ord(char[0]):04x}>", text.replace("\n", "␊"))
+
+
+def row(
+    *parts: str | Span, indent: int = 0, clip: bool = False, opens: Detail | None = None
+) -> Row:
+    spans = ((part, "") if isinstance(part, str) else part for part in parts)
+    return Row(tuple((literal(text), roles) for text, roles in spans if text), indent, clip, opens)
+
+
+def paragraphs(text: str, roles: str = "", lead: str | Span = "") -> list[Row]:
+    """Text of any number of lines. `lead` goes before the first, and the rest line up with it."""
+    width = len(lead if isinstance(lead, str) else lead[0])
+    return [
+        row(" " * width if number else lead, (line, roles), indent=width)
+        for number, line in enumerate(text.split("\n"))
+    ]
+
+
+def heading(title: str, *notes: str | Span) -> list[Row]:
+    return [BLANK, row((title, "title"), *(["  ", *notes] if notes else []))]
+
+
+def cut(spans: Iterable[Span], start: int, end: int) -> Iterator[Span]:
+    """The spans between two offsets of their joined text."""
+    position = 0
+    for text, roles in spans:
+        if piece := text[max(start - position, 0) : max(end - position, 0)]:
+            yield piece, roles
+        position += len(text)
+
+
+def marked(text: str, marks: Iterable[tuple[int, int, str]], roles: str = "") -> list[Span]:
+    """Text with roles added between offsets. The role `hidden` removes its text."""
+    edges: dict[int, list[tuple[str, bool]]] = {0: [], len(text): []}
+    for start, end, role in marks:
+        edges.setdefault(start, []).append((role, True))
+        edges.setdefault(min(end, len(text)), []).append((role, False))
+    spans, active = [], roles.split()
+    offsets = sorted(edges)
+    for start, end in pairwise(offsets):
+        for role, opening in edges[start]:
+            (active.append if opening else active.remove)(role)
+        if "hidden" not in active:
+            spans.append((text[start:end], " ".join(active)))
+    return spans

@@ -1,0 +1,93 @@
+"""Verdicts as bars with figures."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from engine.judging.verdict import LABELS, Verdict
+from engine.text import shorten
+from geode_tui.views import labels
+from geode_tui.views.rows import BLANK, Row, Span, paragraphs, row
+
+LABEL_WIDTH = 15
+
+
+def bar(probability: float, width: int, role: str) -> list[Span]:
+    filled = round(probability * width)
+    return [("━" * filled, role), ("─" * (width - filled), "faint"), (f" {probability:.2f}", "")]
+
+
+def bars(verdicts: Sequence[Verdict], width: int) -> list[Row]:
+    """One row for each label, with a column for each verdict."""
+    column = (width - LABEL_WIDTH) // len(verdicts)
+    rows = []
+    if len(verdicts) > 1:
+        names = (shorten(short_name(v), column - 1).ljust(column) for v in verdicts)
+        rows.append(row(" " * LABEL_WIDTH, ("".join(names).rstrip(), "dim"), clip=True))
+    for label in LABELS:
+        text, role = labels.outcome(label, LABEL_WIDTH)
+        chosen = any(verdict.outcome == label for verdict in verdicts)
+        spans: list[Span] = [(text, f"strong {role}" if chosen else "dim")]
+        for verdict in verdicts:
+            probability = (verdict.probabilities or {}).get(label, 0.0)
+            look = role if verdict.outcome == label else "dim"
+            spans += [*bar(probability, max(min(column - 6, 30), 1), look), (" ", "")]
+        rows.append(row(*spans[:-1], clip=True))
+    return rows
+
+
+def short_name(verdict: Verdict) -> str:
+    return verdict.judge.partition(":")[2].rpartition("/")[2] or verdict.judge
+
+
+def facts(verdict: Verdict) -> str:
+    if verdict.route == "code":
+        return "checked by code"
+    parts = [short_name(verdict), labels.duration(verdict.seconds), labels.dollars(verdict.usage)]
+    return " · ".join([*parts, *(["stated"] if verdict.stated and verdict.admitted else [])])
+
+
+def latest_by_judge(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    """Each judge's last word on the last answer that was judged."""
+    final = [verdict for verdict in verdicts if verdict.purpose != "reflection"]
+    return list({v.judge: v for v in final if v.attempt == final[-1].attempt}.values())
+
+
+def verdict_rows(verdicts: Sequence[Verdict], width: int) -> list[Row]:
+    """Several judges' verdicts on one answer. An error draws no bars."""
+    measured = [verdict for verdict in verdicts if verdict.probabilities][-2:]
+    rows = bars(measured, width) if measured else []
+    for verdict in verdicts:
+        if verdict.probabilities is None:
+            rows.append(row(labels.outcome(verdict.outcome), (f"  {short_name(verdict)}", "dim")))
+        else:
+            rows.append(row((facts(verdict), "dim"), indent=2))
+        if verdict.reason:
+            rows += paragraphs(verdict.reason)
+    if any(verdict.passed and not verdict.checked_sources for verdict in verdicts):
+        rows.append(row(("Not checked against sources.", "warn")))
+    return rows
+
+
+def attempt_rows(verdicts: Sequence[Verdict], width: int) -> list[Row]:
+    """The bars for every answer that was judged, the latest first."""
+    final = [verdict for verdict in verdicts if verdict.purpose != "reflection"]
+    attempts = [list(group) for _, group in groupby(final, lambda verdict: verdict.attempt)]
+    rows = []
+    for number, judged in reversed(list(enumerate(attempts, 1))):
+        if len(attempts) > 1:
+            note = "" if number == len(attempts) else ", replaced"
+            rows.append(row((f"Answer {number} of {len(attempts)}{note}", "strong")))
+        rows += verdict_rows(latest_by_judge(judged), width)
+    return rows
+
+
+def reflection_rows(verdicts: Sequence[Verdict]) -> list[Row]:
+    rows = []
+    for finding in verdicts:
+        if finding.purpose == "reflection":
+            figure = (
+                f"{finding.probabilities[finding.outcome]:.2f}" if finding.probabilities else ""
+            )
+            lead = (f"round {finding.attempt:<3}", "dim")
+            rows.append(row(lead, labels.outcome(finding.outcome, LABEL_WIDTH), figure, clip=True))
+    return [*([BLANK, row(("Reflection", "title"))] if rows else []), *rows]
