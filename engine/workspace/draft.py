@@ -226,7 +226,8 @@ class Draft:
         }
 
     def _put(self, entries: dict[str, Entry | None]) -> None:
-        if any(map(self.byproduct_at, entries)):
+        above = (folder for name in self.left_on_stage for folder in parents(name))
+        if any(map(self.byproduct_at, entries)) or any(folder in entries for folder in above):
             self.keeper.overwrite(entries)
         else:
             self.record(Change(path, self._entry(path), after) for path, after in entries.items())

@@ -105,3 +105,13 @@ async def test_a_deleted_folder_takes_its_ignored_contents_along(shell, workspac
         ["d", "d/a", "d/run.log"],
         [],
     )
+
+
+async def test_so_does_one_that_a_file_tool_deletes_after_a_command_emptied_it(shell, workspace):
+    write(workspace, {"d/build/x": "1"})
+    await shell.output("rm -r d/build")
+    await shell.call(delete_file, path="d")
+    assert (sorted(shell.draft.changes), shell.draft.byproducts()) == (
+        ["d", "d/build", "d/build/x"],
+        [],
+    )

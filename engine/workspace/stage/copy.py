@@ -1,8 +1,5 @@
 """A stage that is a private copy of the workspace, for where there are no overlay mounts."""
 
-import os
-from contextlib import suppress
-
 from engine.permissions import Permission, PermissionNeeded
 from engine.text import byte_size
 from engine.workspace.stage.stage import Stage
@@ -14,10 +11,9 @@ MOST_BYTES = 2_000_000_000
 class CopyStage(Stage):
     def _outdated(self, large: bool) -> list[str]:
         paths, size, root = [], 0, self.draft.root
-        for path in self.real.changed():
+        for path, status in self.real.statuses(self.real.changed()):
             paths.append(path)
-            with suppress(OSError):
-                size += os.lstat(f"{root}/{path}").st_size
+            size += status.st_size if status else 0
             # Counting stops here: the folder may be a whole home.
             if not large and (len(paths) > MOST_FILES or size > MOST_BYTES):
                 amount = byte_size(MOST_BYTES) if size > MOST_BYTES else f"{MOST_FILES:,} files"
@@ -26,8 +22,6 @@ class CopyStage(Stage):
                     f"{amount} to {self.draft.store}. Copy it? A smaller folder would avoid this."
                 )
                 raise PermissionNeeded(Permission("copy", str(root), question))
-        if paths:
-            self._tick()
         return paths
 
     def _is_unedited(self, path: str, since: int) -> bool:

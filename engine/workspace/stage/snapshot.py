@@ -4,8 +4,9 @@ import json
 import os
 import stat
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,6 +66,17 @@ class Snapshot:
         except OSError:
             pass
         return None
+
+    def statuses(self, paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result | None]]:
+        """`status` for many paths, checking the way once for each run of neighbours."""
+        for folder, neighbours in groupby(paths, lambda path: path.rpartition("/")[0]):
+            is_reachable = self.kind(folder) == "folder"
+            for path in neighbours:
+                try:
+                    status = os.lstat(self._base + path) if is_reachable else None
+                except OSError:
+                    status = None
+                yield path, status
 
     def kind(self, path: str) -> Kind | None:
         return kind_of(status.st_mode) if (status := self.status(path)) else None

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -10,7 +11,7 @@ from threading import Event
 
 from engine.errors import Conflict
 from engine.home import write_private
-from engine.workspace.draft import RUNNING, STAGE, Draft, is_in_git, parents
+from engine.workspace.draft import RUNNING, STAGE, Draft, parents
 from engine.workspace.entries import Entry, inspect
 from engine.workspace.stage.byproducts import Byproducts
 from engine.workspace.stage.recording import Recorder
@@ -125,7 +126,7 @@ class Stage(ABC):
         return self.tree.changed(skip)
 
     def _follows_workspace(self, path: str) -> bool:
-        return self.tree.is_as_noted(path) and not is_in_git(path)
+        return self.tree.is_as_noted(path)
 
     def _erase(self, path: str) -> None:
         self.tree.remove(path)
@@ -158,14 +159,15 @@ class Stage(ABC):
 
     def _refresh(self, paths: Iterable[str], stop: Event) -> None:
         draft, emptied = self.draft, []
-        for path in paths:
+        for path, status in self.real.statuses(paths):
             if stop.is_set():
                 return
             if path in draft.changes or draft.is_covered(path):
                 continue
             if draft.byproduct_at(path) and not self.tree.is_as_noted(path):
                 continue
-            status = self.real.status(path)
+            if status and self.state.started <= status.st_ctime_ns <= time.time_ns():
+                self._tick()  # it is being written: a write after our copy must get a new time
             if status is None and self.tree.kind(path) == "folder":
                 emptied.append(path)  # it may still hold changes or byproducts
                 self.real.note(path, None)
@@ -232,7 +234,7 @@ class Stage(ABC):
     def _adopt(self, paths: list[str]) -> None:
         """Record what stands on the stage at these paths."""
         earlier = self.draft.changes
-        statuses = {path: self.real.status(path) for path in paths}
+        statuses = dict(self.real.statuses(paths))
         entries = {path: self._read(path) for path in paths}
         recorded = self._recorder.record(entries)
         for path in entries.keys() | recorded:
@@ -244,7 +246,7 @@ class Stage(ABC):
                 self.real.note(path, statuses[path])
 
     def _finish(self, touched: list[str], taken: str = "") -> None:
-        for path in touched:
-            self.tree.note(path, self.tree.status(path))
+        for path, status in self.tree.statuses(touched):
+            self.tree.note(path, status)
         self._byproducts.end(taken)
         self.save()

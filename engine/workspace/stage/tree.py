@@ -158,7 +158,7 @@ class Tree(Snapshot):
                 self.note(folder, os.lstat(place))
 
     def _open(self, folder: str) -> int:
-        if not os.access(self._base + folder, os.R_OK | os.X_OK):
+        if not os.access(self._base + folder, os.R_OK | os.X_OK):  # a command can lock us out
             self._grant(folder, stat.S_IRUSR | stat.S_IXUSR)
         return super()._open(folder)
 
