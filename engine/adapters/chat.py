@@ -32,6 +32,8 @@ class ChatModel(StreamingModel):
         }
         if request.tools:
             body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
+            if self.name.startswith("openrouter:") and self.binding == "history":
+                body["cache_control"] = {"type": "ephemeral"}  # Claude caches only when asked
         if request.schema:
             schema = {"name": "reply", "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}

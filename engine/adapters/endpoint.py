@@ -173,7 +173,8 @@ def _new_client(url: str) -> "httpx.AsyncClient":
             verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else httpx.create_ssl_context(),
             trust_env=not _is_this_machine(parts.hostname or ""),
             timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
-            limits=httpx.Limits(max_connections=None, keepalive_expiry=30),
+            # Local servers close an idle connection after 5 s, which must not meet a request.
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=4 if plain else 30),
         )
     except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
         raise ModelError(

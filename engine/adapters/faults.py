@@ -119,6 +119,7 @@ def refusal(service: Service, status: int, headers: Mapping[str, str], body: str
         message = f"{subject} redirects{code}, which is never followed. Check the base URL."
         return ModelError(message, body=record)
     remedy = " Check the base URL and the model's name." if status in (404, 405) else ""
+    remedy = " Choose a model that can do this." if status == 501 else remedy
     kind = Rejected if status in (200, 400, 422) else ModelError
     return kind(f"{subject} refused the request{code}{said}.{remedy}", body=record)
 
