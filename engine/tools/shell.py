@@ -92,7 +92,10 @@ def _check(context: ToolContext, command: str) -> None:
 
 def _ask(context: ToolContext, command: str, sandbox: "Sandbox", network: bool) -> None:
     if network:
-        question = f"Run this with the network? What it sends cannot be undone.\n\n{command}"
+        question = (
+            "Run this with the network, which includes this machine's own services? "
+            f"What it sends cannot be undone.\n\n{command}"
+        )
         context.require(Permission("network", command, question))
     if not sandbox.available:
         question = (

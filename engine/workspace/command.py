@@ -99,6 +99,7 @@ class Command:
     def _run_relocated(
         self, stage: RelocatedStage, variables: dict[str, str], lock: int
     ) -> Completed:
+        variables |= environment.editable_sources(variables, self.draft.root)
         variables = {name: stage.inward(value) for name, value in variables.items()}
         variables |= environment.scratch(stage.tmp, stage.cache)
         variables["GIT_CEILING_DIRECTORIES"] = str(stage.folder)

@@ -1,6 +1,7 @@
 """What a command writes becomes part of the draft, and the draft is what it sees."""
 
 import os
+from dataclasses import replace
 
 import pytest
 
@@ -8,8 +9,8 @@ from engine.errors import ToolError
 from engine.tools.files import delete_file, edit_file, move_file, write_file
 from engine.tools.shell import run_command
 from engine.workspace.entries import Entry
+from engine.workspace.sandbox import bubblewrap
 from engine.workspace.stage import copy, keeper
-from engine.workspace.stage.overlay import OverlayStage
 from tests.shell.support import entries, only, write
 
 
@@ -183,7 +184,12 @@ async def test_a_very_large_copy_is_asked_about_before_anything_is_copied(
 
 @only("overlay")
 async def test_a_copy_is_used_where_the_overlay_will_not_mount(shell, workspace, monkeypatch):
-    monkeypatch.setattr(OverlayStage, "work", workspace / "missing")
+    usual = bubblewrap.arguments
+
+    def unmountable(layout):
+        return usual(replace(layout, overlay_work=layout.overlay_work and workspace / "missing"))
+
+    monkeypatch.setattr(bubblewrap, "arguments", unmountable)
     write(workspace, {"a": "1"})
     await shell.output("echo 2 >> a")
     assert (shell.draft.keeper.stage.state.form, shell.text("a")) == ("copy", "12\n")
@@ -211,3 +217,16 @@ async def test_one_that_the_sample_missed_works_at_the_second_try(shell, other_g
     assert "run the command again" in (await shell.run("echo 2 >> d/a")).text
     await shell.output("echo 2 >> d/a")
     assert (list(shell.draft.changes), shell.text("d/a")) == (["d/a"], "12\n")
+
+
+@pytest.mark.parametrize("command", ['rm -rf "$PWD" "$TMPDIR"', 'rm a; chmod 0 "$TMPDIR" .'])
+async def test_a_command_that_wrecks_its_own_folders_leaves_a_working_stage(
+    shell, workspace, command
+):
+    write(workspace, {"a": "1"})
+    await shell.run(command)
+    await shell.output('touch b "$TMPDIR/c"')
+    assert {path: bool(c.after) for path, c in shell.draft.changes.items()} == {
+        "a": False,
+        "b": True,
+    }

@@ -1,5 +1,6 @@
 """What a command cannot reach. Every target here is a dummy that the test makes."""
 
+import os
 import socket
 import sys
 import tempfile
@@ -118,3 +119,17 @@ async def test_without_a_sandbox_each_command_asks_first(shell):
     shell.context = allowing
     assert [(await shell.run("true")).source for _ in range(2)] == ["effect", "effect"]
     assert [permission.kind for permission in shell.asked] == ["unsandboxed", "unsandboxed"]
+
+
+@linux
+@sandboxed
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root sees into another user's folder")
+async def test_a_socket_in_another_user_s_folder_does_not_stop_commands(shell, monkeypatch):
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+        monkeypatch.setenv("PATH", folder, prepend=":")
+        os.mkdir(private := f"{folder}/private", 0o700)
+        listener.bind(f"{private}/agent.sock")
+        listener.listen()
+        os.chown(private, 1, 1)
+        result = await shell.run(connect("AF_UNIX", f"{private}/agent.sock"))
+    assert "PermissionError" in result.text

@@ -59,6 +59,16 @@ async def test_installing_changes_the_draft_s_environment_alone(shell, project):
     assert [path.rpartition("/")[2] for path in shell.draft.changes] == ["extra.py"]
 
 
+async def test_an_active_environment_elsewhere_sees_the_draft_too(
+    shell, project, tmp_path, monkeypatch
+):
+    elsewhere = (project / ".venv").rename(tmp_path / "elsewhere")
+    monkeypatch.setenv("VIRTUAL_ENV", str(elsewhere))
+    monkeypatch.setenv("PATH", f"{elsewhere}/bin", prepend=":")
+    await shell.call(edit_file, path="src/sums/__init__.py", old="a - b", new="a + b")
+    assert "OK" in await shell.output("python -m unittest discover tests")
+
+
 async def test_the_workspace_s_absolute_path_means_the_draft(shell, workspace):
     write(workspace, {"a": "real"})
     (workspace / "link").symlink_to(workspace / "a")

@@ -1,6 +1,7 @@
 """The arguments that make bubblewrap show a stage at the workspace's own path."""
 
 import os
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -40,7 +41,8 @@ def arguments(layout: Layout) -> list[str]:
     for path in layout.repositories:
         words += ["--ro-bind", path, path]
     for path in _outermost([*layout.hidden, *_sockets_outside(workspace)]):
-        if not _is_replaced(path) or any(map(path.is_relative_to, (workspace, *restored))):
+        is_shown = not _is_replaced(path) or any(map(path.is_relative_to, (workspace, *restored)))
+        if is_shown and not any(map(_shuts_out_root, path.parents)):
             words += _mask(path)
     for path in (workspace, *restored):
         _clear_mount_point(layout.tmp, path)
@@ -49,6 +51,14 @@ def arguments(layout: Layout) -> list[str]:
 
 def _is_replaced(path: Path) -> bool:
     return any(folder in path.parents for folder in (TMP, Path("/dev"), *EMPTIED))
+
+
+def _shuts_out_root(folder: Path) -> bool:
+    """In the sandbox root has no special rights, so it can neither mount nor look in here."""
+    if os.geteuid() != 0 or (status := folder.stat()).st_uid == 0:
+        return False
+    in_group = status.st_gid in (os.getegid(), *os.getgroups())
+    return not status.st_mode & (stat.S_IXGRP if in_group else stat.S_IXOTH)
 
 
 def _outermost(paths: Iterable[Path]) -> list[Path]:
@@ -67,7 +77,7 @@ def _sockets_outside(workspace: Path) -> list[Path]:
     rows = Path("/proc/net/unix").read_bytes().splitlines()
     names = {os.fsdecode(row.split(maxsplit=7)[-1]) for row in rows}
     paths = (Path(os.path.realpath(name)) for name in names if name.startswith("/"))
-    return [p for p in paths if os.path.exists(p) and not p.is_relative_to(workspace)]
+    return [p for p in paths if os.path.exists(p) and p.is_socket() and workspace not in p.parents]
 
 
 def _clear_mount_point(tmp: Path, path: Path) -> None:

@@ -74,6 +74,21 @@ def scratch(tmp: Path, cache: Path) -> dict[str, str]:
     return caches | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(tmp))
 
 
+def editable_sources(variables: Mapping[str, str], root: Path) -> dict[str, str]:
+    """PYTHONPATH for an active environment elsewhere whose `.pth` files lead into the workspace.
+
+    Those files cannot be pointed at a copy, but a variable can, and it comes first.
+    """
+    prefix = variables.get("VIRTUAL_ENV") or variables.get("CONDA_PREFIX")
+    if not prefix or Path(prefix).is_relative_to(root):
+        return {}
+    files = sorted(Path(prefix).glob("lib/python*/site-packages/*.pth"))
+    lines = (os.fsdecode(line) for file in files for line in file.read_bytes().splitlines())
+    sources = [line for line in lines if Path(line).is_relative_to(root)]
+    entries = filter(None, [variables.get("PYTHONPATH"), *sources])
+    return {"PYTHONPATH": os.pathsep.join(entries)} if sources else {}
+
+
 def installations(variables: Mapping[str, str]) -> Iterator[Path]:
     """The folders of the tools on PATH, and of the interpreters that they link to."""
     for entry in filter(os.path.isabs, os.get_exec_path(variables)):

@@ -2,13 +2,11 @@
 
 import fcntl
 import os
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Event
 
 from engine.errors import Refused, ToolError
-from engine.home import make_private_folder
 from engine.locks import Lock
 from engine.workspace.draft import BYPRODUCTS, RUNNING, STAGE, Draft
 from engine.workspace.entries import Entry
@@ -84,11 +82,9 @@ class Keeper:
         if form == "overlay" and not suits_overlay(root):
             form = "copy"
         subfolder = "/".join(root.relative_to(top_of(root)).parts)
-        stage = self._stage = FORMS[form](self._draft, State(form, subfolder))
-        for folder in (stage.tree.root, stage.tmp, stage.cache, self._folder / "work"):
-            make_private_folder(folder)
-        stage.tree.root.chmod(stat.S_IMODE(root.stat().st_mode) | stat.S_IRWXU)
-        return stage
+        self._stage = FORMS[form](self._draft, State(form, subfolder))
+        self._stage.make_folders()
+        return self._stage
 
     def settle(self) -> None:
         with suppress(InUse), self.alone():

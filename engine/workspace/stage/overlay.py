@@ -25,10 +25,6 @@ def suits_overlay(workspace: Path) -> bool:
 
 
 class OverlayStage(Stage):
-    @property
-    def work(self) -> Path:
-        return self.folder / "work"
-
     def copy_foreign(self) -> bool:
         """Put copies of our own over the files that the sample missed. Says if there were any."""
         foreign = [

@@ -10,7 +10,7 @@ from pathlib import Path
 from threading import Event
 
 from engine.errors import Conflict
-from engine.home import write_private
+from engine.home import make_private_folder, write_private
 from engine.workspace.draft import RUNNING, STAGE, Draft, parents
 from engine.workspace.entries import Entry, inspect
 from engine.workspace.stage.byproducts import Byproducts
@@ -31,7 +31,7 @@ class Stage(ABC):
     def __init__(self, draft: Draft, state: State) -> None:
         self.draft, self.state = draft, state
         self.folder = draft.store / STAGE
-        self.tmp, self.cache = self.folder / "tmp", self.folder / "cache"
+        self.tmp, self.cache, self.work = (self.folder / name for name in ("tmp", "cache", "work"))
         # Named like the workspace, since tools name things after the folder that they run in.
         place = self.folder / "tree" / (state.subfolder or draft.root.name)
         root = f"{draft.root}/".lower()
@@ -41,6 +41,14 @@ class Stage(ABC):
         self.real = Snapshot(draft.root, self.folder / "real.jsonl", excluded)
         self._byproducts = Byproducts(draft, self.real, self.tree)
         self._recorder = Recorder(draft, self.real, self._is_as_seen)
+
+    def make_folders(self) -> None:
+        """Also after each command, which may have deleted, replaced or locked one of them."""
+        for folder in (self.tree.root, self.tmp, self.cache, self.work):
+            if folder.is_symlink() or not folder.is_dir():
+                folder.unlink(missing_ok=True)
+                make_private_folder(folder)
+            folder.chmod(0o755)  # the stage around them is private
 
     def prepare(self, stop: Event, *, large: bool) -> None:
         """Show the workspace as it is now, with the draft on top. `large` allows a large copy."""
@@ -58,6 +66,7 @@ class Stage(ABC):
 
     def pull(self) -> None:
         marker, byproducts = self.draft.store / RUNNING, self._byproducts
+        self.make_folders()
         byproducts.begin()
         touched = [
             path
