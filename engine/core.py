@@ -197,28 +197,25 @@ class Engine:
         self.reviews.reject(run.id, "Redone on the current files.")
         return self.rerun(run.id)
 
+    def begin(self, run_id: str) -> "asyncio.Task[Run]":
+        """Start work on a run that this engine has queued, without waiting for it."""
+        run = self.ledger.run(run_id)
+        if run.status is not Status.QUEUED or not self.custody.holds(run.id):
+            raise Refused(f"Run {run.id} is {run.status}, and not queued by this process.")
+        if run.id not in self._working:
+            work = self._runner.work(run, self.settings.changed(**run.options))
+            self._working[run.id] = asyncio.create_task(work)
+            self._working[run.id].add_done_callback(lambda _: self._put_down(run))
+        return self._working[run.id]
+
     async def work(self, run_id: str) -> Run:
         """Take a run that this engine has queued to its next resting state."""
-        run = self.ledger.run(run_id)
-        if (
-            run.status is not Status.QUEUED
-            or not self.custody.holds(run.id)
-            or run.id in self._working
-        ):
-            raise Refused(f"Run {run.id} is {run.status}, and not queued by this process.")
-        settings = self.settings.changed(**run.options)
-        task = self._working[run.id] = asyncio.create_task(self._runner.work(run, settings))
         try:
-            return await task
+            return await self.begin(run_id)
         except asyncio.CancelledError:
-            if self.ledger.run(run.id).status is Status.QUEUED:  # cancelled before it began
-                self.custody.stop(run, Status.CANCELLED, "You cancelled it.")
             if (caller := asyncio.current_task()) and caller.cancelling():
                 raise
-            return self.ledger.run(run.id)
-        finally:
-            del self._working[run.id]
-            self.custody.release(run.id)
+            return self.ledger.run(run_id)
 
     @property
     def working(self) -> Collection[str]:
@@ -232,9 +229,8 @@ class Engine:
             if not task.cancelling():
                 task.cancel()
             return
-        if (run := self.ledger.run(run_id)).status is Status.QUEUED and self.custody.holds(run_id):
-            self.custody.stop(run, Status.CANCELLED, "You cancelled it.")
-            self.custody.release(run_id)
+        if self.custody.holds(run_id):
+            self._put_down(self.ledger.run(run_id))
             return
         with self.custody.of(run_id) as run:
             self.custody.stop(run, Status.CANCELLED, "You cancelled it.")
@@ -244,7 +240,7 @@ class Engine:
         run = self.ledger.run(run_id)
         if run.status is not Status.HELD or run.verdict is None:
             raise Refused(f"Run {run.id} is {run.status}; only a held answer is judged again.")
-        engine = engine or ("llm" if run.verdict.route in ("llm", "code") else "jev")
+        engine = engine or run.verdict.engine
         settings = self.settings.changed(**{**run.options, "judgment_engine": engine})
         if (route := self.services.route(settings)).engine != engine:
             raise Refused(route.note or f"There is no {engine} judge to ask.")
@@ -285,6 +281,14 @@ class Engine:
         await self.services.aclose()
         self.custody.release_all()
         self.ledger.close()
+
+    def _put_down(self, run: Run) -> None:
+        self._working.pop(run.id, None)
+        try:
+            if self.ledger.run(run.id).status is Status.QUEUED:  # cancelled before it began
+                self.custody.stop(run, Status.CANCELLED, "You cancelled it.")
+        finally:
+            self.custody.release(run.id)
 
     def _announce(self, news: events.Recorded | events.Progress) -> None:
         for listener in self._listeners:

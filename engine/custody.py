@@ -73,6 +73,11 @@ class Custody:
         finally:
             self.release(run.id)
 
+    def has_orphans(self) -> bool:
+        """Whether `recover` has work to do. Cheap enough to poll."""
+        foreign = [run_id for run_id in self._ledger.ids(ACTIVE) if not self.holds(run_id)]
+        return any(Lock(self._home.locks / run_id).is_free() for run_id in foreign)
+
     def recover(self) -> None:
         """Mend whatever dead processes left behind."""
         self.transfers.recover()

@@ -4,9 +4,20 @@
 class GeodeError(Exception):
     """Something that a person can understand and act on."""
 
+    exit_code = 1
+
 
 class UsageError(GeodeError):
     """The arguments or the settings are wrong."""
+
+    exit_code = 2
+
+
+class NoModel(UsageError):
+    def __init__(self) -> None:
+        super().__init__(
+            "No model is set. Run `geode-tui` to choose one, or pass --model PROVIDER:NAME."
+        )
 
 
 class Refused(GeodeError):

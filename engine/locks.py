@@ -21,6 +21,11 @@ class Lock:
             time.sleep(0.005)
         return True
 
+    def is_free(self) -> bool:
+        free = self.acquire()
+        self.release()
+        return free
+
     def release(self) -> None:
         if self._descriptor is not None:
             self._path.unlink(missing_ok=True)

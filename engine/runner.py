@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -44,11 +45,9 @@ class Runner:
             active = await self._open(self.ledger.move(run.id, Status.RUNNING), settings)
             while True:
                 candidate, decision = await work_to_a_decision(active, self.hooks)
-                if not self.ledger.has_messages(run.id):
-                    try:
+                with suppress(MessagesWaiting):
+                    if not self.ledger.messages_waiting(run.id):
                         return self._conclude(active, candidate, decision)
-                    except MessagesWaiting:
-                        continue
         except PermissionNeeded as needed:
             asked = needed.permission
             with self.ledger.transaction(durable=True):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from engine.errors import UsageError
+from engine.errors import NoModel
 from engine.home import Home
 from engine.judging.decision_judge import DecisionJudge, Transport
 from engine.judging.judge import Judge
@@ -20,13 +20,6 @@ if TYPE_CHECKING:
     from engine.tools.mcp import McpServers
 
 T = TypeVar("T")
-
-
-class NoModel(UsageError):
-    def __init__(self) -> None:
-        super().__init__(
-            "No model is set. Run `geode-tui` to choose one, or pass --model PROVIDER:NAME."
-        )
 
 
 class Services:

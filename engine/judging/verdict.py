@@ -69,6 +69,10 @@ class Verdict:
         return self.route == "llm"
 
     @property
+    def engine(self) -> Literal["llm", "jev"]:
+        return "llm" if self.route in ("llm", "code") else "jev"
+
+    @property
     def next_check(self) -> str:
         checks = REFLECTION_CHECKS if self.purpose == "reflection" else REPAIR_CHECKS
         return checks.get(self.outcome, "")

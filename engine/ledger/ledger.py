@@ -1,6 +1,5 @@
 """Writing the ledger."""
 
-import json
 import secrets
 import threading
 import time
@@ -16,7 +15,6 @@ from engine.ledger.queries import Queries
 from engine.ledger.rows import to_json, to_row
 from engine.permissions import Permission
 from engine.runs import ACTIVE, Run, Status, check_move
-from engine.usage import Usage
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz"
 now = time.time
@@ -91,7 +89,7 @@ class Ledger(Queries):
         with self.transaction(durable=to not in ACTIVE):
             run = self.run(run_id)
             check_move(run, to, by_person=by_person)
-            if to in (Status.HELD, Status.DELIVERED) and self.has_messages(run_id):
+            if to in (Status.HELD, Status.DELIVERED) and self.messages_waiting(run_id):
                 raise MessagesWaiting(f"Run {run_id} has a message that it has not read.")
             row: Row = {"status": to, "cause": cause, "pending_text": None, "permission": None}
             if to is Status.HELD:
@@ -109,7 +107,7 @@ class Ledger(Queries):
 
     def amend(self, run_id: str, **fields: Any) -> None:
         """Set columns of a run, and bring its usage up to date."""
-        row = to_row(fields | self._usage(run_id) | {"updated_at": now()})
+        row = to_row(fields | self.usage(run_id) | {"updated_at": now()})
         assignments = ", ".join(f"{name} = ?" for name in row)
         self.db.execute(f"UPDATE runs SET {assignments} WHERE id = ?", [*row.values(), run_id])
 
@@ -117,15 +115,12 @@ class Ledger(Queries):
         """Leave text for a run to read at its next round."""
         self.db.insert("inbox", {"run_id": run_id, "text": text})
 
-    def has_messages(self, run_id: str) -> bool:
-        return bool(self.db.values("SELECT 1 FROM inbox WHERE run_id = ? LIMIT 1", [run_id]))
-
     def take_messages(self, run_id: str) -> list[MessageReceived]:
         """Move what waits in a run's inbox to its timeline."""
-        if not self.has_messages(run_id):
+        if not self.messages_waiting(run_id):
             return []
         with self.transaction():
-            texts = self.db.values("SELECT text FROM inbox WHERE run_id = ? ORDER BY id", [run_id])
+            texts = self.messages_waiting(run_id)
             self.db.execute("DELETE FROM inbox WHERE run_id = ?", [run_id])
             for message in (messages := [MessageReceived(text) for text in texts]):
                 self.record(run_id, message)
@@ -165,14 +160,3 @@ class Ledger(Queries):
 
     def close(self) -> None:
         self.db.close()
-
-    def _usage(self, run_id: str) -> dict[str, Usage]:
-        queries = {
-            "agent_usage": """SELECT json_extract(data, '$.usage') FROM events
-                              WHERE run_id = ? AND kind IN ('ModelReplied', 'ReplyDiscarded')""",
-            "judge_usage": "SELECT usage FROM verdicts WHERE run_id = ?",
-        }
-        return {
-            name: sum((Usage(**json.loads(u)) for u in self.db.values(sql, [run_id])), Usage())
-            for name, sql in queries.items()
-        }

@@ -14,6 +14,7 @@ from engine.ledger.rows import EVENT_TYPES, build, from_row
 from engine.permissions import Permission, Rule
 from engine.runs import Run, RunSummary, Status
 from engine.text import shorten, well_formed
+from engine.usage import Usage
 
 MOST_SEARCH_WORDS = 32
 PAGE = 200
@@ -35,6 +36,7 @@ class Filter:
     workspace: str | None = None
     since: float | None = None
     until: float | None = None
+    run_id: str | None = None
 
 
 class Queries:
@@ -111,10 +113,22 @@ class Queries:
             [before],
         )
 
-    def timeline(self, run_id: str, after: int = 0) -> list[Recorded]:
-        events = self.db.rows(
-            "SELECT * FROM events WHERE run_id = ? AND id > ? ORDER BY id", [run_id, after]
-        )
+    def count(self, statuses: Collection[Status]) -> int:
+        sql = f"SELECT count(*) FROM runs WHERE status IN ({', '.join('?' * len(statuses))})"
+        return int(self.db.values(sql, list(statuses))[0])
+
+    def last_event(self, run_id: str) -> int | None:
+        newest: int | None = self.db.values(
+            "SELECT max(id) FROM events WHERE run_id = ?", [run_id]
+        )[0]
+        return newest
+
+    def timeline(self, run_id: str, after: int = 0, *, last: int = -1) -> list[Recorded]:
+        """A run's events after an event's id: all of them, or only the `last` so many."""
+        sql = "SELECT * FROM events WHERE run_id = ? AND id > ? ORDER BY id DESC LIMIT ?"
+        if not (events := self.db.rows(sql, [run_id, after, last])[::-1]):
+            return []
+        after = events[0]["id"] - 1
         parts: dict[int, Row] = {}
         for table, field in (("observations", "observation"), ("verdicts", "verdict")):
             sql = f"SELECT * FROM {table} WHERE run_id = ? AND event_id > ?"
@@ -134,6 +148,21 @@ class Queries:
         """Every verdict and reflection of a run, in order."""
         sql = "SELECT * FROM verdicts WHERE run_id = ? ORDER BY event_id"
         return [build(Verdict, from_row(row)) for row in self.db.rows(sql, [run_id])]
+
+    def usage(self, run_id: str) -> dict[str, Usage]:
+        """What a run has used so far. Its own row has this only as of its last move."""
+        queries = {
+            "agent_usage": """SELECT json_extract(data, '$.usage') FROM events
+                              WHERE run_id = ? AND kind IN ('ModelReplied', 'ReplyDiscarded')""",
+            "judge_usage": "SELECT usage FROM verdicts WHERE run_id = ?",
+        }
+        return {
+            name: sum((Usage(**json.loads(u)) for u in self.db.values(sql, [run_id])), Usage())
+            for name, sql in queries.items()
+        }
+
+    def messages_waiting(self, run_id: str) -> list[str]:
+        return self.db.values("SELECT text FROM inbox WHERE run_id = ? ORDER BY id", [run_id])
 
     def recent_requests(self, limit: int = 200) -> list[str]:
         """Distinct tasks, newest first."""
@@ -161,6 +190,7 @@ def _conditions(which: Filter) -> tuple[str, str, list[tuple[str, list[Any]]]]:
     conditions: list[tuple[str, list[Any]]] = [
         (sql, [value])
         for sql, value in [
+            ("runs.id = ?", which.run_id),
             ("outcome = ?", which.outcome),
             ("instr(lower(judge), lower(?))", which.judge and well_formed(which.judge)),
             ("workspace = ?", which.workspace and well_formed(which.workspace)),

@@ -12,7 +12,8 @@ RULES_FILES = ("AGENTS.md", "agents.md", "Agents.md")
 LARGEST_RULES = 64_000
 
 _INSTRUCTIONS = f"""\
-You carry out the user's task in their folder, the workspace. Paths are relative to it.
+You carry out the user's task in their folder, the workspace. Paths are relative to it, \
+and the user may write one as @path.
 Your changes go to a draft, which is applied after your answer has been checked.
 A judge compares your answer with what your tools showed. Claim only what they showed, take \
 figures from their output, and say plainly what failed or was not checked.

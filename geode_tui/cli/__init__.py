@@ -1,1 +1,1 @@
-"""The command line. Each command is a function of the parsed arguments that returns an exit code."""
+"""The command line. A command is a function from parsed arguments to an exit code."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from engine.errors import GeodeError, UsageError
+from engine.errors import GeodeError
 from engine.text import printable
 
 SETTING_FLAGS = {
@@ -173,7 +173,7 @@ def dispatch(argv: Sequence[str]) -> int:
         return 0
     except (GeodeError, OSError) as error:
         sys.stderr.write(printable(f"geode-tui: {error}\n"))
-        return 2 if isinstance(error, UsageError) else 1
+        return getattr(error, "exit_code", 1)
     except KeyboardInterrupt:
         return 130
     return code

@@ -1,4 +1,4 @@
-"""Short words and signs for states and figures. Each has a sign, so colour is never the only cue."""
+"""Short words for states and figures. Each has a sign, so colour is never the only cue."""
 
 import json
 from datetime import datetime
@@ -61,6 +61,11 @@ def moment(at: float) -> str:
 def folder(path: str | Path) -> str:
     path = Path(path)
     return f"~/{path.relative_to(Path.home())}" if Path.home() in path.parents else str(path)
+
+
+def model(name: str | None) -> str:
+    """A model's name without its provider or folder."""
+    return (name.partition(":")[2].rpartition("/")[2] or name) if name else "no model"
 
 
 def call(tool: str, arguments: str) -> str:

@@ -165,18 +165,16 @@ def _evidence(observations: Sequence[Observation], run_id: str, abridge: bool) -
         opens = observation_detail(seen)
         earlier = ("" if seen.run_id == run_id else "  earlier in the thread", "dim")
         rows.append(row(*observation_title(seen), earlier, clip=True, opens=opens))
-        if seen.failed or seen.source != "draft":
-            rows += [
-                row(("  │ ", "faint"), (line, "dim"), clip=True, opens=opens)
-                for line in preview(seen)
-            ]
+        rows += preview_rows(seen, opens)
     if abridge and (hidden := len(ordered) - MOST_OBSERVATIONS) > 0:
         rows.append(row((f"{hidden:,} more are in the timeline.", "dim")))
     return rows
 
 
-def preview(seen: Observation, lines: int = PREVIEW_LINES) -> list[str]:
+def preview_rows(seen: Observation, opens: Detail, lines: int = PREVIEW_LINES) -> list[Row]:
     """A command's verdict and a failure's cause come last; anything else starts at the top."""
+    if seen.source == "draft" and not seen.failed:
+        return []
     from_end = seen.failed or seen.tool in ("run_shell", "before_verdict")
     part = seen.output[-2000:] if from_end else seen.output[:2000]
     found = [line[:300] for line in part.split("\n") if line.strip()]
@@ -184,4 +182,4 @@ def preview(seen: Observation, lines: int = PREVIEW_LINES) -> list[str]:
     shown = found[-lines:] if from_end else found[:lines]
     if more and shown:
         shown[0 if from_end else -1] = f"… {shown[0]}" if from_end else f"{shown[-1]} …"
-    return shown
+    return [row(("  │ ", "faint"), (line, "dim"), clip=True, opens=opens) for line in shown]

@@ -21,7 +21,7 @@ def bars(verdicts: Sequence[Verdict], width: int) -> list[Row]:
     column = (width - LABEL_WIDTH) // len(verdicts)
     rows = []
     if len(verdicts) > 1:
-        names = (shorten(short_name(v), column - 1).ljust(column) for v in verdicts)
+        names = (shorten(labels.model(v.judge), column - 1).ljust(column) for v in verdicts)
         rows.append(row(" " * LABEL_WIDTH, ("".join(names).rstrip(), "dim"), clip=True))
     for label in LABELS:
         text, role = labels.outcome(label, LABEL_WIDTH)
@@ -35,14 +35,14 @@ def bars(verdicts: Sequence[Verdict], width: int) -> list[Row]:
     return rows
 
 
-def short_name(verdict: Verdict) -> str:
-    return verdict.judge.partition(":")[2].rpartition("/")[2] or verdict.judge
-
-
 def facts(verdict: Verdict) -> str:
     if verdict.route == "code":
         return "checked by code"
-    parts = [short_name(verdict), labels.duration(verdict.seconds), labels.dollars(verdict.usage)]
+    parts = [
+        labels.model(verdict.judge),
+        labels.duration(verdict.seconds),
+        labels.dollars(verdict.usage),
+    ]
     return " · ".join([*parts, *(["stated"] if verdict.stated and verdict.admitted else [])])
 
 
@@ -58,7 +58,9 @@ def verdict_rows(verdicts: Sequence[Verdict], width: int) -> list[Row]:
     rows = bars(measured, width) if measured else []
     for verdict in verdicts:
         if verdict.probabilities is None:
-            rows.append(row(labels.outcome(verdict.outcome), (f"  {short_name(verdict)}", "dim")))
+            rows.append(
+                row(labels.outcome(verdict.outcome), (f"  {labels.model(verdict.judge)}", "dim"))
+            )
         else:
             rows.append(row((facts(verdict), "dim"), indent=2))
         if verdict.reason:

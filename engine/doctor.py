@@ -1,0 +1,90 @@
+"""Checks that everything a run needs is in order, and says how to mend what is not."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from engine.core import Engine
+from engine.errors import GeodeError
+from engine.judging.contracts import Noul
+from engine.model import ModelRequest, UserMessage
+from engine.runs import NEEDS_A_PERSON, Status
+from engine.text import count
+from engine.workspace.sandbox import probe
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    state: Literal["ok", "warning", "problem"]
+    detail: str
+    """What is in effect; for anything but `ok`, the cause and the remedy."""
+
+
+async def examine(engine: Engine) -> AsyncIterator[Finding]:
+    """The model and the judge each get one tiny real call, since nothing less proves a key."""
+    checks: dict[str, Callable[[Engine], Awaitable[Finding]]] = {
+        "model": _model,
+        "judge": _judge,
+        "sandbox": _sandbox,
+        "ledger": _ledger,
+        **({"mcp": _mcp} if engine.settings.mcp else {}),
+    }
+    for subject, check in checks.items():
+        try:
+            finding = await check(engine)
+        except GeodeError as error:
+            finding = Finding(subject, "problem", str(error))
+        yield Finding(subject, finding.state, engine.redact(finding.detail))
+
+
+async def _model(engine: Engine) -> Finding:
+    model = engine.services.model(engine.settings)
+    await model.prepare()
+    reply = await model.complete(
+        ModelRequest("Be brief.", [UserMessage("Say OK.")]), lambda _: None
+    )
+    detail = f"{model.name} answers, with a context of {model.context_window:,} tokens."
+    if reply.usage.cost is None:
+        remedy = "Its price is unknown, so max_cost cannot count it; add it under [prices]."
+        return Finding("model", "warning", f"{detail} {remedy}")
+    return Finding("model", "ok", detail)
+
+
+async def _judge(engine: Engine) -> Finding:
+    services, settings = engine.services, engine.settings
+    route = services.route(settings)
+    question = {"even": Noul("Is `number` even?")}
+    judgment = await services.judge(settings).ask({"number": 4}, question)
+    if judgment.error:
+        return Finding("judge", "problem", f"{route.description}: {judgment.error}")
+    detail = f"{route.description} answers; review is {services.review_policy(settings)}."
+    return Finding("judge", "warning" if route.note else "ok", f"{detail} {route.note}".strip())
+
+
+async def _sandbox(engine: Engine) -> Finding:
+    sandbox = await probe(engine.settings.sandbox)
+    detail = f"{sandbox.summary} {sandbox.remedy}".strip()
+    return Finding("sandbox", "ok" if sandbox.available else "warning", detail)
+
+
+async def _ledger(engine: Engine) -> Finding:
+    ledger, path = engine.ledger, engine.home.ledger
+    if (report := ledger.db.values("PRAGMA quick_check(1)")) != ["ok"]:
+        remedy = "Restore it from a backup, or salvage it with sqlite3's .recover."
+        return Finding("ledger", "problem", f"{path} is damaged ({report[0]}). {remedy}")
+    if stuck := [ledger.run(run_id) for run_id in ledger.transfers()]:
+        remedy = f"Make {stuck[0].workspace} present and writable, and it will be taken back."
+        return Finding("ledger", "problem", f"Run {stuck[0].id} is half written. {remedy}")
+    runs, waiting = ledger.count(tuple(Status)), ledger.count(NEEDS_A_PERSON)
+    return Finding("ledger", "ok", f"{path} has {count(runs, 'run')}; {waiting} for you to review.")
+
+
+async def _mcp(engine: Engine) -> Finding:
+    servers = engine.services.mcp(engine.settings)
+    tools = await servers.tools()
+    if servers.problems:
+        return Finding("mcp", "problem", " ".join(servers.problems))
+    return Finding(
+        "mcp", "ok", f"{count(len(tools), 'tool')} from {', '.join(engine.settings.mcp)}."
+    )

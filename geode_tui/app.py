@@ -1,0 +1,426 @@
+"""The workbench. It draws its first frame before the engine is even imported."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from textual import on
+from textual.app import App, ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container
+from textual.content import Content
+from textual.message import Message
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from engine import events
+from engine.errors import GeodeError, NoModel, Refused
+from engine.home import Home
+from engine.runs import ACTIVE, NEEDS_A_PERSON, STOPPED, Run, Status
+from engine.text import count
+from geode_tui.actions import BY_NAME, bindings, keys_of
+from geode_tui.panes.judge import JudgePane
+from geode_tui.panes.loop import LoopPane
+from geode_tui.panes.verdict import VerdictPane
+from geode_tui.themes import DEFAULT_THEME, VARIABLE_DEFAULTS, load_themes
+from geode_tui.views import labels
+from geode_tui.views.rows import Detail, literal
+from geode_tui.views.welcome import welcome_rows
+from geode_tui.widgets.document import Document
+from geode_tui.widgets.task_box import TaskBox
+from geode_tui.widgets.top_bar import TopBar
+
+if TYPE_CHECKING:
+    from textual.command import Provider
+
+    from engine.core import Engine
+    from geode_tui.panes.ledger import LedgerPane
+    from geode_tui.panes.review import ReviewPane
+    from geode_tui.setup import Setup
+
+POLL_SECONDS = 0.5
+
+T = TypeVar("T")
+
+
+def _commands() -> "type[Provider]":
+    from geode_tui.palette import ActionCommands
+
+    return ActionCommands
+
+
+@dataclass
+class Heard(Message):
+    """News from the engine, which may have come on any thread."""
+
+    news: events.Recorded | events.Progress | None
+
+
+class Workbench(App[str]):
+    """Exits with a message if the engine cannot be opened."""
+
+    TITLE = "geode-tui"
+    CSS_PATH = "app.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = bindings("app")
+    COMMANDS: ClassVar = {_commands}
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (116, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
+
+    engine: "Engine"
+
+    def __init__(
+        self,
+        workspace: Path,
+        home: Home,
+        open_engine: "Callable[[], Engine]",
+        *,
+        theme: str = DEFAULT_THEME,
+        options: dict[str, Any] | None = None,
+        banner: str = "",
+        opening: "Callable[[Workbench], Awaitable[None]] | None" = None,
+    ) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.options = options or {}
+        """Settings given as flags. They go with each run, so that they hold wherever it resumes."""
+        self.connected = asyncio.Event()
+        self.page = "loop"
+        self.loop = LoopPane(self.key_for)
+        self.task_box = TaskBox(workspace)
+        self._top_bar, self._judge, self._verdict = TopBar(), JudgePane(), VerdictPane()
+        self._pages: dict[str, ReviewPane | LedgerPane] = {}
+        self._open_engine, self._banner, self._opening = open_engine, banner, opening
+        self._keys: dict[str, str] = {}
+        self._revision, self._stale = 0, False
+        themes, self._problems = load_themes(home.themes)
+        for loaded in themes:
+            self.register_theme(loaded)
+        if theme not in self.available_themes:
+            self._problems.append(f"There is no theme {theme}.")
+        self.theme = theme if theme in self.available_themes else DEFAULT_THEME
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return VARIABLE_DEFAULTS
+
+    def compose(self) -> ComposeResult:
+        yield self._top_bar
+        with Container(id="body"):
+            with Container(id="pages"):
+                yield self.loop
+            with Container(id="side"):
+                yield self._judge
+                yield self._verdict
+        yield self.task_box
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.main = self.screen
+        self.main.add_class("-on-loop")
+        self.main.set_focus(self.task_box)
+        self.loop.clear(welcome_rows(self.workspace, self.key_for, None))
+        self._top_bar.show_pages(self.page, 0, self.key_for)
+        self._title_task_box()
+        self.call_after_refresh(self.attempt, self._connect, needs_engine=False)
+
+    async def on_unmount(self) -> None:
+        if self.connected.is_set():
+            await self.engine.aclose()
+
+    # What panes and dialogs call
+
+    def key_for(self, action: str) -> str:
+        return next(iter(keys_of(action, self._keys)), "the palette")
+
+    def tell(self, text: str, severity: SeverityLevel = "information") -> None:
+        lines = "\n".join(map(literal, text.split("\n")))
+        self.notify(lines, severity=severity, markup=False, timeout=4 + len(text) / 25)
+
+    async def ask(self, dialog: Screen[T]) -> T:
+        return await self.push_screen_wait(dialog)
+
+    def attempt(
+        self, work: Callable[[], Awaitable[object]], *, only: str = "", needs_engine: bool = True
+    ) -> None:
+        """Do something in the background and show what goes wrong. `only` ends its namesake."""
+
+        async def guarded() -> None:
+            try:
+                if needs_engine:
+                    await self.connected.wait()
+                await work()
+            except (GeodeError, OSError) as error:
+                self.tell(str(error), "error")
+            except Exception as error:  # noqa: BLE001 - a fault here must not end running tasks
+                self.report_fault(error)
+
+        self.run_worker(guarded(), group=only or "default", exclusive=bool(only))
+
+    def report_fault(self, error: Exception) -> None:
+        self.tell(f"Unexpected error: {error!r}", "error")
+
+    async def start(self, queue: Callable[[], Run], *, watch: bool = False) -> Run | None:
+        """Queue a run, first setting up whatever it lacks, and work on it in the background."""
+        from engine.adapters.downloads import ModelMissing
+
+        try:
+            run = queue()
+        except (NoModel, ModelMissing) as lack:
+            setup = self._setup()
+            step = setup.choose_model() if isinstance(lack, NoModel) else setup.download(lack.spec)
+            return await self.start(queue, watch=watch) if await step else None
+        if self.engine.custody.holds(run.id) and run.id not in self.engine.working:
+            self.engine.begin(run.id)
+        self.ledger_changed()
+        if watch:
+            await self.watch_run(run)
+        return run
+
+    async def watch_run(self, run: Run) -> None:
+        self.loop.follow(self.engine.ledger, run)
+        await self._go_to("loop")
+
+    def change_settings(self, **values: str) -> None:
+        """For this workbench at once, and in config.toml for next time."""
+        from engine.settings import save_settings
+
+        self.engine.settings = self.engine.settings.changed(**values)
+        self.options |= {name: value for name, value in values.items() if name != "theme"}
+        if self.loop.run is None:
+            self.loop.clear(welcome_rows(self.workspace, self.key_for, None))
+        self.ledger_changed()
+        save_settings(self.engine.home, **values)
+
+    def ledger_changed(self) -> None:
+        self.post_message(Heard(None))
+
+    # Keeping the screen true
+
+    async def _connect(self) -> None:
+        try:
+            self.engine = await asyncio.to_thread(self._open_engine)
+        except (GeodeError, OSError) as error:
+            self.exit(str(error), return_code=getattr(error, "exit_code", 1))
+            return
+        settings = self.engine.settings
+        self._keys = {name: keys for name, keys in settings.keys.items() if name in BY_NAME}
+        self._problems += [
+            f"[keys] has no action {n}." for n in settings.keys.keys() - BY_NAME.keys()
+        ]
+        if self._keys:
+            self.set_keymap(self._keys)
+        self.task_box.earlier += self.engine.ledger.recent_requests()
+        self.engine.listen(self._pass_on)
+        self.connected.set()
+        self.set_interval(POLL_SECONDS, self._poll)
+        self.watch(
+            self, "theme", lambda name: self.attempt(partial(self._keep_theme, name)), init=False
+        )
+        self._draw()
+        for problem in self._problems:
+            self.tell(problem, "warning")
+        if self.workspace in (Path.home().resolve(), Path("/")):
+            self.workspace = self.task_box.workspace = await self._setup().offer_scratch_folder()
+        await (self._opening(self) if self._opening else self._welcome())
+
+    async def _welcome(self) -> None:
+        engine, offers = self.engine, None
+        if engine.services.model_name(engine.settings) is None:
+            from engine.adapters.discovery import available_models
+
+            found = await available_models(engine.settings, engine.services.keys, engine.home)
+            offers = [offer.model for offer in found]
+        if self.loop.run is None:
+            self.loop.clear(welcome_rows(self.workspace, self.key_for, offers))
+        self._draw()
+
+    async def _keep_theme(self, name: str) -> None:
+        self.change_settings(theme=name)
+
+    def _poll(self) -> None:
+        """Notice what other processes have done, or have left undone by dying."""
+        if self.engine.custody.has_orphans():
+            self.attempt(partial(asyncio.to_thread, self.engine.custody.recover), only="recover")
+        if (revision := self.engine.ledger.outside_revision()) != self._revision:
+            self._revision = revision
+            self.ledger_changed()
+
+    def _pass_on(self, news: events.Recorded | events.Progress) -> None:
+        self.post_message(Heard(news))
+
+    @on(Heard)
+    def _hear(self, heard: Heard) -> None:
+        if isinstance(heard.news, events.Progress):
+            self._catch_up()
+            self.loop.show_progress(heard.news)
+        elif not self._stale:
+            self._stale = True
+            self.call_later(self._catch_up)
+
+    def _catch_up(self) -> None:
+        if not self._stale:
+            return
+        self._stale = False
+        try:
+            self.loop.catch_up(self.engine.ledger)
+        except Refused:  # the run has been deleted
+            self.action_new_thread()
+        if page := self._pages.get(self.page):
+            self.attempt(page.browser.list.reload)
+        self._draw()
+
+    def _draw(self) -> None:
+        if not self.connected.is_set():
+            return
+        engine, loop = self.engine, self.loop
+        services, settings = engine.services, engine.settings
+        route, review = services.route(settings), services.review_policy(settings)
+        self._judge.show_route(route, review, self.key_for("toggle_judge"))
+        dossier = page.browser.dossier if (page := self._pages.get(self.page)) else None
+        self._verdict.show_verdicts(dossier.verdicts if dossier else () if page else loop.verdicts)
+        self._top_bar.show_pages(self.page, engine.ledger.count(NEEDS_A_PERSON), self.key_for)
+        facts = [labels.folder(self.workspace), labels.model(services.model_name(settings))]
+        if loop.context_share is not None:
+            facts += [labels.dollars(loop.usage), f"context {loop.context_share:.0%}"]
+        self.call_after_refresh(self._top_bar.show_facts, [*facts, *filter(None, [self._banner])])
+        self._title_task_box()
+
+    def _title_task_box(self) -> None:
+        run, new = self.loop.run, f"{self.key_for('new_thread')} starts a new task"
+        title, hint = "Task", "What should the agent do? @ names a file"
+        if run and run.status is Status.HELD:
+            title, hint = f"Send {run.id} back", f"A note for the agent; {new}"
+        elif run and (run.status in ACTIVE or run.status is Status.WAITING):
+            title, hint = f"Add to {run.id}", f"Queued for its next round; {new}"
+        elif run:
+            title, hint = f"Follow up on {run.id}", f"Say more; {new}"
+        if self.task_box.placeholder != hint or title not in str(self.task_box.border_title):
+            self.task_box.border_title, self.task_box.placeholder = Content(title), hint
+            self.main.refresh_bindings()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._draw)
+
+    def on_run_browser_shown(self) -> None:
+        self._draw()
+
+    # What the person does
+
+    @on(TaskBox.Submitted)
+    def _submitted(self, submitted: TaskBox.Submitted) -> None:
+        self.attempt(partial(self._send, submitted.text))
+
+    async def _send(self, text: str) -> None:
+        engine, thread, started = self.engine, self.loop.run, None
+
+        def queue() -> Run:
+            if thread is None:
+                return engine.submit(text, self.workspace, options=self.options)
+            if text.strip():
+                return engine.follow_up(thread.id, text, options=self.options)
+            return engine.resume(thread.id, options=self.options)
+
+        try:
+            if text.strip() or (thread and thread.status in STOPPED):
+                started = await self.start(queue, watch=True)
+        finally:
+            if started is None and text.strip():  # what was typed is never lost
+                self.task_box.put(text + self.task_box.text)
+
+    @on(TaskBox.Scrolled)
+    def _scroll_loop(self, scrolled: TaskBox.Scrolled) -> None:
+        self.loop.page(scrolled.direction)
+
+    @on(Document.Opened)
+    def _read(self, opened: Document.Opened) -> None:
+        from geode_tui.dialogs import Reader
+
+        self.push_screen(Reader(opened.detail))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "escape":
+            return self.page != "loop" or self._can_cancel()
+        return action != "new_thread" or self.loop.run is not None or self.page != "loop"
+
+    def _can_cancel(self) -> bool:
+        run = self.loop.run
+        return run is not None and (run.status in ACTIVE or run.status is Status.WAITING)
+
+    async def action_escape(self) -> None:
+        if self.page != "loop":
+            await self._go_to("loop")
+        elif run := self.loop.run:
+            self.attempt(partial(self._cancel, run))
+
+    async def _cancel(self, run: Run) -> None:
+        self.engine.cancel(run.id)
+
+    async def action_show_loop(self) -> None:
+        await self._go_to("loop")
+
+    async def action_show_review(self) -> None:
+        await self._go_to("review")
+
+    async def action_show_ledger(self) -> None:
+        await self._go_to("ledger")
+
+    async def _go_to(self, name: str) -> None:
+        if name != "loop" and name not in self._pages:
+            await self.connected.wait()
+            from geode_tui.panes.ledger import LedgerPane
+            from geode_tui.panes.review import ReviewPane
+
+            self._pages[name] = ReviewPane(self) if name == "review" else LedgerPane(self)
+            await self.main.query_one("#pages").mount(self._pages[name])
+        if name != self.page:
+            self.main.remove_class(f"-on-{self.page}").add_class(f"-on-{name}")
+        self.page = name
+        if page := self._pages.get(name):
+            page.take_focus()
+            self.attempt(partial(page.enter, self.loop.run.id if self.loop.run else None))
+        else:
+            self.main.set_focus(self.task_box)
+        self._draw()
+
+    def action_new_thread(self) -> None:
+        self.loop.clear(welcome_rows(self.workspace, self.key_for, None))
+        self.attempt(partial(self._go_to, "loop"))
+
+    def action_toggle_judge(self) -> None:
+        async def toggle() -> None:
+            is_jev = self.engine.settings.judgment_engine == "jev"
+            self.change_settings(judgment_engine="llm" if is_jev else "jev")
+
+        self.attempt(toggle)
+
+    def action_choose_model(self) -> None:
+        self.attempt(self._setup().choose_model, only="setup")
+
+    def action_show_rules(self) -> None:
+        self.attempt(self._setup().review_rules, only="setup")
+
+    def action_show_help(self) -> None:
+        from geode_tui.dialogs import Reader
+        from geode_tui.palette import help_rows
+
+        self.push_screen(Reader(Detail("Keys", lambda: help_rows(self._keys))))
+
+    async def action_quit(self) -> None:
+        self.attempt(self._quit, only="quit", needs_engine=False)
+
+    async def _quit(self) -> None:
+        if self.connected.is_set() and (running := len(self.engine.working)):
+            from geode_tui.dialogs import Confirm
+
+            note = f"{count(running, 'run')} will stop. Drafts are kept, and can be resumed."
+            if not await self.ask(Confirm("Quit with work in progress?", note)):
+                return
+        self.exit()
+
+    def _setup(self) -> "Setup":
+        from geode_tui.setup import Setup
+
+        return Setup(self)

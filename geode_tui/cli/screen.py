@@ -1,0 +1,50 @@
+"""Commands that open the workbench."""
+
+import os
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.errors import UsageError
+from engine.home import Home
+from engine.text import printable
+from geode_tui.app import Workbench
+from geode_tui.cli.commands import setting_flags
+from geode_tui.themes import DEFAULT_THEME
+
+if TYPE_CHECKING:
+    from engine.core import Engine
+
+
+def workbench(arguments: Namespace) -> int:
+    home, flags = Home.default(), setting_flags(arguments)
+    workspace = Path(arguments.workspace).expanduser().resolve()
+    if not workspace.is_dir():
+        raise UsageError(f"The workspace {workspace} is not a folder.")
+
+    def open_engine() -> "Engine":
+        from engine.core import Engine
+        from engine.settings import Settings
+
+        return Engine(Settings.load(home, **flags), home=home)
+
+    # The first frame needs the theme, and cannot wait for the settings to be validated.
+    theme = os.environ.get("GEODE_TUI_THEME") or home.read_config().get("theme", DEFAULT_THEME)
+    return _show(Workbench(workspace, home, open_engine, theme=str(theme), options=flags))
+
+
+def demo(arguments: Namespace) -> int:
+    from geode_tui.demo.tour import demo_workbench
+
+    with tempfile.TemporaryDirectory(prefix="geode-tui-demo-") as scratch:
+        return _show(demo_workbench(Path(scratch).resolve()))
+
+
+def _show(app: Workbench) -> int:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UsageError("The workbench needs a terminal. `geode-tui run TASK` works without one.")
+    if problem := app.run():
+        sys.stderr.write(printable(f"geode-tui: {problem}\n"))
+    return app.return_code or 0

@@ -1,0 +1,189 @@
+"""What each deciding key does to the run that is on the screen."""
+
+import asyncio
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from engine.dossier import Dossier
+from engine.errors import Conflict, Refused
+from engine.loop.policy import finding
+from engine.permissions import Answer
+from engine.runs import ACTIVE, CLOSED, NEEDS_A_PERSON, STOPPED, Run, Status
+from engine.text import count, printable
+from geode_tui.clipboard import copy_natively
+from geode_tui.dialogs import Ask, Confirm, Edit, Pick
+from geode_tui.widgets.run_view import RunView
+
+if TYPE_CHECKING:
+    from geode_tui.app import Workbench
+
+_HELD, _WAITING = frozenset({Status.HELD}), frozenset({Status.WAITING})
+_STATUSES: dict[str, frozenset[Status]] = {
+    **dict.fromkeys(
+        ("approve", "revise", "edit", "choose_files", "judge_again", "ask_other"), _HELD
+    ),
+    **dict.fromkeys(("allow_once", "allow_always", "deny", "deny_always"), _WAITING),
+    **dict.fromkeys(("reject", "redo"), NEEDS_A_PERSON | STOPPED),
+    **dict.fromkeys(("undo", "mark_right", "mark_wrong"), frozenset({Status.DELIVERED})),
+    **dict.fromkeys(("copy", "save", "follow"), frozenset(Status)),
+    "resume": STOPPED,
+    "rerun": CLOSED | STOPPED,
+    "delete": frozenset(Status) - ACTIVE,
+}
+
+
+def applies(decision: str, dossier: Dossier) -> bool:
+    run = dossier.run
+    needs = {
+        "choose_files": run.changes or run.byproducts,
+        "undo": run.changes,
+        "copy": dossier.answer,
+        "save": dossier.answer,
+    }
+    return run.status in _STATUSES[decision] and bool(needs.get(decision, True))
+
+
+@dataclass
+class Decisions:
+    bench: "Workbench"
+    view: RunView
+    dossier: Dossier
+
+    @property
+    def run(self) -> Run:
+        return self.dossier.run
+
+    async def approve(self, text: str | None = None) -> None:
+        reviews, left_out = self.bench.engine.reviews, sorted(self.view.left_out)
+        if reviews.is_override(self.run):
+            note = f"{self.run.cause}\n\nDelivering it is recorded as an override."
+            if not await self.bench.ask(Confirm("Deliver against the verdict?", note)):
+                return
+        try:
+            await asyncio.to_thread(
+                reviews.approve, self.run.id, shown=self.run.digest, text=text, leave_out=left_out
+            )
+        except Conflict as conflict:
+            key = self.bench.key_for
+            raise Refused(
+                f"{conflict} {key('redo')} redoes the task on the current files; "
+                f"{key('choose_files')} leaves a file out."
+            ) from None
+
+    async def edit(self) -> None:
+        text = self.view.edited or self.dossier.answer
+        if (edited := await self.bench.ask(Edit("Edit the answer", text))) is not None:
+            self.view.edited = edited  # a conflict, or a second thought, must not lose it
+            await self.approve(edited)
+
+    async def reject(self) -> None:
+        note = "Why? None of its changes will be applied."
+        if (reason := await self.bench.ask(Ask("Reject", note))) is not None:
+            await asyncio.to_thread(self.bench.engine.reviews.reject, self.run.id, reason)
+
+    async def revise(self) -> None:
+        if note := await self.bench.ask(Ask("Send back", "What should the agent do differently?")):
+            engine, options = self.bench.engine, self.bench.options
+            await self.bench.start(partial(engine.revise, self.run.id, note, options=options))
+
+    async def choose_files(self) -> None:
+        changes, left_out = self.run.changes, self.view.left_out
+        options = [
+            *((f"[{' ' if c.path in left_out else 'x'}] {c.path}", c.action) for c in changes),
+            *((f"[ ] {name}", "ignored; written by a command") for name in self.run.byproducts),
+        ]
+        note = "Enter switches one. Only those marked x are applied."
+        if (choice := await self.bench.ask(Pick("Files in this approval", options, note))) is None:
+            return
+        if choice < len(changes):
+            left_out ^= {changes[choice].path}
+            self.view.redraw()
+        else:
+            name = self.run.byproducts[choice - len(changes)]
+            await asyncio.to_thread(self.bench.engine.reviews.take, self.run.id, name)
+
+    async def judge_again(self, engine: Literal["llm", "jev"] | None = None) -> None:
+        self.bench.tell("Asking the judge…")
+        run = await self.bench.engine.judge_again(self.run.id, engine)
+        self.bench.clear_notifications()
+        if run.verdict:
+            self.bench.tell(finding(run.verdict))
+
+    async def ask_other(self) -> None:
+        was_llm = self.run.verdict is None or self.run.verdict.engine == "llm"
+        await self.judge_again("jev" if was_llm else "llm")
+
+    async def redo(self) -> None:
+        note = "This run is rejected, and its task starts again on the files as they are now."
+        if await self.bench.ask(Confirm("Redo the task?", note)):
+            await self.bench.start(partial(self.bench.engine.redo, self.run.id), watch=True)
+
+    async def rerun(self) -> None:
+        await self.bench.start(partial(self.bench.engine.rerun, self.run.id), watch=True)
+
+    async def resume(self) -> None:
+        engine, options = self.bench.engine, self.bench.options
+        await self.bench.start(partial(engine.resume, self.run.id, options=options), watch=True)
+
+    async def allow_once(self) -> None:
+        await self._answer("once")
+
+    async def allow_always(self) -> None:
+        await self._answer("always")
+
+    async def deny(self) -> None:
+        if (reason := await self.bench.ask(Ask("Deny", "Why? The agent is told."))) is not None:
+            await self._answer("deny", reason)
+
+    async def deny_always(self) -> None:
+        await self._answer("never")
+
+    async def undo(self) -> None:
+        note = f"This puts back {count(len(self.run.changes), 'file')}, and cannot be reversed."
+        if await self.bench.ask(Confirm("Undo this run?", note)):
+            await asyncio.to_thread(self.bench.engine.reviews.undo, self.run.id)
+
+    async def mark_right(self) -> None:
+        await asyncio.to_thread(self.bench.engine.reviews.mark, self.run.id, "right")
+
+    async def mark_wrong(self) -> None:
+        await asyncio.to_thread(self.bench.engine.reviews.mark, self.run.id, "wrong")
+
+    async def copy(self) -> None:
+        text = printable(self.dossier.answer)
+        if await asyncio.to_thread(copy_natively, text):
+            self.bench.tell("Copied.")
+            return
+        self.bench.copy_to_clipboard(text)
+        self.bench.tell(
+            "No clipboard program took it. The terminal was asked to copy it, and may not have. "
+            f"{self.bench.key_for('save')} saves it to a file.",
+            "warning",
+        )
+
+    async def save(self) -> None:
+        suggestion = f"{'answer' if self.run.delivered_at else 'undelivered'}-{self.run.id}.md"
+        note = f"A file's path, from {self.bench.workspace}."
+        if not (name := await self.bench.ask(Ask("Save the answer", note, suggestion))):
+            return
+        path = self.bench.workspace / Path(name.strip()).expanduser()
+        if path.exists() and not await self.bench.ask(Confirm("Replace this file?", str(path))):
+            return
+        path.write_text(self.dossier.answer.rstrip("\n") + "\n", encoding="utf-8")
+        self.bench.tell(f"Saved to {path}.")
+
+    async def follow(self) -> None:
+        await self.bench.watch_run(self.run)
+
+    async def delete(self) -> None:
+        note = "Its record, its draft and its undo are removed for good."
+        if await self.bench.ask(Confirm(f"Delete run {self.run.id}?", note)):
+            await asyncio.to_thread(self.bench.engine.delete, [self.run.id])
+            self.bench.ledger_changed()
+
+    async def _answer(self, answer: Answer, reason: str = "") -> None:
+        shown = self.run.permission.question if self.run.permission else None
+        engine = self.bench.engine
+        await self.bench.start(partial(engine.answer, self.run.id, answer, reason, shown=shown))

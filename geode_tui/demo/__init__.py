@@ -1,0 +1,1 @@
+"""A tour of the workbench through the real engine, with a scripted model and judges."""

@@ -1,0 +1,37 @@
+"""The verdict on the run in view."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from geode_tui.views.rows import BLANK, row
+from geode_tui.views.verdicts import latest_by_judge, reflection_rows, verdict_rows
+from geode_tui.widgets.document import Document
+
+if TYPE_CHECKING:
+    from engine.judging.verdict import Verdict
+
+MOST_REFLECTIONS = 200
+
+
+class VerdictPane(Document):
+    BORDER_TITLE = "Verdict"
+
+    _verdicts: "Sequence[Verdict]" = ()
+
+    def show_verdicts(self, verdicts: "Sequence[Verdict]") -> None:
+        if verdicts is not self._verdicts:
+            self._verdicts = verdicts
+            self._draw()
+
+    def on_resize(self) -> None:
+        self._draw()
+
+    def _draw(self) -> None:
+        latest = latest_by_judge(self._verdicts)
+        rows = verdict_rows(latest, self.scrollable_content_region.width)
+        if latest and latest[-1].next_check:
+            rows += [BLANK, row(("Next check", "title")), row(latest[-1].next_check)]
+        empty = row(
+            ("No verdict yet. Each answer is checked against what the tools showed.", "dim")
+        )
+        self.show([*(rows or [empty]), *reflection_rows(self._verdicts[-MOST_REFLECTIONS:])])

@@ -1,0 +1,74 @@
+"""A run as it unfolds."""
+
+from collections.abc import Callable
+
+from engine import events
+from engine.runs import ACTIVE, STOPPED, Status
+from geode_tui.views import labels
+from geode_tui.views.overview import preview_rows
+from geode_tui.views.prose import Prose
+from geode_tui.views.rows import BLANK, Row, paragraphs, row
+from geode_tui.views.timeline import observation_detail, observation_title, summarise
+from geode_tui.views.verdicts import facts
+
+DRAFT_EDGE = ("┆ ", "warn")
+DRAFT_HEADING = (BLANK, row(("Draft", "strong warn"), ("  not delivered", "dim")))
+REQUEST_LINES = 12
+
+
+def live_rows(event: events.Event, key_for: Callable[[str], str]) -> list[Row]:
+    match event:
+        case events.MessageReceived(text):
+            lines = paragraphs(text[:3000], "strong", lead=("❯ ", "accent"))
+            more = len(lines) > REQUEST_LINES or len(text) > 3000
+            return [BLANK, *lines[:REQUEST_LINES], *([row(("  …", "dim"))] if more else [])]
+        case events.Briefed(rules=rules) if rules:
+            return [row(("  Agent and judge have the rules in AGENTS.md.", "dim"))]
+        case events.ModelReplied(text, calls) if not calls:
+            return [*DRAFT_HEADING, *Prose(DRAFT_EDGE).whole(text), BLANK]
+        case events.ModelReplied(text) if text.strip():
+            return paragraphs(text.strip(), "dim", lead="  ")
+        case events.Observed(seen):
+            opens = observation_detail(seen)
+            title = row(*observation_title(seen), clip=True, opens=opens)
+            return [title, *preview_rows(seen, opens, 2)]
+        case events.Judged(verdict):
+            lead = "Reflection " if verdict.purpose == "reflection" else "Verdict "
+            return [
+                row(
+                    (lead, "dim"),
+                    labels.outcome(verdict.outcome),
+                    (f"  {facts(verdict)}", "dim"),
+                    clip=True,
+                )
+            ]
+        case events.FeedbackGiven(text, "repair"):
+            return paragraphs(text, "dim", lead=("↻ ", "warn"))
+        case events.FeedbackGiven(text):
+            return paragraphs(text, "dim", lead="  ")
+        case events.StatusChanged(_, status, cause) if status not in ACTIVE:
+            text, role = labels.status(status)
+            hint = [row((hint, "dim"))] if (hint := _hint(status, key_for)) else []
+            return [*paragraphs(cause, lead=(f"{text.upper()}  ", f"strong {role}")), *hint]
+        case (
+            events.CallRetried()
+            | events.ContextCompacted()
+            | events.Noted()
+            | events.PermissionAnswered()
+            | events.ReplyDiscarded()
+        ):
+            name, summary = summarise(event)
+            return [row((f"{name.capitalize()} ", "warn"), *summary, indent=2)]
+    return []
+
+
+def answer_rows(text: str) -> list[Row]:
+    return [BLANK, row(("Answer", "strong good")), *Prose().whole(text), BLANK]
+
+
+def _hint(status: Status, key_for: Callable[[str], str]) -> str:
+    if status is Status.HELD:
+        return f"{key_for('show_review')} to review it, or type a note to send it back."
+    if status is Status.WAITING:
+        return f"{key_for('show_review')} to answer."
+    return f"{key_for('submit')} resumes it, with its draft." if status in STOPPED else ""

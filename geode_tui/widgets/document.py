@@ -1,0 +1,147 @@
+"""Draws rows a screen line at a time, so that a long text costs no more to show than a short."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import ClassVar
+
+from rich.cells import cell_len, chop_cells
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.cache import LRUCache
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from geode_tui.views.rows import Detail, Row, cut
+
+ROLES = (
+    *("title", "strong", "em", "dim", "faint", "code", "accent", "good", "warn", "bad"),
+    *("added", "removed", "seen", "request", "unseen", "selected", "cursor"),
+)
+
+
+def line_starts(row: Row, width: int) -> list[int]:
+    """The offset at which each screen line of a row starts. Lines break at spaces if they can."""
+    starts, text, room = [0], row.text, width
+    while not row.clip:
+        start = starts[-1]
+        window = text[start : start + room + 1]
+        fits = room if window.isascii() else len(chop_cells(window, room)[0]) or 1
+        if start + fits >= len(text):
+            break
+        space = window.rfind(" ", fits // 3, fits + 1)
+        if (following := start + (space + 1 if space > 0 else fits)) >= len(text):
+            break
+        starts.append(following)
+        room = width - min(row.indent, width // 2)
+    return starts
+
+
+class Document(ScrollView, can_focus=False):
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"document--{role}" for role in ROLES}
+
+    @dataclass
+    class Opened(Message):
+        detail: Detail
+
+    def __init__(self, rows: Sequence[Row] = (), *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.rows = list(rows)
+        self.cursor: int | None = None
+        """The index of a row to highlight."""
+        self.selected_role = ""
+        """Text with this role is highlighted."""
+        self._width = 0
+        self._tops = [0]
+        self._styles: dict[str, Style] = {}
+        self._drawn: LRUCache[Row, list[int]] = LRUCache(200)
+
+    def show(self, rows: Sequence[Row], *, start: int = 0) -> None:
+        """Replace the rows from `start` on."""
+        self.rows[start:] = rows
+        if self._width:
+            heights = (len(line_starts(row, self._width)) for row in rows)
+            self._tops[start:] = accumulate(heights, initial=self._tops[start])
+            self.virtual_size = Size(self._width, self._tops[-1])
+        self.refresh()
+
+    def point_at(self, index: int | None, role: str = "", *, scroll: bool = True) -> None:
+        """Highlight a row, or the text in it that has a role, and bring that into view."""
+        self.cursor, self.selected_role = None if role else index, role
+        if index is not None and scroll and index + 1 < len(self._tops):
+            row, line = self.rows[index], self._tops[index]
+            if role:
+                first = next(i for i, (_, roles) in enumerate(row.spans) if role in roles.split())
+                offset = sum(len(text) for text, _ in row.spans[:first])
+                line += bisect_right(line_starts(row, self._width), offset) - 1
+            margin = int(self.size.height > 4)
+            region = Region(0, max(line - margin, 0), 1, 1 + 2 * margin)
+            self.scroll_to_region(region, animate=False, immediate=True)
+        self.refresh()
+
+    def row_at(self, y: int) -> int | None:
+        index = bisect_right(self._tops, y + self.scroll_offset.y) - 1
+        return index if 0 <= index < len(self._tops) - 1 else None
+
+    def page(self, direction: int) -> None:
+        lines = direction * max(self.size.height - 2, 1)
+        self.scroll_to(y=self.scroll_y + lines, animate=False, immediate=True)
+
+    def on_resize(self) -> None:
+        if (width := max(self.scrollable_content_region.width, 8)) != self._width:
+            self._width = width
+            self._drawn.clear()
+            self.show(list(self.rows))
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is not None and (index := self.row_at(offset.y)) is not None:
+            self.row_clicked(index)
+
+    def row_clicked(self, index: int) -> None:
+        if detail := self.rows[index].opens:
+            self.post_message(self.Opened(detail))
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._styles.clear()
+
+    def render_line(self, y: int) -> Strip:
+        if (index := self.row_at(y)) is None:
+            return Strip.blank(self._width, self._style(""))
+        row, part = self.rows[index], y + self.scroll_offset.y - self._tops[index]
+        if (starts := self._drawn.get(row)) is None:
+            starts = self._drawn[row] = [*line_starts(row, self._width), len(row.text)]
+        whole = " cursor" if index == self.cursor else ""
+        segments = [
+            Segment(" " * min(row.indent, self._width // 2) * bool(part), self._style(whole))
+        ]
+        for text, roles in cut(row.spans, starts[part], starts[part + 1]):
+            chosen = " selected" if self.selected_role in roles.split() else ""
+            segments.append(Segment(text, self._style(roles + whole + chosen)))
+        strip = Strip(segments)
+        if row.clip and cell_len(row.text) > self._width:
+            strip = strip.crop(0, self._width - 1) + Strip(
+                [Segment("…", self._style(f"dim{whole}"))]
+            )
+        return strip.adjust_cell_length(self._width, self._style(whole))
+
+    def _style(self, roles: str) -> Style:
+        if roles not in self._styles:
+            self._styles[roles] = sum(map(self._role_style, roles.split()), self.rich_style)
+        return self._styles[roles]
+
+    def _role_style(self, role: str) -> Style:
+        """Only what the role's rule sets, so that roles can be layered."""
+        if role not in ROLES:
+            return Style()
+        rule = self.get_component_styles(f"document--{role}")
+        blended = self.get_component_rich_style(f"document--{role}")
+        return rule.text_style + Style(
+            color=blended.color if rule.has_rule("color") else None,
+            bgcolor=blended.bgcolor if rule.has_rule("background") else None,
+        )
