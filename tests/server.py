@@ -217,7 +217,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(b"0\r\n\r\n")
 
     def _begin(self, reply, usual_headers):
-        self.send_response(reply.status)
+        self.send_response_only(reply.status)
         for name, value in (usual_headers | reply.headers).items():
             self.send_header(name, str(value))
         self.end_headers()

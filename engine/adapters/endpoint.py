@@ -4,10 +4,9 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
-from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
+from engine.adapters.clients import Clients
 from engine.adapters.faults import Service, is_web_page, refusal, transport_fault
 from engine.adapters.sse import Event, EventSplitter
 from engine.adapters.wire import Json, at, parse
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 
 LARGEST_DOCUMENT = 8_000_000
 LARGEST_STREAM = 64_000_000
-CONNECT_TIMEOUT = 15.0
 CLOSING_GRACE = 0.25
 
 OnEvent = Callable[[Json | None], bool]
@@ -39,8 +37,7 @@ class Endpoint:
             "User-Agent": "geode-tui",
             **(headers or bearer),
         }
-        self._client: httpx.AsyncClient | None = None
-        self._opening = asyncio.Lock()
+        self._clients = Clients(service.url)
 
     async def fetch(self, path: str, body: str | None = None) -> str:
         """GET a document, or POST `body` for one."""
@@ -55,6 +52,8 @@ class Endpoint:
             chunks = response.aiter_bytes()
             await self._follow(chunks, deadline, on_event)
             deadline.reschedule(None)
+            if response.headers.get("server") == "llama.cpp":
+                return  # it promises keep-alive, then hangs up under the next request
             # Only a response that was read to its end leaves the connection fit for reuse.
             with suppress(TimeoutError, httpx.HTTPError):
                 async with asyncio.timeout(CLOSING_GRACE):
@@ -62,9 +61,7 @@ class Endpoint:
                         pass
 
     async def aclose(self) -> None:
-        client, self._client = self._client, None
-        if client:
-            await client.aclose()
+        await self._clients.aclose()
 
     @asynccontextmanager
     async def _exchange(
@@ -72,12 +69,12 @@ class Endpoint:
     ) -> AsyncIterator[tuple["httpx.Response", asyncio.Timeout]]:
         import httpx
 
-        client = await self._open()
         # "replace" is for lone surrogates, which servers refuse even as escapes.
         method, content = ("GET", None) if body is None else ("POST", body.encode(errors="replace"))
         url = self.service.url.rstrip("/") + path
         try:
             async with (
+                self._clients.borrow() as client,
                 asyncio.timeout(self._timeout) as deadline,
                 client.stream(method, url, content=content, headers=self._headers) as response,
             ):
@@ -92,12 +89,6 @@ class Endpoint:
             ) from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
             raise transport_fault(self.service, error) from None
-
-    async def _open(self) -> "httpx.AsyncClient":
-        async with self._opening:
-            if self._client is None:
-                self._client = await asyncio.to_thread(_new_client, self.service.url)
-            return self._client
 
     async def _read(self, response: "httpx.Response") -> str:
         data = bytearray()
@@ -158,34 +149,3 @@ class Endpoint:
 
 def _reports_failure(payload: Any) -> bool:
     return bool(at(payload, "error")) or at(payload, "type") in ("error", "response.failed")
-
-
-def _new_client(url: str) -> "httpx.AsyncClient":
-    import ssl
-
-    import httpx
-
-    parts = urlsplit(url)
-    try:
-        # Loading the authorities is slow, so plain HTTP gets a context that trusts nobody.
-        plain = parts.scheme == "http"
-        return httpx.AsyncClient(
-            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else httpx.create_ssl_context(),
-            trust_env=not _is_this_machine(parts.hostname or ""),
-            timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
-            # Local servers close an idle connection after 5 s, which must not meet a request.
-            limits=httpx.Limits(max_connections=None, keepalive_expiry=4 if plain else 30),
-        )
-    except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
-        raise ModelError(
-            f"Cannot set up a connection ({type(error).__name__}). "
-            "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
-        ) from None
-
-
-def _is_this_machine(host: str) -> bool:
-    try:
-        address = ip_address(host)
-    except ValueError:
-        return host.rpartition(".")[2] == "localhost"
-    return address.is_loopback or address.is_unspecified
