@@ -1,0 +1,166 @@
+import asyncio
+import subprocess
+import sys
+
+import pytest
+
+from engine.adapters.discovery import SUGGESTED, available_models
+from engine.adapters.embedded import DEFAULT_CHAT_MODEL, DEFAULT_DECISION_MODEL
+from engine.adapters.ollama import ollama_service
+from engine.adapters.pricing import Tariff
+from engine.adapters.providers import HOSTED, open_model
+from engine.errors import ModelError, UsageError
+from engine.keys import Keys
+from engine.settings import Settings
+from tests.adapters.support import KEY, ask
+from tests.server import Raw, streamed
+
+SONNET = "openrouter:anthropic/claude-sonnet-5.6"
+USAGE = {
+    "prompt_tokens": 1000,
+    "completion_tokens": 100,
+    "prompt_tokens_details": {"cached_tokens": 600},
+}
+PRICE = {"input": 1, "output": 10, "cached": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "remedy"),
+    [
+        ("openai:x", {}, "Set OPENAI_API_KEY"),
+        ("anthropic:x", {}, "Set ANTHROPIC_API_KEY"),
+        ("openrouter:x", {}, "Set OPENROUTER_API_KEY"),
+        ("compatible:x", {}, "Set base_url"),
+        ("compatible:x", {"base_url": "http://127.0.0.1:99999"}, "bad address"),
+        ("compatible:x", {"base_url": "http://"}, "bad address"),
+        ("embedded:/no/such.gguf", {}, "no file /no/such.gguf"),
+        ("embedded:a/b/c.gguf", {}, "geode-tui download a/b/c.gguf"),
+        ("gpt", {}, "PROVIDER:NAME"),
+    ],
+)
+def test_what_is_missing_is_named_with_its_remedy(home, name, values, remedy):
+    with pytest.raises(UsageError, match=remedy):
+        open_model(name, Settings(**values), Keys(home), home)
+
+
+def test_importing_the_adapters_loads_no_heavy_library():
+    code = "import sys, engine.adapters.discovery; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"httpx", "genai_prices", "xllamacpp", "huggingface_hub"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("name", "prices", "usage", "cost"),
+    [
+        (SONNET, {SONNET: PRICE}, USAGE | {"cost": 0.5}, 0.5),
+        (SONNET, {SONNET: PRICE}, USAGE, 0.0017),
+        (SONNET, {SONNET: {"input": 1, "output": 10}}, USAGE, 0.002),
+        (SONNET, {}, USAGE, 0.00186),
+        (
+            SONNET,
+            {},
+            {"cost": 1, "is_byok": True, "cost_details": {"upstream_inference_cost": 2}},
+            3,
+        ),
+        (SONNET, {SONNET: PRICE}, None, None),
+        ("openrouter:unheard/of", {}, USAGE, None),
+        ("compatible:gpt-6-luna", {}, USAGE, None),
+        ("ollama:qwen", {}, None, 0),
+    ],
+)
+async def test_cost_is_the_servers_or_set_or_listed_or_unknown(
+    server, connect, name, prices, usage, cost
+):
+    server.chat(streamed("Hi", usage=usage))
+    assert (await ask(connect(name, prices=prices))).usage.cost == pytest.approx(cost)
+
+
+async def test_window_and_vision_follow_the_model_unless_they_are_set(server, connect):
+    models = [connect(SONNET), connect(SONNET, context_window=2048, vision=False), connect()]
+    await asyncio.gather(*(model.prepare() for model in models))
+    found = [(model.context_window, model.vision) for model in models]
+    assert found == [(1_000_000, True), (2048, False), (128_000, False)]
+    assert server.requests == []
+
+
+def loaded(name, window):
+    return {"models": [{"name": "other:1b", "context_length": 9}, {"name": name, **window}]}
+
+
+async def test_ollama_loads_the_model_once_to_learn_its_window(server, connect):
+    server.on("/api/ps", {"models": []}, loaded("qwen:latest", {"context_length": 32768}))
+    server.on("/api/generate", {"done": True})
+    server.chat(then="Hi")
+    model = connect("ollama:qwen")
+    await asyncio.gather(ask(model), ask(model))
+    assert model.context_window == 32768
+    paths = [request.path for request in server.requests]
+    assert paths == ["/api/ps", "/api/generate", "/api/ps", *["/v1/chat/completions"] * 2]
+    assert not any("Authorization" in request.headers for request in server.requests)
+
+
+@pytest.mark.parametrize("listing", [Raw(404), loaded("qwen:4b", {})])
+async def test_an_ollama_that_does_not_tell_has_the_smallest_window(server, connect, listing):
+    server.on("/api/ps", listing)
+    model = connect("ollama:qwen:4b")
+    await model.prepare()
+    assert model.context_window == 4096
+
+
+async def test_a_model_that_ollama_lacks_can_be_pulled_and_tried_again(server, connect):
+    server.on("/api/ps", {"models": []}, loaded("qwen:4b", {"context_length": 8192}))
+    server.on("/api/generate", Raw(404, {"error": "model 'qwen:4b' not found"}))
+    model = connect("ollama:qwen:4b")
+    with pytest.raises(ModelError, match="ollama pull qwen:4b"):
+        await model.prepare()
+    await model.prepare()
+    assert model.context_window == 8192
+
+
+async def test_a_stopped_ollama_is_named_with_the_remedy(server, connect):
+    server.close()
+    with pytest.raises(ModelError, match="ollama serve"):
+        await connect("ollama:qwen").prepare()
+
+
+@pytest.mark.parametrize(
+    ("host", "url"),
+    [
+        ("", "http://127.0.0.1:11434"),
+        (":99", "http://127.0.0.1:99"),
+        ("box", "http://box:11434"),
+        ("[::1]", "http://[::1]:11434"),
+        ("https://box/ollama/v1/", "https://box/ollama"),
+    ],
+)
+def test_ollama_host_may_leave_parts_out(monkeypatch, host, url):
+    monkeypatch.setenv("OLLAMA_HOST", host)
+    assert ollama_service().url == url
+
+
+async def test_offers_come_from_keys_servers_and_downloads(server, home, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    server.on("/v1/models", {"data": [{"id": "served"}]})
+    server.on("/api/tags", {"models": [{"name": "nomic-embed-text"}, {"name": "qwen:4b"}]})
+    for spec in (DEFAULT_CHAT_MODEL, DEFAULT_DECISION_MODEL, ".1.partial/b/c.gguf"):
+        (home.models / spec).parent.mkdir(parents=True)
+        (home.models / spec).touch()
+    offers = await available_models(Settings(base_url=f"{server.url}/v1"), Keys(home), home)
+    assert [offer.model for offer in offers] == [
+        *SUGGESTED["openai"],
+        "compatible:served",
+        "ollama:qwen:4b",
+        f"embedded:{DEFAULT_CHAT_MODEL}",
+    ]
+
+
+async def test_a_silent_or_failing_server_offers_nothing(server, home, monkeypatch):
+    monkeypatch.setattr("engine.adapters.discovery.LISTING_TIMEOUT", 0.05)
+    server.on("/api/tags", Raw(delay=60))
+    assert await available_models(Settings(base_url=server.url), Keys(home), home) == []
+
+
+@pytest.mark.parametrize("provider", HOSTED)
+def test_every_suggested_model_is_in_the_price_list(provider):
+    for name in SUGGESTED[provider]:
+        assert Tariff(listed_under=provider).context_window(name.partition(":")[2])
