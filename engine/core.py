@@ -17,6 +17,7 @@ from engine.home import Home
 from engine.judging.judge import Judge
 from engine.judging.redaction import Redactor
 from engine.judging.verify import verify
+from engine.learning import daily
 from engine.ledger.ledger import Ledger, new_run_id
 from engine.loop import policy
 from engine.loop.active_run import LONGEST_OBSERVATION, replay
@@ -57,6 +58,7 @@ class Engine:
         judge: Judge | Sequence[Judge] = (),
         tools: Sequence[Tool] | None = None,
         hooks: Sequence[Hook] = (),
+        instructions: str | None = None,
     ) -> None:
         self.home = home or Home.default()
         self.settings = settings or Settings.load(self.home)
@@ -67,9 +69,16 @@ class Engine:
         self._working: dict[str, asyncio.Task[Run]] = {}
         self.ledger = Ledger(self.home.ledger, self._announce)
         self.custody = Custody(self.ledger, self.home, self.redact)
-        self.reviews = Reviews(self.ledger, self.custody, self.redact)
+        self.reviews = Reviews(self.ledger, self.custody, self.redact, self._learn)
         self._runner = Runner(
-            self.home, self.ledger, self.custody, self.services, self.redact, hooks, self._announce
+            self.home,
+            self.ledger,
+            self.custody,
+            self.services,
+            self.redact,
+            hooks,
+            self._announce,
+            instructions,
         )
         self.custody.recover()
 
@@ -145,7 +154,7 @@ class Engine:
         note = self._message(text)
         with self._requeue(run.id, STOPPED | {Status.HELD}, "continued", options) as run:
             if run.status is Status.HELD:
-                self.ledger.record(run.id, events.Reviewed("revised", note))
+                self.reviews.record(run.id, events.Reviewed("revised", note))
             self.ledger.post_message(run.id, note)
             if piped and replay(self.ledger, self.home, run).pending_calls:
                 raise Refused(f"Run {run.id} stopped in mid-round. Resume it before piping to it.")
@@ -217,6 +226,12 @@ class Engine:
                 raise
             return self.ledger.run(run_id)
 
+    async def rest(self, run_id: str) -> Run:
+        """Wait until this engine has stopped working on a run."""
+        while task := self._working.get(run_id):
+            await asyncio.wait([task])
+        return self.ledger.run(run_id)
+
     @property
     def working(self) -> Collection[str]:
         """Ids of the runs that this engine is working on."""
@@ -282,6 +297,10 @@ class Engine:
         self.custody.release_all()
         self.ledger.close()
 
+    def _learn(self, run: Run, review: events.Reviewed) -> None:
+        if self.settings.learning:
+            daily.learn(self.ledger, run, review)
+
     def _put_down(self, run: Run) -> None:
         self._working.pop(run.id, None)
         try:
@@ -302,6 +321,7 @@ class Engine:
         self.redact.learn(self.services.secrets(settings))
         self.services.model(settings)
         self.services.judge(settings)
+        self.services.cascade(settings)
         self._runner.rules(workspace)
         return settings
 

@@ -28,6 +28,11 @@ class Briefed:
     model: str
     today: str
     rules: str
+    lessons: str = ""
+    """What reviewers have said about earlier tasks. The judge takes it as rules."""
+    past_cases: str = ""
+    """For the agent alone, since an old case is never evidence."""
+    case_titles: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
 """A person's decisions about runs that are at rest."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from engine.custody import Custody
 from engine.errors import Refused, UsageError
 from engine.events import Reviewed
 from engine.judging.redaction import Redactor
 from engine.ledger.ledger import Ledger
-from engine.runs import Run, Status, check_move
+from engine.runs import CLOSED, Mark, Run, Status, check_move
 from engine.text import shorten
 from engine.workspace.diff import describe, digest
 from engine.workspace.draft import parents
@@ -22,6 +22,7 @@ class Reviews:
     ledger: Ledger
     custody: Custody
     redact: Redactor
+    learn: Callable[[Run, Reviewed], None]
 
     def approve(
         self,
@@ -85,12 +86,15 @@ class Reviews:
                 )
             return self.ledger.run(run.id)
 
-    def reject(self, run_id: str, reason: str = "") -> Run:
-        """Close a held, waiting or stopped run. None of its changes are applied."""
+    def reject(self, run_id: str, reason: str = "", mark: Mark | None = None) -> Run:
+        """Close a held, waiting or stopped run. None of its changes are applied.
+
+        `mark` says whether the answer was wrong, or right and just unwanted.
+        """
         with self.custody.of(run_id) as run:
             reason = self.redact(reason)
             rejected = self._decide(
-                run, Reviewed("rejected", reason), Status.REJECTED, cause=reason
+                run, Reviewed("rejected", reason), Status.REJECTED, cause=reason, mark=mark
             )
             self.custody.draft(run).drop_stage()
             return rejected
@@ -103,15 +107,20 @@ class Reviews:
                 run, lambda: self._decide(run, Reviewed("undone"), Status.UNDONE)
             )
 
-    def mark(self, run_id: str, mark: Literal["right", "wrong"], note: str = "") -> Run:
-        """Record whether a delivered answer turned out right."""
+    def mark(self, run_id: str, mark: Mark, note: str = "") -> Run:
+        """Record whether a delivered or rejected answer was right."""
         with self.ledger.transaction(durable=True):
             run = self.ledger.run(run_id)
-            if run.delivered_at is None:
-                raise Refused(f"Run {run.id} is {run.status}; only a delivered answer is marked.")
-            self.ledger.record(run.id, Reviewed(mark, self.redact(note)))
+            if run.status not in CLOSED:
+                raise Refused(f"Run {run.id} is {run.status}; decide it before marking it.")
             self.ledger.amend(run.id, mark=mark)
-            return self.ledger.run(run.id)
+            return self.record(run.id, Reviewed(mark, self.redact(note)))
+
+    def record(self, run_id: str, review: Reviewed) -> Run:
+        """Put a decision on the timeline and learn from it, within its transaction."""
+        self.ledger.record(run_id, review)
+        self.learn(run := self.ledger.run(run_id), review)
+        return run
 
     def is_override(self, run: Run) -> bool:
         """Whether approving goes against the judges: one failed it, or none passed it."""
@@ -119,14 +128,14 @@ class Reviews:
         latest = {
             verdict.judge: verdict
             for verdict in self.ledger.verdicts(run.id)
-            if verdict.purpose != "reflection" and verdict.attempt == attempt and verdict.admitted
+            if verdict.is_final and verdict.attempt == attempt and verdict.admitted
         }
         return not latest or not all(verdict.passed for verdict in latest.values())
 
     def _decide(self, run: Run, review: Reviewed, status: Status, **fields: Any) -> Run:
         with self.ledger.transaction(durable=True):
-            self.ledger.record(run.id, review)
-            return self.ledger.move(run.id, status, **fields)
+            self.ledger.move(run.id, status, **fields)
+            return self.record(run.id, review)
 
 
 def _without(changes: Mapping[str, Change], dropped: set[str]) -> list[Change]:

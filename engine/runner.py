@@ -13,6 +13,7 @@ from engine.errors import GeodeError, Refused
 from engine.events import Briefed, Noted, PermissionAsked, Progress
 from engine.home import Home
 from engine.judging.redaction import Redactor
+from engine.learning import daily
 from engine.ledger.ledger import Ledger, MessagesWaiting
 from engine.loop import policy
 from engine.loop.active_run import ActiveRun, replay
@@ -38,6 +39,7 @@ class Runner:
     redact: Redactor
     hooks: Sequence[Hook]
     report: Callable[[Progress], None]
+    instructions: str | None
 
     async def work(self, run: Run, settings: Settings) -> Run:
         stop = partial(self.custody.stop, run)
@@ -89,11 +91,15 @@ class Runner:
             tools,
             self.redact,
             self.report,
+            self.instructions,
+            self.services.cascade(settings),
         )
         for problem in filter(None, [self.services.route(settings).note, *problems]):
             active.record(Noted(self.redact(problem)))
         today = f"{datetime.now():%A %Y-%m-%d}"
         briefing = Briefed(self.redact(model.name), today, self.rules(draft.root))
+        if settings.learning:
+            briefing = daily.brief(self.ledger, run, settings, briefing, model.context_window)
         if briefing != transcript.briefing:
             active.record(briefing)
             self.ledger.amend(run.id, model=briefing.model)

@@ -24,6 +24,8 @@ class Status(StrEnum):
     INTERRUPTED = "interrupted"
 
 
+Mark = Literal["right", "wrong"]
+
 ACTIVE = frozenset({Status.QUEUED, Status.RUNNING})
 STOPPED = frozenset({Status.FAILED, Status.CANCELLED, Status.INTERRUPTED})
 NEEDS_A_PERSON = frozenset({Status.HELD, Status.WAITING})
@@ -89,7 +91,7 @@ class Run:
     approved_at: float | None
     delivered_at: float | None
     override: bool
-    mark: Literal["right", "wrong"] | None
+    mark: Mark | None
 
     def as_json(self) -> dict[str, Any]:
         return {

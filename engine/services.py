@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from engine.errors import NoModel
 from engine.home import Home
 from engine.judging.decision_judge import DecisionJudge, Transport
-from engine.judging.judge import Judge
+from engine.judging.judge import Cascade, Judge
 from engine.judging.llm_judge import LlmJudge
 from engine.judging.redaction import is_secret_variable
 from engine.judging.route import JEV_PROVIDERS, Route, choose_route
@@ -56,7 +56,8 @@ class Services:
 
     def review_policy(self, settings: Settings) -> Review:
         """A small model judging itself is no check, so with one everything waits by default."""
-        route = self.route(settings)
+        has_last_word = "llm" if settings.judgment_engine == "cascade" else settings.judgment_engine
+        route = self.route(settings.model_copy(update={"judgment_engine": has_last_word}))
         is_small = route.kind == "llm" and route.name.startswith("embedded:")
         return settings.review or ("always" if is_small else "changes")
 
@@ -85,6 +86,14 @@ class Services:
             _jev_base_url(route.kind), self.keys.get(route.kind), JEV_PROVIDERS[route.kind]
         )
         return DecisionJudge(transport, route.name, route.kind, sent, version, timeout=timeout)
+
+    def cascade(self, settings: Settings) -> Cascade | None:
+        if settings.judgment_engine != "cascade" or (route := self.route(settings)).kind == "llm":
+            return None
+        from engine.lab.thresholds import frozen_threshold
+
+        stands = frozen_threshold(self.home, route.name).stands
+        return Cascade(stands, self.judge(settings.changed(judgment_engine="llm")))
 
     async def tools(self, settings: Settings) -> tuple[dict[str, Tool], list[str]]:
         """The tools by name, and a sentence for each MCP server that cannot be used."""
@@ -122,7 +131,7 @@ class Services:
             await self._open.popitem()[1].aclose()
 
     def _own_judge(self, settings: Settings) -> Judge | None:
-        chosen = self._own_judges.get(settings.judgment_engine)
+        chosen = self._own_judges.get("llm" if settings.judgment_engine == "llm" else "jev")
         return chosen or next(iter(self._own_judges.values()), None)
 
     def _chat_model(self, name: str | None, settings: Settings) -> Model:

@@ -104,8 +104,8 @@ class Settings(_Table):
         300, gt=0, description="Seconds that a chat model may stay silent."
     )
 
-    judgment_engine: Annotated[Literal["llm", "jev"], AnyCase] = Field(
-        "llm", description="Who judges: `llm` or `jev`."
+    judgment_engine: Annotated[Literal["llm", "jev", "cascade"], AnyCase] = Field(
+        "llm", description="Who judges: `llm`, `jev` or `cascade`."
     )
     jev_provider: Annotated[Literal["auto", "typesafe", "openrouter", "local"], AnyCase] = Field(
         "auto", description="Who serves Jev: `auto`, `typesafe`, `openrouter` or `local`."
@@ -136,6 +136,11 @@ class Settings(_Table):
         None,
         description="What waits for you: `changes`, `always` or `failures`. Unset, it is "
         "`changes`, or `always` when an embedded chat model judges.",
+    )
+
+    learning: bool = Field(True, description="Whether your reviews become cases for later tasks.")
+    learning_method: str = Field(
+        "lessons", description="How cases are chosen: a method's name, or `FILE.py:CLASS`."
     )
 
     max_steps: int = Field(50, gt=0, description="Rounds of the agent in a run.")

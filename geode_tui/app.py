@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -15,7 +16,6 @@ from textual.content import Content
 from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from engine import events
 from engine.errors import GeodeError, NoModel, Refused
@@ -23,6 +23,8 @@ from engine.home import Home
 from engine.runs import ACTIVE, NEEDS_A_PERSON, STOPPED, Run, Status
 from engine.text import count
 from geode_tui.actions import BY_NAME, bindings, keys_of
+from geode_tui.cli.grammar import SETTING_FLAGS
+from geode_tui.panes import PAGES
 from geode_tui.panes.judge import JudgePane
 from geode_tui.panes.loop import LoopPane
 from geode_tui.panes.verdict import VerdictPane
@@ -31,6 +33,7 @@ from geode_tui.views import labels
 from geode_tui.views.rows import Detail, literal
 from geode_tui.views.welcome import welcome_rows
 from geode_tui.widgets.document import Document
+from geode_tui.widgets.key_bar import KeyBar
 from geode_tui.widgets.task_box import TaskBox
 from geode_tui.widgets.top_bar import TopBar
 
@@ -38,8 +41,7 @@ if TYPE_CHECKING:
     from textual.command import Provider
 
     from engine.core import Engine
-    from geode_tui.panes.ledger import LedgerPane
-    from geode_tui.panes.review import ReviewPane
+    from geode_tui.panes.page import Page
     from geode_tui.setup import Setup
 
 POLL_SECONDS = 0.5
@@ -92,7 +94,7 @@ class Workbench(App[str]):
         self.loop = LoopPane(self.key_for)
         self.task_box = TaskBox(workspace)
         self._top_bar, self._judge, self._verdict = TopBar(), JudgePane(), VerdictPane()
-        self._pages: dict[str, ReviewPane | LedgerPane] = {}
+        self._pages: dict[str, Page] = {}
         self._open_engine, self._banner, self._opening = open_engine, banner, opening
         self._keys: dict[str, str] = {}
         self._revision, self._stale = 0, False
@@ -115,14 +117,14 @@ class Workbench(App[str]):
                 yield self._judge
                 yield self._verdict
         yield self.task_box
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.main = self.screen
         self.main.add_class("-on-loop")
         self.main.set_focus(self.task_box)
         self.loop.clear(welcome_rows(self.workspace, self.key_for, None))
-        self._top_bar.show_pages(self.page, 0, self.key_for)
+        self._top_bar.show_pages(self.page, {}, self.key_for)
         self._title_task_box()
         self.call_after_refresh(self.attempt, self._connect, needs_engine=False)
 
@@ -181,14 +183,14 @@ class Workbench(App[str]):
 
     async def watch_run(self, run: Run) -> None:
         self.loop.follow(self.engine.ledger, run)
-        await self._go_to("loop")
+        await self.action_show("loop")
 
-    def change_settings(self, **values: str) -> None:
+    def change_settings(self, **values: str | bool) -> None:
         """For this workbench at once, and in config.toml for next time."""
         from engine.settings import save_settings
 
         self.engine.settings = self.engine.settings.changed(**values)
-        self.options |= {name: value for name, value in values.items() if name != "theme"}
+        self.options |= {name: value for name, value in values.items() if name in SETTING_FLAGS}
         if self.loop.run is None:
             self.loop.clear(welcome_rows(self.workspace, self.key_for, None))
         self.ledger_changed()
@@ -269,7 +271,7 @@ class Workbench(App[str]):
         except Refused:  # the run has been deleted
             self.action_new_thread()
         if page := self._pages.get(self.page):
-            self.attempt(page.browser.list.reload)
+            self.attempt(page.reload)
         self._draw()
 
     def _draw(self) -> None:
@@ -279,13 +281,13 @@ class Workbench(App[str]):
         services, settings = engine.services, engine.settings
         route, review = services.route(settings), services.review_policy(settings)
         self._judge.show_route(route, review, self.key_for("toggle_judge"))
-        dossier = page.browser.dossier if (page := self._pages.get(self.page)) else None
-        self._verdict.show_verdicts(dossier.verdicts if dossier else () if page else loop.verdicts)
-        self._top_bar.show_pages(self.page, engine.ledger.count(NEEDS_A_PERSON), self.key_for)
-        facts = [labels.folder(self.workspace), labels.model(services.model_name(settings))]
-        if loop.context_share is not None:
-            facts += [labels.dollars(loop.usage), f"context {loop.context_share:.0%}"]
-        self.call_after_refresh(self._top_bar.show_facts, [*facts, *filter(None, [self._banner])])
+        page = self._pages.get(self.page)
+        self._verdict.show_verdicts(page.verdicts if page else loop.verdicts)
+        waiting = engine.ledger.count(NEEDS_A_PERSON)
+        badges = {"review": f"◆{waiting}"} if waiting else {}
+        self._top_bar.show_pages(self.page, badges, self.key_for)
+        self._top_bar.show_place(self._banner or labels.folder(self.workspace))
+        loop.show_facts(self._banner or labels.model(services.model_name(settings)))
         self._title_task_box()
 
     def _title_task_box(self) -> None:
@@ -300,9 +302,6 @@ class Workbench(App[str]):
         if self.task_box.placeholder != hint or title not in str(self.task_box.border_title):
             self.task_box.border_title, self.task_box.placeholder = Content(title), hint
             self.main.refresh_bindings()
-
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._draw)
 
     def on_run_browser_shown(self) -> None:
         self._draw()
@@ -341,57 +340,51 @@ class Workbench(App[str]):
         self.push_screen(Reader(opened.detail))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "escape":
-            return self.page != "loop" or self._can_cancel()
+        if action == "back":
+            return self.page != "loop"
+        if action == "cancel":
+            return self.page == "loop" and self._can_cancel()
         return action != "new_thread" or self.loop.run is not None or self.page != "loop"
 
     def _can_cancel(self) -> bool:
         run = self.loop.run
         return run is not None and (run.status in ACTIVE or run.status is Status.WAITING)
 
-    async def action_escape(self) -> None:
-        if self.page != "loop":
-            await self._go_to("loop")
-        elif run := self.loop.run:
+    async def action_back(self) -> None:
+        await self.action_show("loop")
+
+    def action_cancel(self) -> None:
+        if run := self.loop.run:
             self.attempt(partial(self._cancel, run))
 
     async def _cancel(self, run: Run) -> None:
         self.engine.cancel(run.id)
 
-    async def action_show_loop(self) -> None:
-        await self._go_to("loop")
-
-    async def action_show_review(self) -> None:
-        await self._go_to("review")
-
-    async def action_show_ledger(self) -> None:
-        await self._go_to("ledger")
-
-    async def _go_to(self, name: str) -> None:
+    async def action_show(self, name: str) -> None:
         if name != "loop" and name not in self._pages:
             await self.connected.wait()
-            from geode_tui.panes.ledger import LedgerPane
-            from geode_tui.panes.review import ReviewPane
-
-            self._pages[name] = ReviewPane(self) if name == "review" else LedgerPane(self)
+            module = import_module(f"geode_tui.panes.{name}")
+            self._pages[name] = getattr(module, PAGES[name][1])(self)
             await self.main.query_one("#pages").mount(self._pages[name])
-        if name != self.page:
-            self.main.remove_class(f"-on-{self.page}").add_class(f"-on-{name}")
-        self.page = name
-        if page := self._pages.get(name):
+        self.page, page = name, self._pages.get(name)
+        for each in self._pages.values():
+            each.display = each is page
+        self.main.set_class(page is None, "-on-loop")
+        self.main.set_class(page is not None and not page.SHOWS_VERDICTS, "-no-side")
+        if page:
             page.take_focus()
-            self.attempt(partial(page.enter, self.loop.run.id if self.loop.run else None))
+            self.attempt(page.enter)
         else:
             self.main.set_focus(self.task_box)
         self._draw()
 
     def action_new_thread(self) -> None:
         self.loop.clear(welcome_rows(self.workspace, self.key_for, None))
-        self.attempt(partial(self._go_to, "loop"))
+        self.attempt(partial(self.action_show, "loop"))
 
     def action_toggle_judge(self) -> None:
         async def toggle() -> None:
-            is_jev = self.engine.settings.judgment_engine == "jev"
+            is_jev = self.engine.settings.judgment_engine != "llm"
             self.change_settings(judgment_engine="llm" if is_jev else "jev")
 
         self.attempt(toggle)

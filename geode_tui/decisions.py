@@ -26,7 +26,8 @@ _STATUSES: dict[str, frozenset[Status]] = {
     ),
     **dict.fromkeys(("allow_once", "allow_always", "deny", "deny_always"), _WAITING),
     **dict.fromkeys(("reject", "redo"), NEEDS_A_PERSON | STOPPED),
-    **dict.fromkeys(("undo", "mark_right", "mark_wrong"), frozenset({Status.DELIVERED})),
+    **dict.fromkeys(("mark_right", "mark_wrong"), CLOSED),
+    "undo": frozenset({Status.DELIVERED}),
     **dict.fromkeys(("copy", "save", "follow"), frozenset(Status)),
     "resume": STOPPED,
     "rerun": CLOSED | STOPPED,
@@ -41,6 +42,8 @@ def applies(decision: str, dossier: Dossier) -> bool:
         "undo": run.changes,
         "copy": dossier.answer,
         "save": dossier.answer,
+        "mark_right": dossier.answer,
+        "mark_wrong": dossier.answer,
     }
     return run.status in _STATUSES[decision] and bool(needs.get(decision, True))
 

@@ -9,11 +9,12 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Input, OptionList, ProgressBar, Static, TextArea
+from textual.widgets import Input, OptionList, ProgressBar, Static, TextArea
 
 from engine.text import byte_size
 from geode_tui.views.rows import Detail, literal
 from geode_tui.widgets.document import Document
+from geode_tui.widgets.key_bar import KeyBar
 from geode_tui.widgets.task_box import PlainTextArea
 
 T = TypeVar("T")
@@ -39,7 +40,7 @@ class Dialog(ModalScreen[T | None]):
             if self._note:
                 yield Static(content(self._note), id="note")
             yield from self.body()
-            yield Footer(show_command_palette=False, compact=True)
+            yield KeyBar()
 
     def body(self) -> ComposeResult:
         yield from ()

@@ -6,7 +6,8 @@ from functools import partial
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.types import IgnoreReturnCallbackType
 
-from geode_tui.actions import ACTIONS, BY_NAME, SCOPE_TITLES, Action, keys_of
+from geode_tui.actions import ACTIONS, BY_NAME, SCOPE_TITLES, keys_of
+from geode_tui.actions.action import Action
 from geode_tui.views.overview import MARKS
 from geode_tui.views.rows import Row, heading, row
 

@@ -7,6 +7,8 @@ from engine.home import Home
 from engine.tools.tool import ToolContext
 from engine.workspace.draft import Draft
 from engine.workspace.protected import protected_paths
+from tests.rig import Rig
+from tests.server import ScriptedServer
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -40,3 +42,23 @@ def draft(home, workspace):
 @pytest.fixture
 def context(draft):
     return ToolContext(draft)
+
+
+@pytest.fixture
+async def rig(home, workspace):
+    """Makes engines with a scripted model and judge, on one home and workspace."""
+    made = []
+
+    def make(*steps, **options):
+        made.append(Rig(home, workspace, steps, **options))
+        return made[-1]
+
+    yield make
+    for each in made:
+        await each.engine.aclose()
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as scripted:
+        yield scripted

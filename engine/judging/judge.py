@@ -3,7 +3,7 @@
 import asyncio
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -69,3 +69,11 @@ class Judge(ABC):
         self, state: State, questions: Questions, images: Sequence[Image], record: Judgment
     ) -> dict[str, Answer]:
         """Make the call and admit its reply, noting in `record` what was sent and received."""
+
+
+@dataclass(frozen=True)
+class Cascade:
+    """A decision model's verdict stands if `stands` accepts its table; else `llm` decides."""
+
+    stands: Callable[[Mapping[str, float]], bool]
+    llm: Judge

@@ -53,6 +53,7 @@ _BARE_VALUE = re.compile(r"([^\s\"'\\,;&()\[\]{}<>`=][^\s\"'\\,;&()\[\]{}<>`]{5,
 _QUOTED_PHRASE = re.compile(r"[\"']([^\n\"'\\]{6,200})[\"']")
 _REST_OF_LINE = re.compile(r"([^\s\"'\\(]{6,4096}+)(?=\r?$)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"[$<{%\[*/~]|https?:|[A-Z]+(?:_[A-Z]+)+$")
+_SIGNATURE = re.compile(r"[\w+/=-]{200,}")
 _ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
 
 
@@ -84,7 +85,6 @@ class Redactor:
         return _redact_assignments(text)
 
     def remove_known(self, text: str) -> str:
-        """Only the exact values: for signed data, which a false match would ruin."""
         text = well_formed(text)
         for secret in self._known:
             text = text.replace(secret, MARKER + "\n" * secret.count("\n"))
@@ -109,6 +109,17 @@ class Redactor:
                 return [self.nested(item) for item in value]
             case dict():
                 return {self(key): self._member(key, item) for key, item in value.items()}
+        return value
+
+    def signed(self, value: Any) -> Any:
+        """Like `nested`, but sparing signatures, which a chance match would ruin."""
+        match value:
+            case str():
+                return self.remove_known(value) if _SIGNATURE.fullmatch(value) else self(value)
+            case list():
+                return [self.signed(item) for item in value]
+            case dict():
+                return {key: self.signed(item) for key, item in value.items()}
         return value
 
     def _member(self, key: str, value: Any) -> Any:

@@ -9,7 +9,8 @@ Outcome = Literal["supported", "contradicted", "insufficient_evidence", "verific
 LABELS: tuple[Outcome, ...] = ("supported", "contradicted", "insufficient_evidence")
 OUTCOMES: tuple[Outcome, ...] = (*LABELS, "verification_error")
 
-Purpose = Literal["verdict", "recheck", "reflection"]
+Purpose = Literal["verdict", "recheck", "escalated", "reflection"]
+"""`escalated` marks a decision model's verdict that a cascade passed on to the LLM judge."""
 
 # Code picks these sentences, so a judge's own words never steer the agent.
 REPAIR_CHECKS: dict[Outcome, str] = {
@@ -62,6 +63,10 @@ class Verdict:
     @property
     def admitted(self) -> bool:
         return self.outcome != "verification_error"
+
+    @property
+    def is_final(self) -> bool:
+        return self.purpose in ("verdict", "recheck")
 
     @property
     def stated(self) -> bool:

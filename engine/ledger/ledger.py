@@ -69,7 +69,7 @@ class Ledger(Queries):
             if part:
                 table = "observations" if isinstance(event, Observed) else "verdicts"
                 self.db.insert(table, to_row(vars(part) | {"event_id": event_id, "run_id": run_id}))
-            if isinstance(event, Judged) and (verdict := event.verdict).purpose != "reflection":
+            if isinstance(event, Judged) and (verdict := event.verdict).is_final:
                 self.amend(
                     run_id, verdict_id=event_id, outcome=verdict.outcome, judge=verdict.judge
                 )
@@ -101,7 +101,7 @@ class Ledger(Queries):
                 row |= dict.fromkeys(("verdict_id", "outcome", "judge"))
             sql = "SELECT coalesce(max(event_id), 0) FROM observations WHERE run_id = ?"
             [row["indexed_through"]] = self.db.values(sql, [run_id])
-            self.amend(run_id, **row, **fields)
+            self.amend(run_id, **row | fields)
             self.record(run_id, StatusChanged(run.status, to, cause))
             return self.run(run_id)
 

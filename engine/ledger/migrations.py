@@ -2,6 +2,8 @@
 
 from sqlite_utils import Database, Migrations
 
+from engine.ledger.cases_schema import CASES
+
 FORMAT = 1
 
 migrations = Migrations("geode-tui")
@@ -9,7 +11,7 @@ migrations = Migrations("geode-tui")
 
 @migrations(name="0001_initial")
 def initial(db: Database) -> None:
-    for script in (_RUNS, _TIMELINE, _WORK_IN_HAND, _SEARCH):
+    for script in (_RUNS, _TIMELINE, _WORK_IN_HAND, _SEARCH, CASES):
         db.executescript(script)
     db.execute("PRAGMA user_version = 1")
 

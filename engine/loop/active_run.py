@@ -8,7 +8,7 @@ from typing import Any
 from engine.errors import LimitReached
 from engine.events import Event, Observed, Progress
 from engine.home import Home
-from engine.judging.judge import Judge
+from engine.judging.judge import Cascade, Judge
 from engine.judging.redaction import Redactor
 from engine.ledger.ledger import Ledger
 from engine.loop.transcript import Transcript
@@ -55,6 +55,9 @@ class ActiveRun:
     tools: Mapping[str, Tool]
     redact: Redactor
     report: Callable[[Progress], None]
+    instructions: str | None = None
+    """The caller's own system prompt, in place of ours."""
+    cascade: Cascade | None = None
     _deadline: float = field(init=False)
 
     def __post_init__(self) -> None:

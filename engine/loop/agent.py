@@ -4,14 +4,17 @@ code of its own.
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
 from engine.events import FeedbackGiven, Judged, Progress
+from engine.judging.verdict import Verdict
 from engine.judging.verify import verify
 from engine.loop import hooks, policy
 from engine.loop.active_run import ActiveRun
 from engine.loop.asking import Asker
 from engine.loop.calls import run_next_call
 from engine.loop.reflection import Reflection
+from engine.runs import FileChange
 from engine.workspace.diff import describe
 
 
@@ -48,11 +51,21 @@ async def _decide(
     active.report(Progress(active.run.id, "judging"))
     objections = await hooks.gather_evidence(active)
     changes = await asyncio.to_thread(describe, draft.changes.values(), draft.blobs, active.redact)
-    if (verdict := transcript.verdict) is None:
-        active.check_caps()
-        case, images = transcript.case(changes), transcript.images()
-        verdict = await verify(active.judge, case, active.redact, images, transcript.attempts)
-        active.record(Judged(verdict))
+    verdict = transcript.verdict or await _judge(active, changes)
     candidate = hooks.Candidate(active.run.request, answer, changes, verdict)
     objections += await hooks.objections(active, candidate, own_hooks)
     return candidate, policy.post_verify(verdict, transcript.repairs, objections)
+
+
+async def _judge(active: ActiveRun, changes: Sequence[FileChange]) -> Verdict:
+    transcript, cascade = active.transcript, active.cascade
+    case, images = transcript.case(changes), transcript.images()
+    active.check_caps()
+    verdict = await verify(active.judge, case, active.redact, images, transcript.attempts)
+    # An error has no table, so a failed call holds the answer and is not passed on.
+    if cascade and verdict.probabilities and not cascade.stands(verdict.probabilities):
+        active.record(Judged(replace(verdict, purpose="escalated")))
+        active.check_caps()
+        verdict = await verify(cascade.llm, case, active.redact, images, transcript.attempts)
+    active.record(Judged(verdict))
+    return verdict

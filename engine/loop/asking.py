@@ -22,7 +22,7 @@ RAW_CALLS = "calls.json"
 class Asker:
     def __init__(self, active: ActiveRun) -> None:
         self._active = active
-        self._system = prompts.instructions(active.transcript.briefing)
+        self._system = active.instructions or prompts.instructions(active.transcript.briefing)
         self._specs = [tool.spec for tool in active.tools.values()]
         fixed = self._system + json.dumps(self._specs, default=vars)
         # Schemas are mostly signs, which the estimate counts at about twice their real cost.
@@ -44,9 +44,6 @@ class Asker:
             self._discard(reply)
             return
         used = reply.usage.input_tokens + reply.usage.output_tokens
-        reasoning = reply.reasoning and json.loads(
-            active.redact.remove_known(json.dumps(reply.reasoning))
-        )
         active.record(
             events.ModelReplied(
                 active.redact(reply.text),
@@ -55,7 +52,7 @@ class Asker:
                 time.perf_counter() - started,
                 used or self._tokens,
                 self._window,
-                reasoning,
+                active.redact.signed(reply.reasoning),
             )
         )
 

@@ -32,8 +32,9 @@ RETRY_ADVICE: dict[Ending, str] = {
 
 
 def instructions(briefing: Briefed) -> str:
-    rules = f"\n\n# Task rules\n{briefing.rules}" if briefing.rules else ""
-    return f"{_INSTRUCTIONS}\nToday is {briefing.today}.{rules}"
+    rules = briefing.rules and f"# Task rules\n{briefing.rules}"
+    parts = [f"{_INSTRUCTIONS}\nToday is {briefing.today}.", rules, briefing.past_cases]
+    return "\n\n".join(filter(None, parts))
 
 
 def repair_request(verdict: Verdict) -> str:

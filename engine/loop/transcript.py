@@ -117,7 +117,7 @@ class Transcript:
             request,
             self.candidate,
             corrections,
-            self.briefing.rules,
+            "\n\n".join(filter(None, [self.briefing.rules, self.briefing.lessons])),
             self.briefing.today,
             tuple(changes),
             self.observations[self._first_observation :],

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import ConfigDict, ValidationError, create_model
+from pydantic import ConfigDict, Field, ValidationError, create_model
 
 from engine.errors import ToolError
 from engine.judging.redaction import Redactor
@@ -65,10 +65,11 @@ def tool(function: Callable[..., Any]) -> Tool:
     """
     parameters = inspect.signature(function, eval_str=True).parameters
     wants_context = [name for name, p in parameters.items() if p.annotation is ToolContext]
+    # The prefix lets a parameter have a name that a pydantic model uses, such as `schema`.
     fields: dict[str, Any] = {
-        name: (
+        f"arg_{name}": (
             Any if p.annotation is p.empty else p.annotation,
-            ... if p.default is p.empty else p.default,
+            Field(... if p.default is p.empty else p.default, alias=name),
         )
         for name, p in parameters.items()
         if name not in wants_context
@@ -78,10 +79,11 @@ def tool(function: Callable[..., Any]) -> Tool:
 
     async def run(context: ToolContext, arguments: dict[str, Any]) -> ToolResult:
         try:
-            values = dict(shape.model_validate(arguments)) | dict.fromkeys(wants_context, context)
+            values = {name.removeprefix("arg_"): v for name, v in shape.model_validate(arguments)}
         except ValidationError as error:
             problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
             raise ToolError(f"Bad arguments. {'; '.join(problems)}.") from None
+        values |= dict.fromkeys(wants_context, context)
         if inspect.iscoroutinefunction(function):
             result = await function(**values)
         else:

@@ -1,54 +1,14 @@
 """Every command and its arguments. A command's module is imported only when it is called."""
 
-import argparse
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
 
 from engine.errors import GeodeError
 from engine.text import printable
-
-SETTING_FLAGS = {
-    "model": "PROVIDER:NAME",
-    "judge_model": "PROVIDER:NAME",
-    "base_url": "URL",
-    "judgment_engine": "llm|jev",
-    "jev_provider": "auto|typesafe|openrouter|local",
-    "reflection": "auto|background|wait|off",
-    "review": "changes|always|failures",
-    "max_steps": "N",
-    "max_cost": "DOLLARS",
-    "max_time": "SECONDS",
-    "shell_timeout": "SECONDS",
-}
-
-Parser = argparse.ArgumentParser
-
-
-class _Group:
-    """The commands under one name. `module` has a function for each."""
-
-    def __init__(self, parser: Parser, module: str, *, required: bool = True) -> None:
-        self._commands = parser.add_subparsers(metavar="COMMAND", required=required)
-        self._module = module
-
-    def add(
-        self, usage: str, summary: str, function: str = "", *, json: bool = True, **kinds: Any
-    ) -> Parser:
-        """`usage` is the name and the positional arguments, such as `show ID`."""
-        name, *positionals = usage.split()
-        parser = self._commands.add_parser(name, help=summary, description=summary)
-        parser.set_defaults(handler=function or f"{self._module}.{name}")
-        for positional in positionals:
-            parser.add_argument(positional.lower(), metavar=positional, **kinds)
-        if json:
-            parser.add_argument("--json", action="store_true", help="print the result as JSON")
-        return parser
-
-    def group(self, name: str, summary: str) -> "_Group":
-        return _Group(self._commands.add_parser(name, help=summary, description=summary), name)
+from geode_tui.cli import lab_grammar, learn_grammar, trial_grammar
+from geode_tui.cli.grammar import Group, Parser, add_settings, add_workspace
 
 
 def build_parser() -> Parser:
@@ -59,19 +19,23 @@ def build_parser() -> Parser:
     )
     parser.set_defaults(handler="screen.workbench", workspace=".")
     parser.add_argument("--version", action="store_const", const="setup.version", dest="handler")
-    _add_workspace(parser)
-    _add_settings(parser)
-    top = _Group(parser, "tasks", required=False)
-    run = _add_settings(top.add("run TASK", "do one task; piped input becomes an observation"))
+    add_workspace(parser)
+    add_settings(parser)
+    top = Group(parser, "tasks", required=False)
+    run = add_settings(top.add("run TASK", "do one task; piped input becomes an observation"))
     run.add_argument("--continue", dest="thread", metavar="ID", help="follow up on an earlier run")
-    _add_workspace(run)
-    _add_settings(top.add("resume ID", "continue a failed, cancelled or interrupted run"))
+    add_workspace(run)
+    add_settings(top.add("resume ID", "continue a failed, cancelled or interrupted run"))
     _add_review(top.group("review", "decide what is held or waiting"))
     _add_ledger(top.group("ledger", "find, read, export and delete past runs"))
+    lab = top.group("lab", "measure which decisions a judge can be given")
+    lab_grammar.add_commands(lab)
+    trial_grammar.add_commands(lab)
+    learn_grammar.add_commands(top.group("learn", "what the agent learns from, and its benchmark"))
     rules = top.group("permissions", "standing answers to permission requests")
     rules.add("list", "show the rules", "permissions.listing")
     rules.add("revoke RULE", "remove a rule", type=int)
-    _add_settings(top.add("doctor", "check the model, judge, sandbox and ledger", "doctor.doctor"))
+    add_settings(top.add("doctor", "check the model, judge, sandbox and ledger", "doctor.doctor"))
     download = top.add("download", "fetch a model for llama.cpp", "setup.download", json=False)
     download.add_argument("spec", nargs="?", metavar="REPO/FILE", help="default: a chat model")
     download.add_argument("--yes", action="store_true", help="do not ask after showing the size")
@@ -79,7 +43,7 @@ def build_parser() -> Parser:
     return parser
 
 
-def _add_review(review: _Group) -> None:
+def _add_review(review: Group) -> None:
     review.add("list", "show what is held or waiting", "review.listing")
     review.add("show ID", "show a run with its claims, verdicts, diff and evidence")
     approve = review.add("approve ID", "deliver a held run and apply its changes")
@@ -88,19 +52,21 @@ def _add_review(review: _Group) -> None:
     approve.add_argument(
         "--leave-out", action="append", default=[], metavar="PATH", help="do not apply this change"
     )
-    review.add("reject ID", "close a run and discard its draft").add_argument(
-        "--reason", default=""
-    )
-    revise = _add_settings(review.add("revise ID", "send a held run back to the agent"))
+    reject = review.add("reject ID", "close a run and discard its draft")
+    reject.add_argument("--reason", default="")
+    for flag, mark in {"--wrong": "wrong", "--unwanted": "right"}.items():
+        meaning = f"the answer was {'wrong' if mark == 'wrong' else 'right, but not wanted'}"
+        reject.add_argument(flag, dest="mark", action="store_const", const=mark, help=meaning)
+    revise = add_settings(review.add("revise ID", "send a held run back to the agent"))
     revise.add_argument("--note", required=True)
     review.add("undo ID", "put back the files that a delivered run changed")
     review.add("take ID PATH", "add an ignored path that a command wrote to a held run's changes")
     judge = review.add("judge ID", "ask for another verdict on a held answer")
     judge.add_argument("--with", dest="engine", choices=["llm", "jev"], help="default: the same")
     review.add("redo ID", "reject a run and do its task again on the current files", "tasks.redo")
-    mark = review.add("mark ID", "record whether a delivered answer was right")
-    mark.add_argument("mark", choices=["right", "wrong"])
-    mark.add_argument("--note", default="")
+    marking = review.add("mark ID", "record whether a decided answer was right")
+    marking.add_argument("mark", choices=["right", "wrong"])
+    marking.add_argument("--note", default="")
     allow = review.add("allow ID", "grant what a waiting run asks, and continue it")
     allow.add_argument("--always", action="store_true", help="in this workspace, from now on")
     deny = review.add("deny ID", "refuse what a waiting run asks, and continue it")
@@ -108,7 +74,7 @@ def _add_review(review: _Group) -> None:
     deny.add_argument("--reason", default="")
 
 
-def _add_ledger(ledger: _Group) -> None:
+def _add_ledger(ledger: Group) -> None:
     for listing in (
         ledger.add("list", "show the latest runs", "ledger.search"),
         ledger.add("search QUERY", "find words in requests, answers and observations", nargs="*"),
@@ -137,23 +103,6 @@ def _add_filters(parser: Parser) -> Parser:
     }.items():
         parser.add_argument(f"--{name}", dest=f"only_{name}", metavar=name.upper(), help=meaning)
     return parser
-
-
-def _add_workspace(parser: Parser) -> None:
-    parser.add_argument(
-        "--workspace", default=argparse.SUPPRESS, metavar="DIR", help="default: this folder"
-    )
-
-
-def _add_settings(parser: Parser) -> Parser:
-    group = parser.add_argument_group("settings")
-    for name, shape in SETTING_FLAGS.items():
-        group.add_argument(f"--{name.replace('_', '-')}", default=argparse.SUPPRESS, metavar=shape)
-    return parser
-
-
-def setting_flags(arguments: argparse.Namespace) -> dict[str, str]:
-    return {name: value for name, value in vars(arguments).items() if name in SETTING_FLAGS}
 
 
 def dispatch(argv: Sequence[str]) -> int:

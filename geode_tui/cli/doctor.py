@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from engine.core import Engine
 from engine.doctor import examine
-from geode_tui.cli.commands import setting_flags
 from geode_tui.cli.console import command, say_json, say_rows
+from geode_tui.cli.grammar import setting_flags
 from geode_tui.views.rows import row
 
 _SIGNS = {"ok": ("✓", "good"), "warning": ("~", "warn"), "problem": ("✗", "bad")}

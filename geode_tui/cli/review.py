@@ -6,8 +6,8 @@ from engine.core import Engine
 from engine.dossier import Dossier
 from engine.ledger.queries import Filter
 from engine.runs import NEEDS_A_PERSON, Status
-from geode_tui.cli.commands import setting_flags
 from geode_tui.cli.console import command, remark, say_json, say_rows, width
+from geode_tui.cli.grammar import setting_flags
 from geode_tui.cli.ledger import list_runs
 from geode_tui.cli.tasks import carry_on, report
 from geode_tui.views.overview import claim_rows, overview_rows
@@ -46,7 +46,7 @@ async def approve(engine: Engine, arguments: Namespace) -> None:
 
 @command
 async def reject(engine: Engine, arguments: Namespace) -> None:
-    report(engine.reviews.reject(arguments.id, arguments.reason), arguments)
+    report(engine.reviews.reject(arguments.id, arguments.reason, arguments.mark), arguments)
 
 
 @command

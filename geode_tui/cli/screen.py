@@ -11,7 +11,7 @@ from engine.errors import UsageError
 from engine.home import Home
 from engine.text import printable
 from geode_tui.app import Workbench
-from geode_tui.cli.commands import setting_flags
+from geode_tui.cli.grammar import setting_flags
 from geode_tui.themes import DEFAULT_THEME
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from engine.loop.active_run import LONGEST_OBSERVATION
 from engine.permissions import Answer
 from engine.runs import ACTIVE, STOPPED, Run, Status
 from engine.text import count, decode, is_binary
-from geode_tui.cli.commands import setting_flags
 from geode_tui.cli.console import command, remark, say, say_json
+from geode_tui.cli.grammar import setting_flags
 
 NEEDS_YOU = 3
 

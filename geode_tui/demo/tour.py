@@ -12,7 +12,7 @@ from engine.tools.builtin import FILE_TOOLS
 from geode_tui.app import Workbench
 from geode_tui.demo import script
 
-BANNER = "DEMO: scripted"
+BANNER = "DEMO: scripted model and judge"
 
 
 def demo_workbench(scratch: Path, seconds_a_word: float = 0.03) -> Workbench:

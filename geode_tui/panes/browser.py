@@ -1,5 +1,6 @@
 """A list of runs over the one under the cursor: the body of the review queue and of the ledger."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -10,9 +11,11 @@ from textual.containers import Vertical
 from textual.message import Message
 
 from engine.dossier import Dossier
+from engine.judging.verdict import Verdict
 from engine.ledger.queries import Filter
 from geode_tui.actions import bindings
 from geode_tui.decisions import Decisions, applies
+from geode_tui.panes.page import Page
 from geode_tui.widgets.document import Document
 from geode_tui.widgets.run_list import RunList
 from geode_tui.widgets.run_view import RunView
@@ -28,10 +31,8 @@ class RunBrowser(Vertical):
     class Shown(Message):
         pass
 
-    def __init__(
-        self, bench: "Workbench", which: Filter, empty: str, id: str | None = None
-    ) -> None:
-        super().__init__(id=id)
+    def __init__(self, bench: "Workbench", which: Filter, empty: str) -> None:
+        super().__init__()
         self.bench = bench
         self.list = RunList(bench.engine.ledger, which, empty)
         self.view = RunView(bench.engine.ledger)
@@ -92,3 +93,19 @@ class RunBrowser(Vertical):
 
     def action_view_up(self) -> None:
         self.view.document.page(-1)
+
+
+class BrowserPage(Page):
+    SHOWS_VERDICTS = True
+
+    browser: RunBrowser
+
+    def compose(self) -> ComposeResult:
+        yield self.browser
+
+    @property
+    def verdicts(self) -> Sequence[Verdict]:
+        return self.browser.dossier.verdicts if self.browser.dossier else ()
+
+    async def reload(self) -> None:
+        await self.browser.list.reload()

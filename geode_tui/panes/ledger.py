@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, ClassVar
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Vertical
 from textual.widgets import Input
 
 from engine.judging.verdict import OUTCOMES
@@ -15,7 +14,7 @@ from engine.ledger.queries import Filter
 from engine.runs import Status
 from geode_tui.actions import bindings
 from geode_tui.dialogs import Pick
-from geode_tui.panes.browser import RunBrowser
+from geode_tui.panes.browser import BrowserPage, RunBrowser
 
 if TYPE_CHECKING:
     from geode_tui.app import Workbench
@@ -30,12 +29,11 @@ FILTERS = [
 ]
 
 
-class LedgerPane(Vertical):
+class LedgerPane(BrowserPage):
     BINDINGS: ClassVar[list[BindingType]] = bindings("ledger")
 
     def __init__(self, bench: "Workbench") -> None:
-        super().__init__(id="ledger")
-        self.bench = bench
+        super().__init__(bench)
         self.browser = RunBrowser(
             bench, Filter(), "No runs here. Change the search, or start a task."
         )
@@ -48,9 +46,6 @@ class LedgerPane(Vertical):
     def compose(self) -> ComposeResult:
         yield self._search
         yield self.browser
-
-    async def enter(self, prefer: str | None) -> None:
-        await self.browser.list.reload()
 
     def take_focus(self) -> None:
         self.action_search()

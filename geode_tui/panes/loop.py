@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from textual.content import Content
+
 from engine import events
 from engine.model import ToolCall
 from engine.runs import ACTIVE, Run
@@ -11,7 +13,7 @@ from engine.usage import Usage
 from geode_tui.views import labels
 from geode_tui.views.live import DRAFT_EDGE, DRAFT_HEADING, answer_rows, live_rows
 from geode_tui.views.prose import Prose
-from geode_tui.views.rows import BLANK, Row, row
+from geode_tui.views.rows import BLANK, Row, literal, row
 from geode_tui.widgets.document import Document
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ class LoopPane(Document):
     def __init__(self, key_for: Callable[[str], str]) -> None:
         super().__init__(id="loop")
         self._key_for = key_for
+        self._facts = ""
         self.clear()
 
     def clear(self, welcome: list[Row] | None = None) -> None:
@@ -85,6 +88,13 @@ class LoopPane(Document):
             self.show(lines, start=self._written)
             self._written = len(self.rows)
         self._draw_tail()
+
+    def show_facts(self, model: str) -> None:
+        facts = [shorten(model, 40)]
+        if self.context_share is not None:
+            facts += [labels.dollars(self.usage), f"context {self.context_share:.0%}"]
+        if (line := literal(" · ".join(facts))) != self._facts:
+            self._facts, self.border_subtitle = line, Content(line)
 
     def _start(self, run: Run) -> None:
         self.run, self.verdicts, self._last_event, self._draft = run, [], 0, None

@@ -4,30 +4,28 @@ from typing import TYPE_CHECKING
 
 from engine.ledger.queries import Filter
 from engine.runs import NEEDS_A_PERSON
-from geode_tui.panes.browser import RunBrowser
+from geode_tui.panes.browser import BrowserPage, RunBrowser
 
 if TYPE_CHECKING:
     from geode_tui.app import Workbench
 
 
-class ReviewPane(RunBrowser):
+class ReviewPane(BrowserPage):
     """A decided run stays under the cursor, so it can be undone and a repeated key does no harm."""
 
     def __init__(self, bench: "Workbench") -> None:
+        super().__init__(bench)
         empty = (
             "Nothing waits for you. Held answers and permission requests arrive here. "
             f"{bench.key_for('show_loop')} starts a task."
         )
-        super().__init__(bench, Filter(statuses=NEEDS_A_PERSON), empty, id="review")
-        self.list.border_title = "Review queue"
-
-    @property
-    def browser(self) -> RunBrowser:
-        return self
-
-    async def enter(self, prefer: str | None) -> None:
-        self.list.current = None
-        await self.list.reload(afresh=True, prefer=prefer)
+        self.browser = RunBrowser(bench, Filter(statuses=NEEDS_A_PERSON), empty)
+        self.browser.list.border_title = "Review queue"
 
     def take_focus(self) -> None:
-        self.screen.set_focus(self.list)
+        self.browser.list.current = None  # until `enter` has chosen, no key decides anything
+        self.screen.set_focus(self.browser.list)
+
+    async def enter(self) -> None:
+        in_view = self.bench.loop.run
+        await self.browser.list.reload(afresh=True, prefer=in_view.id if in_view else None)

@@ -29,8 +29,8 @@ class VerdictPane(Document):
     def _draw(self) -> None:
         latest = latest_by_judge(self._verdicts)
         rows = verdict_rows(latest, self.scrollable_content_region.width)
-        if latest and latest[-1].next_check:
-            rows += [BLANK, row(("Next check", "title")), row(latest[-1].next_check)]
+        if self._verdicts and (next_check := self._verdicts[-1].next_check):
+            rows += [*([BLANK] if rows else []), row(("Next check  ", "title"), next_check)]
         empty = row(
             ("No verdict yet. Each answer is checked against what the tools showed.", "dim")
         )

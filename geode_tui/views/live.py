@@ -22,8 +22,13 @@ def live_rows(event: events.Event, key_for: Callable[[str], str]) -> list[Row]:
             lines = paragraphs(text[:3000], "strong", lead=("❯ ", "accent"))
             more = len(lines) > REQUEST_LINES or len(text) > 3000
             return [BLANK, *lines[:REQUEST_LINES], *([row(("  …", "dim"))] if more else [])]
-        case events.Briefed(rules=rules) if rules:
-            return [row(("  Agent and judge have the rules in AGENTS.md.", "dim"))]
+        case events.Briefed(rules=rules, case_titles=titles):
+            given = [
+                row(("  Past case: ", "accent"), (title, "dim"), clip=True) for title in titles
+            ]
+            return [row(("  Agent and judge have the rules in AGENTS.md.", "dim"))] * bool(
+                rules
+            ) + given
         case events.ModelReplied(text, calls) if not calls:
             return [*DRAFT_HEADING, *Prose(DRAFT_EDGE).whole(text), BLANK]
         case events.ModelReplied(text) if text.strip():
@@ -44,8 +49,6 @@ def live_rows(event: events.Event, key_for: Callable[[str], str]) -> list[Row]:
             ]
         case events.FeedbackGiven(text, "repair"):
             return paragraphs(text, "dim", lead=("↻ ", "warn"))
-        case events.FeedbackGiven(text):
-            return paragraphs(text, "dim", lead="  ")
         case events.StatusChanged(_, status, cause) if status not in ACTIVE:
             text, role = labels.status(status)
             hint = [row((hint, "dim"))] if (hint := _hint(status, key_for)) else []

@@ -14,7 +14,7 @@ from geode_tui.views import labels
 from geode_tui.views.prose import Mark, Prose, by_line
 from geode_tui.views.rows import BLANK, Detail, Row, Span, heading, marked, paragraphs, row
 from geode_tui.views.timeline import observation_detail, observation_title
-from geode_tui.views.verdicts import attempt_rows
+from geode_tui.views.verdicts import by_attempt, verdict_rows
 
 REQUEST_LINES = 6
 MOST_OBSERVATIONS = 200
@@ -27,9 +27,10 @@ MARKS = {
 }
 
 
-def summary_row(run: RunSummary) -> Row:
+def summary_row(run: RunSummary, *, with_id: bool = True) -> Row:
     return row(
-        (f"{run.id} {labels.moment(run.created_at)}  ", "dim"),
+        (f"{run.id}  " if with_id else "", "dim"),
+        (f"{labels.moment(run.created_at)}  ", "dim"),
         labels.status(run.status, 14),
         labels.outcome(run.outcome, 15),
         shorten(run.request, 200),
@@ -48,11 +49,17 @@ def overview_rows(
 ) -> list[Row]:
     """A claim's text has the role `claim-N`, where N is its place in `dossier.claims`."""
     run = dossier.run
-    rows = [*_state(run), *_request(dossier.messages, abridge), *_answer(dossier)]
-    if verdicts := attempt_rows(dossier.verdicts, min(width, 70)):
-        rows += [*heading("Verdict"), *verdicts]
+    attempts, bar_room = by_attempt(dossier.verdicts), min(width, 60)
+    rows = [*_state(run), *_request(dossier.messages, abridge), *_at_a_glance(dossier, left_out)]
+    rows += _answer(dossier)
+    if attempts:
+        which = [(f"on answer {len(attempts)}", "dim")] if len(attempts) > 1 else []
+        rows += [*heading("Verdict", *which), *verdict_rows(attempts[-1], bar_room)]
     rows += _changes(dossier, left_out)
     rows += _evidence(dossier.observations, run.id, abridge)
+    for number, verdicts in reversed(list(enumerate(attempts[:-1], 1))):
+        rows += heading("Earlier verdict", (f"on answer {number}", "dim"))
+        rows += verdict_rows(verdicts, bar_room)
     costs = f"agent {labels.dollars(run.agent_usage)} · judge {labels.dollars(run.judge_usage)}"
     return [*rows, BLANK, row((f"{run.model} · {costs} · {labels.folder(run.workspace)}", "dim"))]
 
@@ -88,6 +95,26 @@ def _request(messages: Sequence[str], abridge: bool) -> list[Row]:
             more = (f" ({count(len(message), 'character')}; whole in the timeline)", "dim")
             whole = [row(whole[0].spans[0], shorten(message, 300), more, indent=9, opens=opens)]
         rows += whole
+    return rows
+
+
+def _at_a_glance(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
+    """What must not be missed by someone who reads only the first screen."""
+    rows = []
+    if changes := [change for change in dossier.run.changes if change.path not in left_out]:
+        spans = [
+            span for change in changes[:20] for span in (*change_title(change).spans, (", ", "dim"))
+        ]
+        rows.append(row(("Changes  ", "title"), *spans[:-1], clip=True))
+    own = [seen for seen in dossier.observations if seen.run_id == dossier.run.id]
+    for title, calls in {
+        "Failed   ": [seen for seen in own if seen.failed],
+        "Done     ": [seen for seen in own if seen.source == "effect"],
+    }.items():
+        if calls:
+            named = ", ".join(labels.call(seen.tool, seen.arguments) for seen in calls[:5])
+            note = "outside the draft: " if title.startswith("Done") else ""
+            rows.append(row((title, "strong warn"), (note, "warn"), named, clip=True))
     return rows
 
 

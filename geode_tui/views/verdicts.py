@@ -70,17 +70,10 @@ def verdict_rows(verdicts: Sequence[Verdict], width: int) -> list[Row]:
     return rows
 
 
-def attempt_rows(verdicts: Sequence[Verdict], width: int) -> list[Row]:
-    """The bars for every answer that was judged, the latest first."""
+def by_attempt(verdicts: Sequence[Verdict]) -> list[list[Verdict]]:
+    """For each answer that was judged, each judge's last word on it."""
     final = [verdict for verdict in verdicts if verdict.purpose != "reflection"]
-    attempts = [list(group) for _, group in groupby(final, lambda verdict: verdict.attempt)]
-    rows = []
-    for number, judged in reversed(list(enumerate(attempts, 1))):
-        if len(attempts) > 1:
-            note = "" if number == len(attempts) else ", replaced"
-            rows.append(row((f"Answer {number} of {len(attempts)}{note}", "strong")))
-        rows += verdict_rows(latest_by_judge(judged), width)
-    return rows
+    return [latest_by_judge(list(group)) for _, group in groupby(final, lambda v: v.attempt)]
 
 
 def reflection_rows(verdicts: Sequence[Verdict]) -> list[Row]:

@@ -71,14 +71,14 @@ class RunList(Document, can_focus=True, inherit_bindings=False):
                 self._ledger.summaries, self.which, before=last, limit=PAGE
             )
             self.has_more = len(page) == PAGE
-            self.show([summary_row(run) for run in page], start=len(self.runs))
+            self.show([summary_row(run, with_id=False) for run in page], start=len(self.runs))
             self.runs += page
 
     def _draw(self, runs: list[RunSummary]) -> None:
         self.runs, ids = runs, [run.id for run in runs]
         if self.current not in ids:
             self.current = ids[0] if ids else None
-        self.show([summary_row(run) for run in runs] or [row((self._empty, "dim"))])
+        self.show([summary_row(run, with_id=False) for run in runs] or [row((self._empty, "dim"))])
         index = ids.index(self.current) if self.current else None
         self.point_at(index, scroll=index != self.cursor)
         self.post_message(self.Moved())

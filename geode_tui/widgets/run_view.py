@@ -66,7 +66,8 @@ class RunView(Vertical):
         if self.dossier and (
             stops := len(self.document.rows if self.on_timeline else self.dossier.claims)
         ):
-            self._stop = (max(self._stop, 0) - 1 if direction < 0 else self._stop + 1) % stops
+            first = 0 if self.on_timeline else self._claim()
+            self._stop = (self._stop + direction) % stops if self._stop >= 0 else first
             self._point(scroll=True)
 
     def detail(self) -> Detail | None:
@@ -112,9 +113,9 @@ class RunView(Vertical):
             self.document.point_at(self._stop if on_event else None, scroll=scroll)
             return
         number = self._claim()
-        role = f"claim-{number}"
+        role = f"claim-{number}" if self._stop >= 0 else ""
         rows = enumerate(self.document.rows)
         index = next((i for i, row in rows if any(role in r.split() for _, r in row.spans)), None)
-        self.document.point_at(index, role, scroll=scroll)
+        self.document.point_at(index if role else None, role, scroll=scroll)
         self._source.border_title = Content(f"Claim {number + 1} of {len(claims)}")
         self._source.show(claim_rows(claims[number]))

@@ -66,6 +66,9 @@ class TaskBox(PlainTextArea):
         if event.key == "enter":  # TextArea would take it before any binding could
             event.prevent_default()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("select_line", "select_all")  # their keys, F6 and F7, open pages
+
     def put(self, text: str) -> None:
         self.text = printable(text)
         self.move_cursor(self.document.end)

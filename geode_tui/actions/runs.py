@@ -1,50 +1,24 @@
-"""Every action of the workbench. Bindings, the palette, help and docs/keys.md come from here."""
+"""Actions of the workbench as a whole, the task box, the review queue and the ledger."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
-
-from textual.binding import Binding, BindingType
-
-Scope = Literal["app", "task", "browse", "decide", "ledger"]
-
-SCOPE_TITLES: dict[Scope, str] = {
-    "app": "Anywhere",
-    "task": "In the task box",
-    "browse": "In the review queue and the ledger",
-    "decide": "Deciding the run under the cursor",
-    "ledger": "In the ledger",
-}
-
-
-@dataclass(frozen=True)
-class Action:
-    scope: Scope
-    name: str
-    """Also its name under `[keys]` in config.toml."""
-    keys: str
-    label: str
-    help: str
-    in_footer: bool = False
-
-    @property
-    def call(self) -> str:
-        return f"decide('{self.name}')" if self.scope == "decide" else self.name
-
+from geode_tui.actions.action import Action
 
 ACTIONS = (
     Action("app", "show_loop", "ctrl+t,f2", "Agent loop", "Go to the loop and the task box"),
     Action("app", "show_review", "ctrl+r,f3", "Review queue", "Go to what waits for you"),
     Action("app", "show_ledger", "ctrl+l,f4", "Ledger", "Go to all past runs"),
-    Action("app", "escape", "escape", "Cancel", "Cancel the run in view; elsewhere, go back", True),
+    Action("app", "show_schedules", "f5", "Schedules", "Go to the tasks that run on their own"),
+    Action("app", "show_lab", "f6", "Lab", "Go to the judges' measurements"),
+    Action("app", "show_cases", "f7", "Cases", "Go to what the agent has learned from you"),
+    Action("app", "cancel", "escape", "Cancel", "Stop the run in view; its draft stays", True),
+    Action("app", "back", "escape", "Back", "Leave a page for the loop"),
     Action("app", "new_thread", "ctrl+n", "New task", "Start a task that is no follow-up", True),
     Action("app", "toggle_judge", "ctrl+g", "Judge", "Switch between the LLM judge and Jev"),
     Action("app", "choose_model", "ctrl+o", "Model", "Choose the model, or enter a key", True),
     Action("app", "show_rules", "", "Permission rules", "List and revoke standing permissions"),
     Action("app", "change_theme", "", "Theme", "Choose a theme"),
     Action("app", "command_palette", "ctrl+p", "Commands", "Find any action by name"),
-    Action("app", "show_help", "f1,question_mark", "Help", "Show every key", True),
     Action("app", "quit", "ctrl+q", "Quit", "Leave; held runs stay held", True),
+    Action("app", "show_help", "f1,question_mark", "Help", "Show every key", True),
     Action("task", "submit", "enter", "Send", "Start the task, or add to the thread in view", True),
     Action("task", "new_line", "ctrl+j,shift+enter", "New line", "Break the line", True),
     Action("task", "complete", "tab", "Complete", "Complete the @path at the cursor"),
@@ -66,8 +40,10 @@ ACTIONS = (
     Action("decide", "deny_always", "N", "Never", "Refuse it here from now on", True),
     Action("decide", "resume", "m", "Resume", "Continue a run that stopped", True),
     Action("decide", "undo", "u", "Undo", "Put back the files that it changed", True),
-    Action("decide", "mark_right", "plus", "Right", "Mark a delivered answer right", True),
-    Action("decide", "mark_wrong", "minus", "Wrong", "Mark a delivered answer wrong", True),
+    Action(
+        "decide", "mark_right", "plus", "Right", "Mark it right; if rejected, just unwanted", True
+    ),
+    Action("decide", "mark_wrong", "minus", "Wrong", "Mark the answer wrong", True),
     Action("decide", "copy", "c", "Copy", "Copy the answer"),
     Action("decide", "save", "w", "Save", "Save the answer to a file"),
     Action("decide", "follow", "f", "Follow up", "Open the run's thread in the agent loop"),
@@ -76,35 +52,17 @@ ACTIONS = (
     Action("browse", "next_run", "j,down", "Next", "Go to the next run", True),
     Action("browse", "previous_run", "k,up", "Previous", "Go to the previous run"),
     Action("browse", "next_stop", "tab", "Claims", "Go to the next claim or event", True),
-    Action("browse", "previous_stop", "shift+tab", "Back", "Go to the previous claim or event"),
+    Action(
+        "browse",
+        "previous_stop",
+        "shift+tab",
+        "Previous claim",
+        "Go to the previous claim or event",
+    ),
     Action("browse", "open_stop", "enter", "Open", "Open the claim's source, or the event"),
-    Action("browse", "toggle_timeline", "t", "Timeline", "Switch between overview and timeline"),
+    Action("browse", "toggle_timeline", "t", "Timeline", "Overview or whole timeline", True),
     Action("browse", "view_down", "space,pagedown", "Scroll down", "Scroll the run down"),
     Action("browse", "view_up", "b,pageup", "Scroll up", "Scroll the run up"),
     Action("ledger", "search", "slash", "Search", "Search requests, answers, observations", True),
     Action("ledger", "add_filter", "F", "Filter", "By status, verdict, judge, folder, date", True),
 )
-BY_NAME = {action.name: action for action in ACTIONS}
-
-_KEY_NAMES = {"question_mark": "?", "plus": "+", "minus": "-", "slash": "/", "escape": "esc"}
-
-
-def bindings(*scopes: Scope) -> list[BindingType]:
-    return [
-        Binding(
-            action.keys or f"unbound_{action.name}",  # a key map can only move a binding
-            action.call,
-            action.label,
-            show=action.in_footer,
-            tooltip=action.help,
-            id=action.name,
-        )
-        for action in ACTIONS
-        if action.scope in scopes
-    ]
-
-
-def keys_of(name: str, keymap: Mapping[str, str]) -> list[str]:
-    """An action's keys as a person writes them."""
-    keys = keymap.get(name, BY_NAME[name].keys).split(",")
-    return [_KEY_NAMES.get(key.strip(), key.strip()) for key in keys if key]

@@ -1,0 +1,1 @@
+"""The judge lab: measures which decisions a judge can be given."""

@@ -1,0 +1,3 @@
+"""The tables of format 1 that hold what was learned from reviews."""
+
+CASES = ""

@@ -1,0 +1,45 @@
+"""Every action of the workbench. Bindings, the palette, help and docs/keys.md come from here."""
+
+from collections.abc import Mapping
+
+from textual.binding import Binding, BindingType
+
+from geode_tui.actions import cases, lab, runs, schedules
+
+SCOPE_TITLES = {
+    "app": "Anywhere",
+    "task": "In the task box",
+    "browse": "In the review queue and the ledger",
+    "decide": "Deciding the run under the cursor",
+    "ledger": "In the ledger",
+    "schedules": "In the schedules",
+    "lab": "In the lab",
+    "cases": "In the cases",
+}
+
+
+ACTIONS = (*runs.ACTIONS, *schedules.ACTIONS, *lab.ACTIONS, *cases.ACTIONS)
+BY_NAME = {action.name: action for action in ACTIONS}
+
+_KEY_NAMES = {"question_mark": "?", "plus": "+", "minus": "-", "slash": "/", "escape": "esc"}
+
+
+def bindings(*scopes: str) -> list[BindingType]:
+    return [
+        Binding(
+            action.keys or f"unbound_{action.name}",  # a key map can only move a binding
+            action.call,
+            action.label,
+            show=action.in_footer,
+            tooltip=action.help,
+            id=action.name,
+        )
+        for action in ACTIONS
+        if action.scope in scopes
+    ]
+
+
+def keys_of(name: str, keymap: Mapping[str, str]) -> list[str]:
+    """An action's keys as a person writes them."""
+    keys = keymap.get(name, BY_NAME[name].keys).split(",")
+    return [_KEY_NAMES.get(key.strip(), key.strip()) for key in keys if key]

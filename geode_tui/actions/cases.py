@@ -1,0 +1,5 @@
+"""Actions of the cases page."""
+
+from geode_tui.actions.action import Action
+
+ACTIONS: tuple[Action, ...] = ()

@@ -1,0 +1,61 @@
+"""The parts that commands are declared with."""
+
+import argparse
+from typing import Any
+
+SETTING_FLAGS = {
+    "model": "PROVIDER:NAME",
+    "judge_model": "PROVIDER:NAME",
+    "base_url": "URL",
+    "judgment_engine": "llm|jev|cascade",
+    "jev_provider": "auto|typesafe|openrouter|local",
+    "reflection": "auto|background|wait|off",
+    "review": "changes|always|failures",
+    "max_steps": "N",
+    "max_cost": "DOLLARS",
+    "max_time": "SECONDS",
+    "shell_timeout": "SECONDS",
+}
+
+Parser = argparse.ArgumentParser
+
+
+class Group:
+    """The commands under one name. `module` has a function for each."""
+
+    def __init__(self, parser: Parser, module: str, *, required: bool = True) -> None:
+        self._commands = parser.add_subparsers(metavar="COMMAND", required=required)
+        self._module = module
+
+    def add(
+        self, usage: str, summary: str, function: str = "", *, json: bool = True, **kinds: Any
+    ) -> Parser:
+        """`usage` is the name and the positional arguments, such as `show ID`."""
+        name, *positionals = usage.split()
+        parser = self._commands.add_parser(name, help=summary, description=summary)
+        parser.set_defaults(handler=function or f"{self._module}.{name}")
+        for positional in positionals:
+            parser.add_argument(positional.lower(), metavar=positional, **kinds)
+        if json:
+            parser.add_argument("--json", action="store_true", help="print the result as JSON")
+        return parser
+
+    def group(self, name: str, summary: str) -> "Group":
+        return Group(self._commands.add_parser(name, help=summary, description=summary), name)
+
+
+def add_workspace(parser: Parser) -> None:
+    parser.add_argument(
+        "--workspace", default=argparse.SUPPRESS, metavar="DIR", help="default: this folder"
+    )
+
+
+def add_settings(parser: Parser) -> Parser:
+    group = parser.add_argument_group("settings")
+    for name, shape in SETTING_FLAGS.items():
+        group.add_argument(f"--{name.replace('_', '-')}", default=argparse.SUPPRESS, metavar=shape)
+    return parser
+
+
+def setting_flags(arguments: argparse.Namespace) -> dict[str, str]:
+    return {name: value for name, value in vars(arguments).items() if name in SETTING_FLAGS}

@@ -1,0 +1,7 @@
+"""The arguments of the trial and bundle commands of `geode-tui lab`."""
+
+from geode_tui.cli.grammar import Group
+
+
+def add_commands(lab: Group) -> None:
+    pass
