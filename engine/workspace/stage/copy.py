@@ -1,7 +1,10 @@
 """A stage that is a private copy of the workspace, for where there are no overlay mounts."""
 
+from collections.abc import Iterable
+
 from engine.permissions import Permission, PermissionNeeded
 from engine.text import byte_size
+from engine.workspace.stage.snapshot import Sighting
 from engine.workspace.stage.stage import Stage
 
 MOST_FILES = 200_000
@@ -9,20 +12,22 @@ MOST_BYTES = 2_000_000_000
 
 
 class CopyStage(Stage):
-    def _outdated(self, large: bool) -> list[str]:
-        paths, size, root = [], 0, self.draft.root
+    def _outdated(self, large: bool) -> Iterable[Sighting]:
+        if large:
+            return self.real.statuses(list(self.real.changed()))
+        found, size, root = [], 0, self.draft.root
         for path, status in self.real.statuses(self.real.changed()):
-            paths.append(path)
+            found.append((path, status))
             size += status.st_size if status else 0
             # Counting stops here: the folder may be a whole home.
-            if not large and (len(paths) > MOST_FILES or size > MOST_BYTES):
+            if len(found) > MOST_FILES or size > MOST_BYTES:
                 amount = byte_size(MOST_BYTES) if size > MOST_BYTES else f"{MOST_FILES:,} files"
                 question = (
                     f"Commands run on a private copy of {root}, which means copying more than "
                     f"{amount} to {self.draft.store}. Copy it? A smaller folder would avoid this."
                 )
                 raise PermissionNeeded(Permission("copy", str(root), question))
-        return paths
+        return found
 
     def _is_unedited(self, path: str, since: int) -> bool:
         return self.real.is_as_noted(path) or self.real.kind(path) == "folder"

@@ -3,14 +3,14 @@
 import os
 import stat
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from threading import Event
 
 from engine.workspace.draft import is_in_git, parents
-from engine.workspace.stage.snapshot import join
+from engine.workspace.stage.snapshot import Sighting, join, stamp_of
 from engine.workspace.stage.stage import Skip, Stage
 
 OPAQUE = "user.overlay.opaque"
@@ -28,7 +28,7 @@ class OverlayStage(Stage):
     def copy_foreign(self) -> bool:
         """Put copies of our own over the files that the sample missed. Says if there were any."""
         foreign = [
-            path
+            (path, status)
             for path, status in _statuses(self.draft.root)
             if _is_foreign(status)
             and os.access(self.draft.root / path, os.W_OK)
@@ -40,8 +40,11 @@ class OverlayStage(Stage):
         self.save()
         return bool(foreign)
 
-    def _outdated(self, large: bool) -> list[str]:
-        return [path for path in self.real.all_noted() if not self.real.is_as_noted(path)]
+    def _outdated(self, large: bool) -> Iterable[Sighting]:
+        real = self.real
+        return [
+            (p, now) for p, now in real.statuses(real.all_noted()) if stamp_of(now) != real.noted(p)
+        ]
 
     def _is_unedited(self, path: str, since: int) -> bool:
         if self.real.noted(path) is not None:

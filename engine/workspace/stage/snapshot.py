@@ -6,9 +6,9 @@ import stat
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 from engine.workspace.draft import parents
 from engine.workspace.entries import Kind, kind_of
@@ -17,11 +17,17 @@ from engine.workspace.entries import Kind, kind_of
 # the file clock would leave the folder's time as it is.
 SETTLED_NANOSECONDS = 50_000_000
 
+Sighting = tuple[str, os.stat_result | None]
 
-class Listing(NamedTuple):
-    stamp: int | None
-    files: list[str]
-    folders: list[str]
+
+@dataclass
+class Listing:
+    stamp: int | None = None
+    files: list[bytes] = field(default_factory=list)
+    """Encoded once, and not at every `lstat`."""
+    folders: list[str] = field(default_factory=list)
+    as_noted: list[int | None] | None = None
+    """The stamps of the files, then the folders, if they are known to be those noted."""
 
 
 def stamp_of(status: os.stat_result | None) -> int | None:
@@ -67,7 +73,7 @@ class Snapshot:
             pass
         return None
 
-    def statuses(self, paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result | None]]:
+    def statuses(self, paths: Iterable[str]) -> Iterator[Sighting]:
         """`status` for many paths, checking the way once for each run of neighbours."""
         for folder, neighbours in groupby(paths, lambda path: path.rpartition("/")[0]):
             is_reachable = self.kind(folder) == "folder"
@@ -91,6 +97,8 @@ class Snapshot:
     def note(self, path: str, status: os.stat_result | None) -> None:
         folder, _, name = path.rpartition("/")
         self._unsaved.add(folder)
+        if listing := self._listings.get(folder):
+            listing.as_noted = None
         if (stamp := stamp_of(status)) is None:
             self._noted.get(folder, {}).pop(name, None)
         else:
@@ -119,37 +127,50 @@ class Snapshot:
             folder = pending.pop()
             if folder and skip(folder):
                 continue
-            now, folders = self._stamps(folder)
-            if now != (noted := self._noted.get(folder, {})):
-                for name in [n for n in now | noted if now.get(n) != noted.get(n)]:
-                    yield (path := join(folder, name))
-                    if now.get(name, 0) >= 0 and path in self._noted and not skip(path):
-                        yield from self.noted_below(path)
-            pending += [join(folder, name) for name in folders]
+            listing, stamps = self._look(folder)
+            if stamps != listing.as_noted:
+                yield from self._differences(folder, listing, stamps, skip)
+            for name in listing.folders:
+                pending.append(join(folder, name))
 
-    def _stamps(self, folder: str) -> tuple[dict[str, int], list[str]]:
+    def _differences(
+        self, folder: str, listing: Listing, stamps: list[int | None], skip: Callable[[str], bool]
+    ) -> Iterator[str]:
+        names = [*map(os.fsdecode, listing.files), *listing.folders]
+        now, noted = dict(zip(names, stamps, strict=True)), self._noted.get(folder, {})
+        if now == noted:
+            listing.as_noted = stamps
+            return
+        folders = set(listing.folders)
+        for name in [name for name in now | noted if now.get(name) != noted.get(name)]:
+            yield (path := join(folder, name))
+            if path in self._noted and name not in folders and not skip(path):
+                yield from self.noted_below(path)
+
+    def _look(self, folder: str) -> tuple[Listing, list[int | None]]:
         try:
             descriptor = self._open(folder)
         except OSError:
-            return {}, []
-        lstat, stamps = os.lstat, {}
+            return Listing(), []
+        lstat = os.lstat
+        stamps: list[int | None] = []
         try:
             listing = self._listing(folder, descriptor)
             # The whole cost of a command on a copy is in this loop, so `stamp_of` is spelled out.
-            for name in listing.files:
+            for file in listing.files:
                 try:
-                    status = lstat(name, dir_fd=descriptor)
+                    status = lstat(file, dir_fd=descriptor)
+                    stamps.append(status.st_ctime_ns + status.st_ino)
                 except OSError:
-                    continue
-                stamps[name] = status.st_ctime_ns + status.st_ino
+                    stamps.append(None)
             for name in listing.folders:
                 try:
-                    stamps[name] = -lstat(name, dir_fd=descriptor).st_mode
+                    stamps.append(-lstat(name, dir_fd=descriptor).st_mode)
                 except OSError:
-                    continue
+                    stamps.append(None)
         finally:
             os.close(descriptor)
-        return stamps, listing.folders
+        return listing, stamps
 
     def _open(self, folder: str) -> int:
         return os.open(self._base + folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
@@ -160,14 +181,17 @@ class Snapshot:
         if (listing := self._listings.get(folder)) and listing.stamp == stamp:
             return listing
         settled = time.time_ns() - status.st_ctime_ns > SETTLED_NANOSECONDS
-        listing = self._listings[folder] = Listing(stamp if settled else None, [], [])
+        listing = self._listings[folder] = Listing(stamp if settled else None)
         with os.scandir(descriptor) as entries:
             for entry in entries:
                 if entry.name.lower() == ".git":
                     self.repositories.add(join(folder, entry.name))
-                elif not self._excluded or join(folder, entry.name).lower() not in self._excluded:
-                    is_folder = entry.is_dir(follow_symlinks=False)
-                    (listing.folders if is_folder else listing.files).append(entry.name)
+                elif self._excluded and join(folder, entry.name).lower() in self._excluded:
+                    continue
+                elif entry.is_dir(follow_symlinks=False):
+                    listing.folders.append(entry.name)
+                else:
+                    listing.files.append(os.fsencode(entry.name))
         return listing
 
 

@@ -15,7 +15,7 @@ from engine.workspace.draft import RUNNING, STAGE, Draft, parents
 from engine.workspace.entries import Entry, inspect
 from engine.workspace.stage.byproducts import Byproducts
 from engine.workspace.stage.recording import Recorder
-from engine.workspace.stage.snapshot import Snapshot, next_tick
+from engine.workspace.stage.snapshot import Sighting, Snapshot, next_tick
 from engine.workspace.stage.state import STALE, State
 from engine.workspace.stage.tree import Tree
 
@@ -124,7 +124,7 @@ class Stage(ABC):
         self.state.save(self.folder / STATE)
 
     @abstractmethod
-    def _outdated(self, large: bool) -> list[str]:
+    def _outdated(self, large: bool) -> Iterable[Sighting]:
         """The paths where the stage lags behind the workspace, each folder before its contents."""
 
     @abstractmethod
@@ -166,9 +166,9 @@ class Stage(ABC):
             path, self.draft.left_on_stage[name] if name else self.state.started
         )
 
-    def _refresh(self, paths: Iterable[str], stop: Event) -> None:
+    def _refresh(self, outdated: Iterable[Sighting], stop: Event) -> None:
         draft, emptied = self.draft, []
-        for path, status in self.real.statuses(paths):
+        for path, status in outdated:
             if stop.is_set():
                 return
             if path in draft.changes or draft.is_covered(path):

@@ -105,11 +105,11 @@ class Tree(Snapshot):
         place = self._reach(path)
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
         try:
-            descriptor = os.open(place, flags, 0o600)
+            descriptor = os.open(place, flags, mode)
         except FileExistsError:
             edited, mtime = True, max(mtime, os.lstat(place).st_mtime_ns)
             self.remove(path)
-            descriptor = os.open(self._reach(path), flags, 0o600)
+            descriptor = os.open(self._reach(path), flags, mode)
         if edited:
             mtime = max(time.time_ns(), (mtime // SECOND + 1) * SECOND)
         try:
@@ -117,9 +117,11 @@ class Tree(Snapshot):
                 _write(source, descriptor)
             else:
                 _copy(source, descriptor)
-            os.fchmod(descriptor, mode)
             os.utime(descriptor, ns=(mtime, mtime))
-            self.note(path, os.fstat(descriptor))
+            if stat.S_IMODE((status := os.fstat(descriptor)).st_mode) != mode:  # the umask
+                os.fchmod(descriptor, mode)
+                status = os.fstat(descriptor)
+            self.note(path, status)
         except OSError:
             os.unlink(place)
             raise
