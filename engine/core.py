@@ -25,7 +25,7 @@ from engine.loop.hooks import Hook
 from engine.model import Model
 from engine.observations import Observation
 from engine.permissions import Answer
-from engine.reviews import Reviews
+from engine.reviews import REDONE, Reviews
 from engine.runner import SHUTDOWN, Runner
 from engine.runs import ACTIVE, CLOSED, STOPPED, Run, Status
 from engine.services import Services
@@ -203,7 +203,7 @@ class Engine:
         """Reject a run and rerun its task: the way on from a conflict."""
         run = self.ledger.run(run_id)
         self._ready(run.options, Path(run.workspace))
-        self.reviews.reject(run.id, "Redone on the current files.")
+        self.reviews.reject(run.id, REDONE)
         return self.rerun(run.id)
 
     def begin(self, run_id: str) -> "asyncio.Task[Run]":

@@ -16,6 +16,8 @@ from engine.workspace.diff import describe, digest
 from engine.workspace.draft import parents
 from engine.workspace.entries import Change
 
+REDONE = "Redone on the current files."
+
 
 @dataclass
 class Reviews:

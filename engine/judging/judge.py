@@ -25,6 +25,8 @@ class Judgment:
 
     answers: dict[str, Answer] = field(default_factory=dict)
     error: str = ""
+    invalid: bool = False
+    """A reply came and was not admitted, as opposed to an outage."""
     too_long: bool = False
     judge_input: str = ""
     raw_reply: str = ""
@@ -55,6 +57,7 @@ class Judge(ABC):
             judgment.error = f"The judge did not answer within {self.timeout:g} s."
         except NotAdmitted as refusal:
             judgment.error = f"The judge's reply was not admitted: {refusal}."
+            judgment.invalid = True
         except GeodeError as error:
             judgment.error = str(error)
             judgment.raw_reply = error.body if isinstance(error, ModelError) else ""
