@@ -1,0 +1,118 @@
+"""Recorded answers: a row for each item, question and judge. Reports need nothing else."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, TypeAdapter
+
+from engine.errors import UsageError
+from engine.home import write_private
+from engine.judging.verdict import LABELS
+from engine.lab.records import BadLine, from_cell, plain_name, read_records
+from engine.text import shorten
+
+LAB_TOLERANCE = 0.025
+"""How far from 1 a table may sum in the lab. Decision models round to hundredths."""
+
+VERDICT = "verdict"
+NOT_SUPPORTED = "not_supported"
+"""The label of a source that knows only right and wrong. Both failing verdicts match it."""
+VERDICT_LABELS = (*LABELS, NOT_SUPPORTED)
+
+Status = Literal["ok", "invalid", "outage"]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Amount = Annotated[float, Field(ge=0, lt=1e12)]
+Table = dict[Name, Annotated[float, Field(ge=0, le=1 + 1e-9, strict=True)]]
+READING = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+@dataclass(slots=True)
+class RecordedAnswer:
+    __pydantic_config__ = READING
+
+    id: Name
+    judge: Name
+    cluster: Name | None = None
+    """Items of one cluster are resampled together. Without one, an item stands alone."""
+    label: Name | None = None
+    choice: Name | None = None
+    probabilities: Annotated[Table | None, BeforeValidator(from_cell)] = None
+    latency_s: Amount | None = None
+    cost: Amount | None = None
+    question: Name = VERDICT
+    sample: Name | None = None
+    """Samples are reported apart."""
+    status: Status = "ok"
+    """An invalid answer counts as wrong, and an outage as not measured."""
+    error: str | None = None
+    route: str | None = None
+    served_model: str | None = None
+    tolerance: Share | None = None
+    margin: Share | None = None
+    same_in_both_orders: bool | None = None
+    question_hash: str | None = None
+    state_hash: str | None = None
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.question, self.id, self.judge
+
+    def as_json(self) -> dict[str, Any]:
+        values = ((field.name, getattr(self, field.name)) for field in fields(self))
+        return {name: value for name, value in values if value is not None or name in _ALWAYS}
+
+    def as_line(self) -> bytes:
+        return f"{json.dumps(self.as_json())}\n".encode()
+
+
+_ALWAYS = frozenset({"cluster", "label", "choice", "probabilities", "latency_s"})
+_SHAPE = TypeAdapter(RecordedAnswer)
+
+
+def read_answers(path: Path) -> list[RecordedAnswer]:
+    """A file's answers. One that follows an outage takes its place; any other repeat is refused."""
+    answers: dict[tuple[str, str, str], RecordedAnswer] = {}
+    first_of_item: dict[tuple[str, str], RecordedAnswer] = {}
+    for line, answer in read_records(path, _SHAPE, ("id", "judge", "choice")):
+        _settle(answer)
+        if (earlier := answers.get(key := answer.key)) and earlier.status != "outage":
+            problem = f"{shorten(answer.judge, 60)} has answered {shorten(answer.id, 60)} already"
+            raise BadLine(path, line, problem)
+        first = first_of_item.setdefault(key[:2], answer)
+        if first.label != answer.label or first.cluster != answer.cluster:
+            problem = f"an earlier line gives {shorten(answer.id, 60)} another label or cluster"
+            raise BadLine(path, line, problem)
+        answers[key] = answer
+    if not any(a.choice or a.latency_s is not None or a.status != "ok" for a in answers.values()):
+        raise UsageError(f"{path} holds no answers. `geode-tui lab panel` records some.")
+    return list(answers.values())
+
+
+def write_answers(path: Path, answers: Iterable[RecordedAnswer]) -> None:
+    write_private(path, b"".join(answer.as_line() for answer in answers))
+
+
+def _settle(answer: RecordedAnswer) -> None:
+    """Spell verdicts one way, and hold answers recorded elsewhere to the rules of admission."""
+    table = answer.probabilities
+    if answer.question == VERDICT:
+        answer.label = answer.label and plain_name(answer.label)
+        answer.choice = answer.choice and plain_name(answer.choice)
+        if table and not table.keys() <= _PLAIN:
+            table = answer.probabilities = {plain_name(name): p for name, p in table.items()}
+    if answer.status != "ok":
+        return
+    if answer.choice is None:
+        answer.status = "invalid" if answer.label else "ok"
+    elif table:
+        tolerance = LAB_TOLERANCE if answer.tolerance is None else answer.tolerance
+        is_top = table.get(answer.choice, -1) > max(table.values()) - 1e-12
+        if not is_top or abs(sum(table.values()) - 1) > tolerance + 1e-12:
+            answer.status = "invalid"
+
+
+_PLAIN = frozenset(VERDICT_LABELS)

@@ -1,0 +1,137 @@
+"""One judge's figures."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.lab.method import THRESHOLDS, Method
+from engine.lab.scoring import INVALID, Flags, Floats, Scored
+
+Figures = dict[str, Any]
+
+SMALLEST_PROBABILITY = 1e-6
+CURVE_POINTS = 100
+
+
+def judge_figures(scored: Scored, method: Method) -> Figures:
+    """A figure that the answers cannot give is None, never zero."""
+    n, correct = int(scored.labelled.sum()), int(scored.right.sum())
+    confusion: dict[str, dict[str, int]] = {}
+    for (label, choice), times in sorted(scored.confusion.items()):
+        confusion.setdefault(label, {})[choice] = times
+    orders = [a.same_in_both_orders for a in scored.answers if a.same_in_both_orders is not None]
+    return {
+        "n": n,
+        "correct": correct,
+        "accuracy": share(correct, n),
+        "invalid": sum(row.get(INVALID, 0) for row in confusion.values()),
+        "not_measured": scored.outages,
+        "unlabelled": len(scored.answers) - n,
+        "confusion": confusion,
+        **_gate_errors(confusion),
+        **calibration(scored, method),
+        **_ranking(scored.confidence[scored.rated], ~scored.right[scored.rated], n),
+        "same_in_both_orders": share(sum(orders), len(orders)),
+        "latency_s": _latency(known(scored.latency)),
+        "cost": _cost(scored.cost),
+        "tolerance": max((a.tolerance for a in scored.answers if a.tolerance), default=None),
+    }
+
+
+def calibration(scored: Scored, method: Method) -> Figures:
+    rated = scored.rated
+    stated, right = scored.chosen[rated], scored.right[rated]
+    position = (stated * method.bins).round(9)
+    index = np.floor(position) if method.closed == "left" else np.ceil(position) - 1
+    index = index.clip(0, method.bins - 1).astype(int)
+    sizes, sums, hits = (np.bincount(index, w, method.bins) for w in (None, stated, right))
+    return {
+        "with_probabilities": len(stated),
+        "brier": mean(scored.brier[rated]),
+        "nll": mean(-np.log(np.maximum(scored.truth[rated], SMALLEST_PROBABILITY))),
+        "ece": share(np.abs(sums - hits).sum(), len(stated)),
+        "reliability": [
+            {
+                "from": share(number, method.bins),
+                "to": share(number + 1, method.bins),
+                "n": int(sizes[number]),
+                "confidence": share(sums[number], sizes[number]),
+                "accuracy": share(hits[number], sizes[number]),
+            }
+            for number in np.flatnonzero(sizes)
+        ],
+    }
+
+
+def share(part: Any, whole: Any) -> float | None:
+    return figure(part / whole) if whole else None
+
+
+def mean(values: Floats) -> float | None:
+    return share(values.sum(), len(values))
+
+
+def figure(value: Any) -> float:
+    """Rounded, so that a report is the same on every machine."""
+    return round(float(value), 10) + 0.0
+
+
+def known(values: Floats) -> Floats:
+    return values[~np.isnan(values)]
+
+
+def _gate_errors(confusion: dict[str, dict[str, int]]) -> Figures:
+    """Wrong answers that the judge let through, and right ones that it kept back."""
+    good = confusion.get("supported", {})
+    bad = [row for label, row in confusion.items() if label != "supported"]
+    passes = sum(row.get("supported", 0) for row in bad)
+    holds = sum(good.values()) - good.get("supported", 0)
+    figures = {
+        "false_passes": passes,
+        "false_pass_rate": share(passes, sum(sum(row.values()) for row in bad)),
+        "false_holds": holds,
+        "false_hold_rate": share(holds, sum(good.values())),
+    }
+    is_gate = good or passes or confusion.keys() & {"not_supported", "contradicted"}
+    return figures if is_gate or "insufficient_evidence" in confusion else dict.fromkeys(figures)
+
+
+def _ranking(confidence: Floats, wrong: Flags, n: int) -> Figures:
+    """How well low confidence finds errors. Equal confidences are always taken together."""
+    if not len(confidence):
+        return {"error_auroc": None, "aurc": None, "risk_coverage": [], "thresholds": []}
+    levels, level_of = np.unique(-confidence, return_inverse=True)
+    sizes, errors = np.bincount(level_of), np.bincount(level_of, wrong)
+    rights = sizes - errors
+    covered, accepted = sizes.cumsum(), errors.cumsum()
+    ranks = np.arange(1, len(confidence) + 1)
+    shown = np.unique(np.searchsorted(covered, np.linspace(1, covered[-1], CURVE_POINTS)))
+
+    def point(threshold: float) -> Figures:
+        standing = confidence >= threshold
+        return {
+            "threshold": figure(threshold),
+            "coverage": share(standing.sum(), n),
+            "errors": int(wrong[standing].sum()),
+            "risk": share(wrong[standing].sum(), standing.sum()),
+        }
+
+    return {
+        "error_auroc": share(errors @ (rights.cumsum() - rights / 2), errors.sum() * rights.sum()),
+        "aurc": mean(np.interp(ranks, np.r_[0, covered], np.r_[0, accepted]) / ranks),
+        "risk_coverage": [point(-level) for level in levels[shown]],
+        "thresholds": [point(threshold) for threshold in THRESHOLDS],
+    }
+
+
+def _latency(seconds: Floats) -> Figures | None:
+    if not len(seconds):
+        return None
+    median, p95 = map(figure, np.quantile(seconds, [0.5, 0.95]))
+    return {"n": len(seconds), "median": median, "mean": mean(seconds), "p95": p95}
+
+
+def _cost(dollars: Floats) -> Figures | None:
+    if not len(priced := known(dollars)):
+        return None
+    return {"n": len(priced), "total": figure(priced.sum()), "mean": mean(priced)}

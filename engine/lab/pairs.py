@@ -1,0 +1,130 @@
+"""Two judges on the items that both answered. A difference is the judge minus the reference."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+
+import numpy as np
+
+from engine.lab.bootstrap import Bootstrap, derived_seed
+from engine.lab.method import FEWEST_CLUSTERS, THRESHOLDS, Method, usual_margin
+from engine.lab.metrics import Figures, figure, mean, share
+from engine.lab.scoring import Flags, Floats, Integers, Scored
+
+
+@dataclass(frozen=True)
+class Pair:
+    judge: Scored
+    reference: Scored
+    ours: Integers
+    """For each shared item, its place among the judge's answers."""
+    theirs: Integers
+    clusters: Sequence[str]
+
+    @classmethod
+    def of(cls, judge: Scored, reference: Scored) -> "Pair":
+        places = {answer.id: place for place, answer in enumerate(reference.answers)}
+        found = np.array([places.get(answer.id, -1) for answer in judge.answers], dtype=np.int64)
+        clusters = [a.cluster or a.id for a in judge.answers if a.id in places]
+        return cls(judge, reference, np.flatnonzero(found >= 0), found[found >= 0], clusters)
+
+    @property
+    def labelled(self) -> Flags:
+        return self.judge.labelled[self.ours]
+
+    def difference(self, column: str) -> Floats:
+        ours: Floats = getattr(self.judge, column)[self.ours].astype(float)
+        theirs: Floats = getattr(self.reference, column)[self.theirs]
+        return ours - theirs
+
+    def cascade(self, threshold: float) -> tuple[Flags, Flags]:
+        """Which items are passed on, and which end up right.
+
+        As in the loop, an invalid answer is not passed on, and so stays wrong.
+        """
+        escalated = self.judge.confidence[self.ours] < threshold
+        ours, theirs = self.judge.right[self.ours], self.reference.right[self.theirs]
+        return escalated, np.where(escalated, theirs, ours)
+
+    def interval(
+        self, values: Floats, kept: Flags, method: Method, name: str, *, median: bool = False
+    ) -> Figures:
+        """A 95% interval for the mean or median of the kept values, if there are enough."""
+        clusters = [c for c, keep in zip(self.clusters, kept.tolist(), strict=True) if keep]
+        names = sorted(set(clusters))
+        figures = {"n": len(clusters), "clusters": len(names), "interval": None, "seed": None}
+        if len(names) < FEWEST_CLUSTERS:
+            return figures
+        digest = sha256("\n".join(names).encode()).hexdigest()
+        seed = derived_seed(digest, name) if method.seed is None else method.seed
+        bootstrap = Bootstrap(clusters, seed, method.draws)
+        interval = (bootstrap.median if median else bootstrap.mean)(values[kept])
+        return figures | {"interval": interval, "seed": seed}
+
+
+def pair_figures(pair: Pair, method: Method) -> Figures:
+    dollars = pair.difference("cost")
+    return {
+        "shared": len(pair.ours),
+        **accuracy_difference(pair, pair.difference("right"), method),
+        "latency_s": _latency_difference(pair, method),
+        "mean_cost_difference": mean(dollars[~np.isnan(dollars)]),
+        "cascade": [cascade_figures(pair, threshold) for threshold in THRESHOLDS]
+        if pair.judge.rated[pair.ours].any()
+        else [],
+    }
+
+
+def accuracy_difference(pair: Pair, gains: Floats, method: Method) -> Figures:
+    """`gains` has 1 for an item that is right where the reference is wrong, and -1 the reverse."""
+    margin, source = _margin(pair, method)
+    spread = pair.interval(gains, pair.labelled, method, "accuracy_delta")
+    return {
+        **spread,
+        "difference": mean(gains[pair.labelled]),
+        "only_judge_right": int((gains > 0).sum()),
+        "only_reference_right": int((gains < 0).sum()),
+        "margin": margin,
+        "margin_source": source,
+        "non_inferiority": _non_inferiority(spread["interval"], spread["n"], margin),
+    }
+
+
+def cascade_figures(pair: Pair, threshold: float) -> Figures:
+    escalated, right = (flags[pair.labelled] for flags in pair.cascade(threshold))
+    return {
+        "threshold": threshold,
+        "escalated": int(escalated.sum()),
+        "escalation_rate": share(escalated.sum(), len(right)),
+        "correct": int(right.sum()),
+        "accuracy": share(right.sum(), len(right)),
+    }
+
+
+def _margin(pair: Pair, method: Method) -> tuple[float, str]:
+    if method.margin is not None:
+        return method.margin, "given"
+    answers = pair.judge.answers
+    if recorded := [answer.margin for answer in answers if answer.margin]:
+        return min(recorded), "recorded"
+    return usual_margin(answers[0].question if answers else ""), "usual"
+
+
+def _non_inferiority(interval: list[float] | None, n: int, margin: float) -> str:
+    if interval is None:
+        return "too_little_data"
+    if interval[1] < -margin:
+        return "not_supported"
+    if interval[0] <= -margin:
+        return "mixed"
+    # Two judges that never differ give an interval of no width, yet n items without one
+    # difference only show that differences are rarer than 3 in n.
+    return "supported" if round(n * margin, 9) >= 3 else "too_little_data"
+
+
+def _latency_difference(pair: Pair, method: Method) -> Figures | None:
+    seconds = pair.difference("latency")
+    if not (timed := ~np.isnan(seconds)).any():
+        return None
+    spread = pair.interval(seconds, timed, method, "paired_median_latency_delta_s", median=True)
+    return spread | {"median_difference": figure(np.median(seconds[timed]))}

@@ -1,0 +1,133 @@
+"""Reads the files that people bring to the lab, JSONL or CSV, as numbered records."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json
+
+from engine.errors import UsageError
+from engine.text import byte_size, shorten
+
+LARGEST_FILE = 500_000_000
+MOST_TITLE_LINES = 20
+
+T = TypeVar("T")
+Record = dict[str, Any]
+
+_JSON_START = re.compile(r"\s*[{\[]")
+
+
+class BadLine(UsageError):
+    def __init__(self, path: Path, line: int, problem: str) -> None:
+        super().__init__(f"{path}, line {line}: {problem}. Correct or remove that line.")
+
+
+def read_records(
+    path: Path, shape: TypeAdapter[T], required: Collection[str]
+) -> Iterator[tuple[int, T]]:
+    """Each record with the number of its first line. `required` tells a CSV's header."""
+    text = _text(path)
+    is_json = _JSON_START.match(text) or path.suffix.lower() in (".jsonl", ".ndjson", ".json")
+    for line, record in _json_lines(path, text) if is_json else _csv_rows(path, text, required):
+        try:
+            yield line, shape.validate_python(record)
+        except ValidationError as error:
+            raise BadLine(path, line, _problem(error)) from None
+
+
+def from_cell(value: Any) -> Any:
+    """A list or an object, which a spreadsheet's cell holds as JSON text."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return from_json(value)
+    except ValueError:
+        raise ValueError("write it as JSON") from None
+
+
+@lru_cache(maxsize=1024)
+def plain_name(name: str) -> str:
+    """`Insufficient evidence` and `insufficient_evidence` are one name."""
+    return re.sub(r"[\s_-]+", "_", name.strip().lower())
+
+
+def _text(path: Path) -> str:
+    try:
+        if (size := path.stat().st_size) > LARGEST_FILE:
+            limit = byte_size(LARGEST_FILE)
+            raise UsageError(f"{path} is {byte_size(size)}, and the limit is {limit}. Split it.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{path}, line {line}: it is not UTF-8. Save the file as UTF-8.") from None
+
+
+def _json_lines(path: Path, text: str) -> Iterator[tuple[int, Record]]:
+    names: list[str] = []
+    plain: list[str] = []
+    for line, written in enumerate(text.split("\n"), 1):
+        if not (written := written.strip()):
+            continue
+        try:
+            record = from_json(written)
+        except ValueError:
+            record = None
+        if not isinstance(record, dict):
+            raise BadLine(path, line, "it is not one whole JSON object, as each line must be")
+        if (keys := list(record)) != names:
+            names, plain = keys, [plain_name(key) for key in keys]
+        yield line, record if names == plain else dict(zip(plain, record.values(), strict=True))
+
+
+def _csv_rows(path: Path, text: str, required: Collection[str]) -> Iterator[tuple[int, Record]]:
+    csv.field_size_limit(LARGEST_FILE)
+    lines = io.StringIO(text).readlines()
+    start, delimiter, header = _find_header(path, lines, required)
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = start + 1
+    try:
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            if any(cells[len(header) :]):
+                raise BadLine(path, line, "it has more cells than the header")
+            if any(cells) and [plain_name(cell[:80]) for cell in cells] != header:
+                if any(header[len(cells) :]):
+                    raise BadLine(path, line, "it has fewer cells than the header")
+                yield line, {name: c for name, c in zip(header, cells, strict=False) if c}
+            line = start + reader.line_num + 1
+    except csv.Error:
+        raise BadLine(path, line, "its quotation marks do not pair up") from None
+
+
+def _find_header(
+    path: Path, lines: list[str], required: Collection[str]
+) -> tuple[int, str, list[str]]:
+    """The header's line, the delimiter that makes it one, and its names."""
+    for line, written in enumerate(lines[:MOST_TITLE_LINES], 1):
+        for delimiter in ",;\t|":
+            cells = next(csv.reader([written], delimiter=delimiter, skipinitialspace=True), [])
+            header = [plain_name(cell[:80]) for cell in cells]
+            if set(required) <= set(header):
+                if twice := next((name for name in header if name and header.count(name) > 1), ""):
+                    raise BadLine(path, line, f"it names the column `{twice}` twice")
+                return line, delimiter, header
+    raise UsageError(f"{path} is neither JSONL nor CSV with the columns {', '.join(required)}.")
+
+
+def _problem(error: ValidationError) -> str:
+    first = error.errors()[0]
+    name = shorten(".".join(map(str, first["loc"])), 60)
+    cause = first["msg"].removeprefix("Value error, ")
+    if first["type"] == "missing":
+        return f"`{name}` is missing"
+    if not name:
+        return cause
+    return f"`{name}` is {shorten(repr(first['input']), 40)} ({cause[0].lower()}{cause[1:]})"
