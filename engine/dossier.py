@@ -13,6 +13,8 @@ from engine.runs import Run
 if TYPE_CHECKING:
     from engine.judging.claims import Claim
 
+MOST_CLAIMS = 1000
+
 
 @dataclass(frozen=True)
 class Dossier:
@@ -52,6 +54,10 @@ class Dossier:
         """Verdicts and reflections, in order."""
         return [i.event.verdict for i in self.timeline if isinstance(i.event, events.Judged)]
 
+    @property
+    def has_unmarked_claims(self) -> bool:
+        return len(self.claims) == MOST_CLAIMS
+
     @cached_property
     def claims(self) -> "list[Claim]":
         from engine.judging.claims import check_claims
@@ -61,4 +67,4 @@ class Dossier:
             for event in (item.event for item in (*self.earlier, *self.timeline))
             if isinstance(event, events.Briefed | events.MessageReceived)
         ]
-        return check_claims(self.answer, self.run.changes, told, self.observations)
+        return check_claims(self.answer, self.run.changes, told, self.observations, MOST_CLAIMS)

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -15,11 +14,10 @@ from engine.home import Home
 from engine.judging.redaction import Redactor
 from engine.learning import daily
 from engine.ledger.ledger import Ledger, MessagesWaiting
-from engine.loop import policy
+from engine.loop import policy, prompts
 from engine.loop.active_run import ActiveRun, replay
 from engine.loop.agent import work_to_a_decision
 from engine.loop.hooks import Candidate, Hook
-from engine.loop.prompts import read_rules
 from engine.permissions import PermissionNeeded
 from engine.runs import Run, Status
 from engine.services import Services
@@ -69,7 +67,7 @@ class Runner:
     def rules(self, workspace: Path) -> str:
         if not workspace.is_dir():
             raise Refused(f"The workspace {workspace} has moved or is gone. Put it back to go on.")
-        return self.redact(read_rules(self.custody.draft_at(workspace, "unchanged")))
+        return self.redact(prompts.read_rules(self.custody.draft_at(workspace, "unchanged")))
 
     async def _open(self, run: Run, settings: Settings) -> ActiveRun:
         model, judge = self.services.model(settings), self.services.judge(settings)
@@ -96,8 +94,7 @@ class Runner:
         )
         for problem in filter(None, [self.services.route(settings).note, *problems]):
             active.record(Noted(self.redact(problem)))
-        today = f"{datetime.now():%A %Y-%m-%d}"
-        briefing = Briefed(self.redact(model.name), today, self.rules(draft.root))
+        briefing = Briefed(self.redact(model.name), prompts.today(), self.rules(draft.root))
         if settings.learning:
             briefing = daily.brief(self.ledger, run, settings, briefing, model.context_window)
         if briefing != transcript.briefing:

@@ -12,7 +12,6 @@ from engine.judging.mentions import Kind, Mention, figures, mentions
 from engine.observations import Observation
 from engine.runs import FileChange
 
-MOST_CLAIMS = 1000
 MOST_SIGHTINGS = 30
 MOST_COMPARED = 20
 MOST_LINES_COMPARED = 2000
@@ -60,9 +59,10 @@ def check_claims(
     changes: Sequence[FileChange],
     requests: Sequence[str],
     observations: Sequence[Observation],
+    limit: int | None = None,
 ) -> list[Claim]:
-    """The first `MOST_CLAIMS` numbers, dates, paths, quotations and URLs, each with its mark."""
-    made = list(islice(_claims_made(answer, changes), MOST_CLAIMS))
+    """The numbers, dates, paths, quotations and URLs, each with its mark."""
+    made = list(islice(_claims_made(answer, changes), limit))
     wanted = {key: mention.kind for mention, _, _ in made for key in mention.keys if key}
     observed = _observed(wanted, observations)
     asked = {

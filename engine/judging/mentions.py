@@ -14,7 +14,7 @@ _MONTH = (
 )
 _DAY = r"\d\d?(?:st|nd|rd|th)?\b"
 _DATE = (
-    r"(?<![\w.])(?:\d{4}[-/]\d\d?[-/]\d\d?(?!\d)|\d\d?[/.-]\d\d?[/.-]\d{4}\b"
+    r"(?<![^\W_]|\.)(?:\d{4}[-/]\d\d?[-/]\d\d?(?!\d)|\d\d?[/.-]\d\d?[/.-]\d{4}\b"
     rf"|{_MONTH} {_DAY}(?!:)(?:,? \d{{4}}\b)?|{_DAY}[ -](?:of )?{_MONTH}(?:,?[ -]\d{{4}}\b)?)"
 )
 _TIME = r"(?<![\d:.])\d\d?(?::\d\d(?::\d\d)?(?: ?[apAP][mM]\b)?| ?[apAP][mM]\b)"
@@ -29,7 +29,8 @@ _PATH = (
     rf"|[\w.-]{{1,99}}\.(?:{_EXTENSIONS})\b)"
 )
 _URL = r"https?://(?:[^\s<>\"'`()\[\]]|\([^\s()]{0,99}\))+"
-_QUOTATION = r"(?<![\w\"])\"[^\s\"][^\"\n]{2,400}(?<!\s)\"(?!\w)|“[^”\n]{3,400}”"
+# The names and values of JSON are not quotations; the figures in them are still claims.
+_QUOTATION = r"(?<![\w\"=])(?<!\": )\"[^\s\":,][^\"\n]{2,400}(?<!\s)\"(?![\w:])|“[^”\n]{3,400}”"
 _LIST_NUMBER = r"^[ \t#>*]{0,12}\d{1,3}[.)](?= )"
 
 _FIGURES = rf"(?P<date>{_DATE})|(?P<time>{_TIME})|(?P<number>{_NUMBER})"

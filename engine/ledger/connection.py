@@ -1,5 +1,7 @@
 """Opens the ledger for any number of threads and processes, and explains SQLite's failures."""
 
+from __future__ import annotations
+
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -23,7 +25,7 @@ class Connection:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._local = threading.local()
-        self._opened: list[Database] = []
+        self._opened: list[tuple[Database, threading.RLock]] = []
         with self._explained():
             make_private_folder(path.parent)
             if not path.exists():
@@ -73,8 +75,15 @@ class Connection:
 
     def close(self) -> None:
         while self._opened:
-            self._opened.pop().close()
+            db, in_use = self._opened.pop()
+            with in_use:  # closing under a thread that is still reading would crash the process
+                db.close()
         self._local = threading.local()
+
+    @property
+    def _in_use(self) -> threading.RLock:
+        lock: threading.RLock = vars(self._local).setdefault("in_use", threading.RLock())
+        return lock
 
     @property
     def _db(self) -> Database:
@@ -82,7 +91,7 @@ class Connection:
         if db is None:
             connection = sqlite3.connect(self.path, timeout=PATIENCE, check_same_thread=False)
             db = self._local.db = Database(connection, execute_plugins=False)
-            self._opened.append(db)
+            self._opened.append((db, self._in_use))
             for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):
                 connection.execute(f"PRAGMA {pragma}")
         return db
@@ -107,7 +116,8 @@ class Connection:
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
-            yield
+            with self._in_use:
+                yield
         except sqlite3.Error as error:
             name = getattr(error, "sqlite_errorname", "")
             remedy = next((text for start, text in _REMEDIES if name.startswith(start)), "")

@@ -9,8 +9,8 @@ from geode_tui.actions import cases, lab, runs, schedules
 SCOPE_TITLES = {
     "app": "Anywhere",
     "task": "In the task box",
-    "browse": "In the review queue and the ledger",
     "decide": "Deciding the run under the cursor",
+    "browse": "In the review queue and the ledger",
     "ledger": "In the ledger",
     "schedules": "In the schedules",
     "lab": "In the lab",

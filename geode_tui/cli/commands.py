@@ -9,6 +9,7 @@ from engine.errors import GeodeError
 from engine.text import printable
 from geode_tui.cli import lab_grammar, learn_grammar, trial_grammar
 from geode_tui.cli.grammar import Group, Parser, add_settings, add_workspace
+from geode_tui.imports import preload
 
 
 def build_parser() -> Parser:
@@ -114,6 +115,8 @@ def dispatch(argv: Sequence[str]) -> int:
     if unknown:
         parser.error(printable(f"unrecognized arguments: {' '.join(unknown)}"))
     module, _, function = arguments.handler.partition(".")
+    if module not in ("screen", "setup"):
+        preload()
     try:
         code: int = getattr(import_module(f"geode_tui.cli.{module}"), function)(arguments)
         sys.stdout.flush()

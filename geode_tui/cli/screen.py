@@ -12,6 +12,7 @@ from engine.home import Home
 from engine.text import printable
 from geode_tui.app import Workbench
 from geode_tui.cli.grammar import setting_flags
+from geode_tui.imports import preload
 from geode_tui.themes import DEFAULT_THEME
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ def workbench(arguments: Namespace) -> int:
         raise UsageError(f"The workspace {workspace} is not a folder.")
 
     def open_engine() -> "Engine":
+        preload()
         from engine.core import Engine
         from engine.settings import Settings
 
@@ -36,6 +38,7 @@ def workbench(arguments: Namespace) -> int:
 
 
 def demo(arguments: Namespace) -> int:
+    preload()
     from geode_tui.demo.tour import demo_workbench
 
     with tempfile.TemporaryDirectory(prefix="geode-tui-demo-") as scratch:

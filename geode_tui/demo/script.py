@@ -8,7 +8,10 @@ from typing import Any
 from engine.judging.verdict import LABELS
 from engine.model import AssistantMessage, Model, ModelRequest, OnText, Reply, UserMessage
 from engine.scripted import ScriptedDecisions, Step, Table, as_reply, call
+from engine.tools.arithmetic import calculate
+from engine.tools.builtin import FILE_TOOLS
 
+TOOLS = [*FILE_TOOLS, calculate]
 FILES = {
     "AGENTS.md": "Amounts are in euros. Take every figure from a file.\n",
     "invoices.csv": (

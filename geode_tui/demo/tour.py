@@ -7,8 +7,6 @@ from engine.core import Engine
 from engine.home import Home
 from engine.judging.llm_judge import LlmJudge
 from engine.settings import Settings
-from engine.tools.arithmetic import calculate
-from engine.tools.builtin import FILE_TOOLS
 from geode_tui.app import Workbench
 from geode_tui.demo import script
 
@@ -26,7 +24,7 @@ def demo_workbench(scratch: Path, seconds_a_word: float = 0.03) -> Workbench:
         home=home,
         model=model,
         judge=[script.DemoDecisions([]).judge(), LlmJudge(script.DemoJudgeModel())],
-        tools=[*FILE_TOOLS, calculate],
+        tools=script.TOOLS,
     )
 
     async def opening(bench: Workbench) -> None:

@@ -35,7 +35,7 @@ class RunBrowser(Vertical):
         super().__init__()
         self.bench = bench
         self.list = RunList(bench.engine.ledger, which, empty)
-        self.view = RunView(bench.engine.ledger)
+        self.view = RunView(bench.engine.ledger, bench.key_for)
 
     def compose(self) -> ComposeResult:
         yield self.list

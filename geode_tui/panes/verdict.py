@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from engine.judging.verdict import Verdict
 
 MOST_REFLECTIONS = 200
+EMPTY = "No verdict yet. Each answer is checked against what the tools showed."
 
 
 class VerdictPane(Document):
@@ -29,9 +30,11 @@ class VerdictPane(Document):
     def _draw(self) -> None:
         latest = latest_by_judge(self._verdicts)
         rows = verdict_rows(latest, self.scrollable_content_region.width)
-        if self._verdicts and (next_check := self._verdicts[-1].next_check):
-            rows += [*([BLANK] if rows else []), row(("Next check  ", "title"), next_check)]
-        empty = row(
-            ("No verdict yet. Each answer is checked against what the tools showed.", "dim")
-        )
-        self.show([*(rows or [empty]), *reflection_rows(self._verdicts[-MOST_REFLECTIONS:])])
+        findings = reflection_rows(self._verdicts[-MOST_REFLECTIONS:])
+        check = self._verdicts[-1].next_check if self._verdicts else ""
+        next_check = [row(("Next check  ", "title"), check)] if check else []
+        if rows:
+            sections = [rows, next_check, findings]
+        else:
+            sections = [findings, next_check] if findings else [[row((EMPTY, "dim"))]]
+        self.show([part for section in sections if section for part in (BLANK, *section)][1:])

@@ -1,11 +1,12 @@
 """All that a reviewer needs to decide a run, in the order in which they need it."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
-from engine.dossier import Dossier
-from engine.judging.claims import MOST_CLAIMS, Claim
 from engine.observations import Observation
 from engine.permissions import Rule
 from engine.runs import FileChange, Run, RunSummary, Status
@@ -15,6 +16,10 @@ from geode_tui.views.prose import Mark, Prose, by_line
 from geode_tui.views.rows import BLANK, Detail, Row, Span, heading, marked, paragraphs, row
 from geode_tui.views.timeline import observation_detail, observation_title
 from geode_tui.views.verdicts import by_attempt, verdict_rows
+
+if TYPE_CHECKING:
+    from engine.dossier import Dossier
+    from engine.judging.claims import Claim
 
 REQUEST_LINES = 6
 MOST_OBSERVATIONS = 200
@@ -106,6 +111,8 @@ def _at_a_glance(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
             span for change in changes[:20] for span in (*change_title(change).spans, (", ", "dim"))
         ]
         rows.append(row(("Changes  ", "title"), *spans[:-1], clip=True))
+    if left_out:
+        rows.append(row(("         leaving out ", "warn"), ", ".join(sorted(left_out)), clip=True))
     own = [seen for seen in dossier.observations if seen.run_id == dossier.run.id]
     for title, calls in {
         "Failed   ": [seen for seen in own if seen.failed],
@@ -127,8 +134,8 @@ def _answer(dossier: Dossier) -> list[Row]:
         for mark, (sign, words, role) in reversed(MARKS.items())
         if tally[mark]
     ]
-    if len(dossier.claims) == MOST_CLAIMS:
-        notes.append((f"(only the first {MOST_CLAIMS:,} claims are marked)", "warn"))
+    if dossier.has_unmarked_claims:
+        notes.append((f"(only the first {len(dossier.claims):,} are marked)", "warn"))
     title = "Answer" if dossier.run.delivered_at else "Answer, not delivered"
     return [*heading(title, *notes), *Prose().whole(dossier.answer, _marks(dossier, None))]
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from engine.judging.verdict import LABELS, Verdict
 from engine.text import shorten
 from geode_tui.views import labels
-from geode_tui.views.rows import BLANK, Row, Span, paragraphs, row
+from geode_tui.views.rows import Row, Span, paragraphs, row
 
 LABEL_WIDTH = 15
 
@@ -78,11 +78,11 @@ def by_attempt(verdicts: Sequence[Verdict]) -> list[list[Verdict]]:
 
 def reflection_rows(verdicts: Sequence[Verdict]) -> list[Row]:
     rows = []
-    for finding in verdicts:
+    for finding in reversed(verdicts):
         if finding.purpose == "reflection":
             figure = (
                 f"{finding.probabilities[finding.outcome]:.2f}" if finding.probabilities else ""
             )
             lead = (f"round {finding.attempt:<3}", "dim")
             rows.append(row(lead, labels.outcome(finding.outcome, LABEL_WIDTH), figure, clip=True))
-    return [*([BLANK, row(("Reflection", "title"))] if rows else []), *rows]
+    return [row(("Reflection", "title"), ("  latest first", "dim")), *rows] if rows else []

@@ -1,6 +1,7 @@
 """One run, as an overview whose claims can be stepped through, or as its timeline."""
 
 import asyncio
+from collections.abc import Callable
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -8,6 +9,7 @@ from textual.content import Content
 
 from engine.dossier import Dossier
 from engine.ledger.queries import Queries
+from engine.runs import Status
 from geode_tui.views.overview import claim_rows, overview_rows
 from geode_tui.views.rows import Detail, Row
 from geode_tui.views.timeline import observation_detail, timeline_rows
@@ -15,7 +17,7 @@ from geode_tui.widgets.document import Document
 
 
 class RunView(Vertical):
-    def __init__(self, ledger: Queries) -> None:
+    def __init__(self, ledger: Queries, key_for: Callable[[str], str]) -> None:
         super().__init__()
         self.dossier: Dossier | None = None
         """What is on the screen. A decision is tied to this, never to a later reading."""
@@ -25,6 +27,7 @@ class RunView(Vertical):
         self.document = Document(id="run")
         self._source = Document(id="source")
         self._ledger = ledger
+        self._key_for = key_for
         self._stop = -1
 
     def compose(self) -> ComposeResult:
@@ -94,8 +97,10 @@ class RunView(Vertical):
 
     def _draw(self, rows: list[Row]) -> None:
         if self.dossier:
-            view = "timeline" if self.on_timeline else "overview"
-            self.border_title = Content(f"Run {self.dossier.run.id} · {view}")
+            run, view = self.dossier.run, "timeline" if self.on_timeline else "overview"
+            if run.status is Status.HELD and run.verdict and not run.verdict.admitted:
+                view += f" · {self._key_for('judge_again')} judges it again"
+            self.border_title = Content(f"Run {run.id} · {view}")
             self.document.show(rows)
             self._point(scroll=False)
 

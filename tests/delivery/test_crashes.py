@@ -10,6 +10,7 @@ import pytest
 
 from engine import events, tool
 from engine.scripted import call
+from engine.tools.files import write_file
 from tests.delivery.test_review import EVERY_KIND_OF_CHANGE, furnish
 from tests.rig import Rig, put, snapshot
 
@@ -103,8 +104,6 @@ def test_recovery_keeps_an_edit_made_after_the_crash(home, workspace):
 def test_a_killed_run_is_interrupted_and_resumes_without_repeating_a_call(
     home, workspace, tmp_path, point
 ):
-    from engine.tools.files import write_file
-
     log = tmp_path / "effects"
 
     @tool

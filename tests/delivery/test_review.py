@@ -5,7 +5,8 @@ import pytest
 
 from engine import events
 from engine.errors import Conflict, Refused, UsageError
-from engine.scripted import call
+from engine.scripted import ScriptedDecisions, call
+from engine.tools.files import write_file
 from tests.rig import Gate, llm_judge, put, snapshot
 
 EVERY_KIND_OF_CHANGE = [
@@ -115,8 +116,6 @@ async def test_a_file_changed_meanwhile_is_a_conflict_and_nothing_is_applied(
 
 
 async def test_a_conflict_turns_an_automatic_delivery_into_a_hold(rig, workspace):
-    from engine.tools.files import write_file
-
     gate = Gate()
     agent = rig(write("a"), call("wait"), "done", tools=[write_file, gate.tool], review="failures")
     run = agent.begin()
@@ -199,8 +198,6 @@ async def test_passed_approved_delivered_and_right_are_separate_facts(rig):
 
 
 async def test_judging_again_never_delivers_and_one_failed_verdict_makes_an_override(rig):
-    from engine.scripted import ScriptedDecisions
-
     bad_sum = {"supported": 0.93, "contradicted": 0.02, "insufficient_evidence": 0.04}
     judges = [ScriptedDecisions([bad_sum, "supported"]).judge(), llm_judge("contradicted")]
     agent = rig("answer", judge=judges)

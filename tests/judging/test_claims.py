@@ -5,6 +5,7 @@ import pytest
 from engine.judging.claims import check_claims
 from engine.observations import Observation
 from engine.runs import FileChange
+from engine.tools.finding import search_files
 
 
 def seen(output, tool="read_file", source="tool", result="ok", **arguments):
@@ -59,6 +60,10 @@ def test_list_numbers_names_and_plain_words_are_not_claims():
     assert marks("1. Use sha256 and/or v2, e.g. today.\n2) It's fine.") == {}
 
 
+def test_json_in_an_answer_has_figures_but_no_quotations():
+    assert marks('{"total_fare": 255, "status": "all paid"}') == {"255": "unseen"}
+
+
 def test_a_figure_from_the_request_is_marked_as_such():
     assert marks("Budget 400, spent 380.", seen("380"), request="I have 400") == {
         "400": "request",
@@ -89,8 +94,6 @@ def test_the_agents_own_arguments_and_writing_are_not_evidence(observations):
 
 
 async def test_a_search_that_finds_nothing_does_not_confirm_its_own_query(context):
-    from engine.tools.finding import search_files
-
     result = await search_files.run(context, {"query": "4966"})
     assert marks("All 4966.", seen(result.text, "search_files", query="4966")) == {"4966": "unseen"}
 

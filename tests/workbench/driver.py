@@ -1,0 +1,51 @@
+"""Uses the workbench as a person would: by keys, and by what is on the screen."""
+
+import asyncio
+
+from textual import events
+
+from geode_tui.widgets.run_list import RunList
+
+
+class Driver:
+    def __init__(self, pilot, rig=None):
+        self.pilot, self.app, self.rig = pilot, pilot.app, rig
+        self.press = pilot.press
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    @property
+    def runs(self):
+        """Every run, oldest first."""
+        return list(self.app.engine.ledger.runs())[::-1]
+
+    @property
+    def cursor(self):
+        return next(found.current for found in self.app.main.query(RunList) if found.has_focus)
+
+    async def until(self, condition, seconds=8):
+        for _ in range(seconds * 100):
+            if condition():
+                return
+            await asyncio.sleep(0.01)
+        raise AssertionError(f"It never came about. The screen shows:\n{self.screen}")
+
+    async def sees(self, *texts, seconds=8):
+        await self.until(lambda: all(text in self.screen for text in texts), seconds)
+
+    async def paste(self, text):
+        self.app.post_message(events.Paste(text))
+        await self.pilot.pause()
+
+    async def enter(self, text):
+        await self.paste(text)
+        await self.press("enter")
+
+    async def review(self, task="A task.", state="HELD"):
+        """Give a task, and open it in the queue once it needs a person."""
+        await self.enter(task)
+        await self.sees(state)
+        await self.press("ctrl+r")
+        await self.sees(f"Run {self.runs[-1].id}", "Reject")

@@ -1,0 +1,113 @@
+import asyncio
+
+import pytest
+
+from engine import Engine, events
+from engine.adapters import downloads
+from engine.keys import Keys
+from geode_tui.app import Workbench
+from tests.llama import gguf  # noqa: F401
+from tests.rig import put, weights
+
+
+@pytest.fixture(autouse=True)
+def own_ollama(server, monkeypatch):
+    monkeypatch.setenv("OLLAMA_HOST", server.url)
+
+
+async def test_a_running_ollama_is_offered_and_the_typed_task_then_runs(bench, server, home):
+    server.on("/api/tags", then={"models": [{"name": "small:1b"}]})
+    server.on("/api/ps", then={"models": [{"name": "small:1b", "context_length": 8192}]})
+    server.chat("Hello.")
+    server.judge(weights("supported"))
+    async with bench(real=True) as user:
+        await user.sees("No model is set yet", "ollama:small:1b")
+        await user.enter("Greet me.")
+        await user.sees("Choose a model")
+        await user.press("enter")
+        await user.sees("DELIVERED", "Hello.")
+    assert home.read_config() == {"model": "ollama:small:1b"}
+
+
+async def test_an_entered_key_is_never_shown_and_is_kept_out_of_the_settings(bench, home):
+    async with bench(real=True) as user:
+        await user.press("ctrl+o")
+        await user.sees("Enter a key")
+        await user.press("enter")
+        await user.sees("Whose key?")
+        await user.press("down", "enter")
+        await user.paste("my-dummy-key-123")
+        assert "dummy" not in user.screen
+        await user.press("enter")
+        await user.sees("anthropic:claude")
+        await user.press("enter")
+        await user.until(lambda: home.read_config().get("model", "").startswith("anthropic:"))
+    assert (
+        Keys(home).get("anthropic") == "my-dummy-key-123" and "dummy" not in home.config.read_text()
+    )
+
+
+async def test_the_embedded_model_is_downloaded_only_after_its_size_is_accepted(
+    bench, home, monkeypatch
+):
+    started, finish = [], asyncio.Event()
+
+    async def size(spec, home):
+        return 2_700_000_000
+
+    async def download(spec, home, on_progress):
+        started.append(spec)
+        await asyncio.sleep(0.1)
+        on_progress(1_350_000_000, 2_700_000_000)
+        await finish.wait()
+        return home.models / spec
+
+    monkeypatch.setattr(downloads, "download_size", size)
+    monkeypatch.setattr(downloads, "download", download)
+    async with bench(real=True) as user:
+        for answer in "ny":
+            await user.press("ctrl+o")
+            await user.sees("Use the embedded model")
+            await user.press("down", "enter")
+            await user.sees("Download 2.7 GB?")
+            assert started == []
+            await user.press(answer)
+        await user.sees("50%", "1.4 GB of 2.7 GB")
+        finish.set()
+        await user.until(lambda: home.read_config() == {"model": f"embedded:{started[0]}"})
+
+
+async def test_started_in_the_home_folder_it_offers_a_scratch_folder(bench, workspace, monkeypatch):
+    monkeypatch.setenv("HOME", str(workspace))
+    async with bench("ok") as user:
+        await user.sees("Work in a scratch folder?")
+        await user.press("enter")
+        await user.sees("Give the agent a task in ~/geode-tui-scratch")
+        await user.enter("A task.")
+        await user.sees("DELIVERED")
+        assert user.runs[0].workspace == str(workspace / "geode-tui-scratch")
+
+
+async def test_bad_settings_end_the_workbench_with_their_cause(home, workspace):
+    put(home.config_dir, {"config.toml": "max_steps = 0"})
+    app = Workbench(workspace, home, Engine)
+    await app.run_async(headless=True)
+    assert app.return_code == 2 and "max_steps" in app.return_value
+
+
+async def test_real_llama_cpp_answers_and_is_judged_held_and_approved(bench, gguf, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("GEODE_TUI_MODEL", f"embedded:{gguf}")
+    async with bench(real=True) as user:
+        await user.app.engine.services.model(user.app.engine.settings).prepare()
+        await user.enter("Say hello.")
+        await user.until(
+            lambda: user.runs and user.runs[0].status not in ("queued", "running"), 200
+        )
+        [run] = user.runs
+        assert run.status == "held" and run.verdict.judge == f"embedded:{gguf}", run.cause
+        assert run.agent_usage.output_tokens and run.verdict.raw_reply
+        await user.press("ctrl+r")
+        await user.sees("Approve")
+        await user.press("a", "y")
+        await user.sees("DELIVERED")
+        assert isinstance(user.app.engine.ledger.timeline(run.id)[-1].event, events.Reviewed)

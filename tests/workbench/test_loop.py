@@ -1,0 +1,154 @@
+import pytest
+
+from engine import events, tool
+from engine.scripted import call
+from engine.tools.files import write_file
+from geode_tui.panes.loop import MOST_ROWS
+from tests.rig import Gate, put
+
+HOSTILE = "[bold]x[/] [@click=app.quit]y[/ \x1b]0;owned\x07 \x1b[31mred \x9b2J \u202eend"
+
+
+async def test_it_opens_in_the_task_box_and_names_its_five_panes(bench):
+    async with bench() as user:
+        await user.sees("Agent loop", "Judge", "Verdict", "Review queue", "Ledger")
+        assert user.app.focused is user.app.task_box
+
+
+async def test_a_task_is_typed_delivered_and_followed_up(bench):
+    async with bench("It is **four**.", "Five.") as user:
+        await user.press(*"2+2?", "enter")
+        await user.sees("DELIVERED", "It is four.", "supported", "0.90", "context")
+        assert "Draft" not in user.screen
+        await user.enter("And one more?")
+        await user.sees("Five.")
+        assert user.runs[1].parent_id == user.runs[0].id
+        await user.press("ctrl+n")
+        await user.sees("Give the agent a task")
+
+
+async def test_text_is_shown_as_a_draft_while_it_is_written_and_judged(bench):
+    async with bench("First line.\nThe second is here") as user:
+        user.rig.decisions.seconds = 60
+        await user.enter("Write.")
+        await user.sees("Draft  not delivered", "┆ The second is here", "judging…")
+        assert user.screen.count("First line.") == 1
+
+
+async def test_typing_during_a_run_is_queued_escape_cancels_and_enter_resumes(bench):
+    gate = Gate()
+    async with bench(call("wait"), "done", tools=[gate.tool]) as user:
+        await user.enter("Wait.")
+        await gate.reached.wait()
+        await user.enter("In French.")
+        await user.sees("Queued In French.")
+        await user.press("escape")
+        await user.sees("CANCELLED")
+        await user.press("enter")
+        await user.sees("DELIVERED")
+        assert user.rig.heard[-1] == "In French."
+
+
+async def test_quitting_during_a_run_asks_and_leaves_it_resumable(bench, rig):
+    gate = Gate()
+    async with bench(call("wait"), tools=[gate.tool]) as user:
+        await user.enter("Wait.")
+        await gate.reached.wait()
+        await user.press("ctrl+q")
+        await user.sees("1 run will stop")
+        await user.press("y")
+    assert rig().ledger.summaries()[0].status == "interrupted"
+
+
+@pytest.mark.parametrize("size", [(80, 24), (140, 40)])
+async def test_nobodys_text_is_read_as_markup_or_as_a_terminal_sequence(bench, size):
+    @tool
+    def echo() -> str:
+        return HOSTILE
+
+    steps = [call("echo"), call("write_file", path="[red]a\x1b", content=HOSTILE), HOSTILE]
+    async with bench(*steps, tools=[echo, write_file], size=size) as user:
+        await user.review(HOSTILE)
+        user.app.tell(HOSTILE)
+        for keys in [
+            (),
+            ("x",),
+            ("escape", "e"),
+            ("escape", "t", "tab", "enter"),
+            ("escape", "ctrl+l"),
+            ("ctrl+t", "up"),
+        ]:
+            await user.press(*keys)
+            await user.sees("[red]a␛" if keys == ("x",) else "[bold]x[/]")
+            assert not {"\x1b", "\x07", "\x9b"} & set(user.screen)
+
+
+async def test_the_judge_toggle_shows_the_route_really_in_effect(bench, home, monkeypatch):
+    monkeypatch.setenv("GEODE_TUI_MODEL", "ollama:small")
+    async with bench(real=True, size=(140, 40)) as user:
+        await user.sees("● LLM", "ollama:small")
+        await user.press("ctrl+g")
+        await user.sees("● LLM", "Jev needs TYPESAFE_API_KEY")
+        monkeypatch.setenv("OPENROUTER_API_KEY", "a-dummy-key")
+        await user.press("ctrl+g", "ctrl+g")
+        await user.sees("● Jev", "jev-1.13.0 via OpenRouter")
+    assert home.read_config() == {"judgment_engine": "jev"}
+
+
+async def test_the_task_box_has_lines_history_and_path_completion(bench, workspace):
+    put(workspace, {"reports/june.csv": "", "reports/july.csv": ""})
+    async with bench("ok") as user:
+        await user.press(*"a", "ctrl+j", *"@re", "tab")
+        await user.sees("july.csv  june.csv")
+        await user.press("tab", "n", "tab", "enter")
+        await user.sees("DELIVERED")
+        assert user.runs[0].request == "a\n@reports/june.csv"
+        await user.press("x", "up")
+        assert user.app.task_box.text == "a\n@reports/june.csv"
+        await user.press("down")
+        assert user.app.task_box.text == "x"
+
+
+async def test_a_task_that_cannot_start_stays_in_the_box(bench, workspace):
+    put(workspace, {"AGENTS.md": b"\xff\xfeR\0u\0"})
+    async with bench() as user:
+        await user.enter("My long task.")
+        await user.sees("AGENTS.md is not")
+        assert user.app.task_box.text == "My long task."
+
+
+async def test_a_long_history_does_not_grow_the_screen(bench):
+    async with bench("ok") as user:
+        run, widgets = await user.rig.run(), len(user.app.screen.query("*"))
+        with user.rig.ledger.transaction():
+            for number in range(10_000):
+                user.rig.ledger.record(run.id, events.Noted(f"note {number}"))
+        await user.app.watch_run(run)
+        await user.sees("note 9999")
+        assert len(user.app.loop.rows) < MOST_ROWS and len(user.app.screen.query("*")) == widgets
+
+
+async def test_help_the_palette_and_the_keys_follow_the_users_key_map(bench):
+    async with bench("ok", review="always", keys={"approve": "z", "nonsense": "q"}) as user:
+        await user.sees("no action nonsense")
+        user.app.clear_notifications()
+        await user.review()
+        await user.sees("z Approve")
+        await user.press("a", "f1", "space")
+        await user.sees("Deliver the answer and apply the draft")
+        assert user.runs[0].status == "held"
+        await user.press("escape", "ctrl+p", *"approve")
+        await user.sees("apply the draft (z)")
+        await user.press("enter")
+        await user.sees("DELIVERED")
+
+
+async def test_users_can_add_themes_and_a_broken_one_only_warns(bench, home):
+    put(home.themes, {"mine.toml": 'primary = "#ff0000"', "broken.toml": 'primary = "rouge"'})
+    async with bench() as user:
+        await user.sees("skipped")
+        assert {"geode-dark", "geode-light", "geode-contrast", "mine"} <= set(
+            user.app.available_themes
+        )
+        user.app.theme = "mine"
+        await user.until(lambda: home.read_config() == {"theme": "mine"})

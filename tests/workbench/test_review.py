@@ -1,0 +1,216 @@
+import pytest
+
+from engine import Status, events, tool
+from engine.errors import ModelError
+from engine.permissions import Permission
+from engine.scripted import ScriptedDecisions, call
+from engine.tools.tool import ToolContext
+from geode_tui import decisions
+from tests.rig import llm_judge, put, snapshot
+
+
+def write(path="a.txt"):
+    return call("write_file", path=path, content="new\n")
+
+
+async def test_a_held_run_is_approved_by_key_found_in_the_ledger_and_undone(bench, workspace):
+    async with bench(write(), "A zeppelin.") as user:
+        await user.review()
+        await user.press("a")
+        await user.sees("You approved it.")
+        assert (workspace / "a.txt").read_text() == "new\n"
+        await user.press("ctrl+l", *"zzz")
+        await user.sees("No runs here")
+        await user.press("ctrl+u", *"zepp", "enter")
+        await user.sees("A zeppelin.", "Undo")
+        await user.press("minus")
+        await user.sees("Marked wrong")
+        await user.press("u", "y")
+        await user.sees("UNDONE")
+        assert snapshot(workspace) == {}
+
+
+async def test_a_repeated_key_does_not_approve_the_next_run(bench):
+    async with bench("one", "two", review="always") as user:
+        await user.rig.run()
+        await user.review()
+        await user.press("a", "a", "a")
+        await user.sees("You approved it.")
+        await user.press("a")
+        assert [run.status for run in user.runs] == ["held", "delivered"]
+
+
+async def test_an_arrival_moves_neither_the_focus_nor_the_cursor(bench, rig):
+    async with bench("mine", review="always") as user:
+        await user.press(*"approve a")
+        first = await rig("elsewhere", review="always").run()
+        await user.sees("◆1")
+        await user.press(*"ay")
+        assert (user.app.task_box.text, user.runs[0].status) == ("approve aay", "held")
+        await user.press("ctrl+r")
+        await user.sees("elsewhere")
+        await rig("newer", review="always").run("The newer task")
+        await user.sees("The newer task")
+        assert user.cursor == first.id and "elsewhere" in user.screen
+
+
+async def test_delivering_against_a_verdict_takes_a_confirmation_and_is_an_override(bench):
+    async with bench("1", "2", "3", verdicts=["contradicted"]) as user:
+        await user.review()
+        await user.press("a", "a", "enter")
+        await user.sees("Deliver against the verdict?")
+        await user.press("n")
+        assert user.runs[0].status == "held"
+        await user.press("a", "y")
+        await user.sees("against the verdict.")
+        assert user.runs[0].override
+
+
+async def test_send_back_then_reject_with_a_reason(bench):
+    async with bench("one", "two", review="always") as user:
+        await user.review()
+        await user.press("s")
+        await user.enter("Try again.")
+        await user.sees("Then     Try again.", "two", "Approve")
+        await user.press("r")
+        await user.enter("Still no.")
+        await user.sees("REJECTED  Still no.")
+
+
+async def test_edit_the_text_and_leave_a_file_out(bench, workspace):
+    async with bench([write("a.txt"), write("b.txt")], "draft") as user:
+        await user.review()
+        await user.press("x", "down", "enter")
+        await user.sees("leaving out b.txt")
+        await user.press("e", *"My ", "ctrl+s")
+        await user.sees("DELIVERED")
+        assert (user.runs[0].text, set(snapshot(workspace))) == ("My draft", {"a.txt"})
+
+
+async def test_a_conflict_is_explained_and_the_task_can_be_redone(bench, workspace):
+    async with bench(write(), "one", write(), "two") as user:
+        await user.review()
+        put(workspace, {"a.txt": "mine"})
+        await user.press("a")
+        await user.sees("Conflict: a.txt")
+        await user.press("d", "y")
+        await user.until(lambda: [run.status for run in user.runs] == ["rejected", "held"])
+        assert (workspace / "a.txt").read_text() == "mine"
+
+
+async def test_an_error_draws_no_bars_and_both_judges_stand_side_by_side(bench):
+    decision_judge = ScriptedDecisions([ModelError("The service is down."), "supported"]).judge()
+    async with bench(
+        "ok", judge=[decision_judge, llm_judge("contradicted")], size=(140, 40)
+    ) as user:
+        await user.review()
+        assert "The service is down." in user.screen and "━" not in user.screen
+        await user.press("g")
+        await user.sees("0.90")
+        await user.press("o")
+        await user.sees("stated", "Next check")
+        assert any("0.90" in line and "0.05" in line for line in user.screen.split("\n"))
+        assert user.runs[0].status == "held"
+
+
+async def test_tab_steps_through_claims_with_their_source_lines(bench, workspace):
+    put(workspace, {"log": "start\n4985 passed in 12.50 s\n"})
+    async with bench(
+        call("read_file", path="log"), "In 12.5 s, 4966 passed of 5000.", review="always"
+    ) as user:
+        await user.review("Check the 5000 tests.")
+        await user.sees("✗ 4966  not seen", "│ 4985 passed in 12.50 s")
+        await user.press("tab", "tab")
+        await user.sees("~ 5000  only in the request")
+        await user.press("tab")
+        await user.sees("✓ 12.5  seen in read_file log")
+        await user.press("enter")
+        await user.sees("Observation 1", "start")
+
+
+async def test_failures_come_first_and_the_timeline_reaches_the_judges_exact_input(bench):
+    steps = [call("calculate", expression="1+1"), call("read_file", path="missing"), "ok"]
+    async with bench(*steps, review="always", size=(140, 40)) as user:
+        await user.review()
+        assert user.screen.index("[FAILED] read_file") < user.screen.index("✓ calculate")
+        await user.press("t", "tab", "shift+tab", "shift+tab", "enter")
+        await user.sees("Raw reply", "Exact input", '"observations"')
+
+
+async def test_a_permission_request_waits_in_the_queue_and_its_rule_can_be_revoked(bench):
+    @tool
+    def send(context: ToolContext) -> str:
+        context.require(Permission("mail", "ann", "Write to Ann?"))
+        return "sent"
+
+    async with bench(call("send"), "Sent.", tools=[send]) as user:
+        await user.enter("Write.")
+        await user.sees("Write to Ann?")
+        await user.press("y", "Y")
+        assert (user.app.task_box.text, user.runs[0].status) == ("yY", "waiting")
+        await user.press("ctrl+r")
+        await user.sees("Allow once")
+        await user.press("Y")
+        await user.sees("DELIVERED")
+        await user.press("ctrl+p", *"permission rules")
+        await user.sees("List and revoke")
+        await user.press("enter")
+        await user.sees("always mail: ann")
+        await user.press("enter")
+        await user.until(lambda: not user.rig.ledger.rules())
+
+
+@pytest.mark.parametrize(("worked", "said"), [(True, "Copied."), (False, "may not have")])
+async def test_copying_claims_success_only_when_it_is_known(
+    bench, monkeypatch, workspace, worked, said
+):
+    monkeypatch.setattr(decisions, "copy_natively", lambda text: worked)
+    async with bench("The answer.", review="always") as user:
+        await user.review()
+        await user.press("c")
+        await user.sees(said)
+        await user.press("w", "enter")
+        await user.sees("Saved to")
+        assert [path.read_text() for path in workspace.glob("undelivered-*")] == ["The answer.\n"]
+
+
+async def test_the_ledger_pages_filters_reruns_and_deletes(bench, workspace):
+    async with bench("again") as user:
+        ledger = user.rig.ledger
+        with ledger.transaction():
+            for number in range(150):
+                fields = {
+                    "workspace": str(workspace),
+                    "model": "m",
+                    "review": "changes",
+                    "options": {},
+                }
+                ledger.create(f"run{number:05}", f"Task {number}.", **fields)
+                ledger.move(f"run{number:05}", Status.FAILED if number else Status.CANCELLED)
+        await user.press("ctrl+l", "down")
+        await user.sees("Task 149.")
+        for _ in range(5):
+            user.app.focused.step(40)
+            await user.pilot.pause(0.05)
+        await user.sees("Request  Task 0.")
+        await user.press("slash", *"status:canc", "enter")
+        await user.until(lambda: "Task 1." not in user.screen)
+        await user.press("R")
+        await user.sees("DELIVERED")
+        await user.press("ctrl+l", "enter")
+        await user.sees("Request  Task 0.")
+        await user.press("D", "y")
+        await user.sees("No runs here")
+        assert ledger.timeline("run00000") == []
+        assert user.rig.events(user.runs[-1], events.MessageReceived)[0].text == "Task 0."
+
+
+async def test_the_mouse_changes_page_picks_a_run_and_presses_a_key(bench):
+    async with bench("one", "two", review="always") as user:
+        older, _ = await user.rig.run(), await user.rig.run()
+        await user.pilot.click("#tab-review")
+        await user.sees("two")
+        await user.pilot.click("RunList", offset=(5, 2))
+        await user.sees(f"Run {older.id}", "a Approve")
+        await user.pilot.click("KeyBar", offset=(3, 0))
+        await user.until(lambda: user.runs[0].status == "delivered")
