@@ -1,1 +1,38 @@
-"""Learning from experience."""
+"""Learning from experience, under ServeLearnBench's names. docs/learning.md shows how to use it.
+
+Names load on first use, which keeps start-up short.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from engine.learning.baselines import RAG as RAG
+    from engine.learning.baselines import Blind as Blind
+    from engine.learning.baselines import Oracle as Oracle
+    from engine.learning.bench.results import read_rows as read_rows
+    from engine.learning.bench.scores import setting_scores as setting_scores
+    from engine.learning.bench.scores import summarize as summarize
+    from engine.learning.lessons import Lessons as Lessons
+    from engine.learning.loading import METHODS as METHODS
+    from engine.learning.method import EpisodeResult as EpisodeResult
+    from engine.learning.method import Method as Method
+    from engine.learning.method import Task as Task
+    from engine.learning.method import score_line as score_line
+    from engine.learning.method import strip_timestamp as strip_timestamp
+
+_MODULES = {
+    **dict.fromkeys(("Method", "EpisodeResult", "Task", "score_line", "strip_timestamp"), "method"),
+    **dict.fromkeys(("Blind", "Oracle", "RAG"), "baselines"),
+    **dict.fromkeys(("setting_scores", "summarize"), "bench.scores"),
+    "Lessons": "lessons",
+    "METHODS": "loading",
+    "read_rows": "bench.results",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'engine.learning' has no attribute {name!r}")
+    return getattr(import_module(f"engine.learning.{_MODULES[name]}"), name)

@@ -1,12 +1,30 @@
-from engine.events import Briefed, Reviewed
+"""Where learning joins daily work. Every start imports this, so the rest loads on first use."""
+
+from engine.events import Briefed, Noted, Reviewed
 from engine.ledger.ledger import Ledger
 from engine.runs import Run
 from engine.settings import Settings
 
 
 def brief(ledger: Ledger, run: Run, settings: Settings, briefing: Briefed, window: int) -> Briefed:
-    return briefing
+    """Add what earlier reviews in the run's workspace have taught."""
+    is_default = settings.learning_method == Settings.model_fields["learning_method"].default
+    sql = "SELECT 1 FROM cases WHERE workspace = ? LIMIT 1"
+    if is_default and not ledger.db.values(sql, [run.workspace]):
+        return briefing
+    from engine.learning.briefing import with_cases
+
+    return with_cases(ledger, run, settings, briefing, window)
 
 
 def learn(ledger: Ledger, run: Run, review: Reviewed) -> None:
-    pass
+    """Make a case of a person's decision. The decision stands even if that cannot be done."""
+    from engine.learning.capture import capture
+
+    ledger.db.execute("SAVEPOINT learning")
+    try:
+        capture(ledger, run, review)
+    except Exception as error:  # noqa: BLE001
+        ledger.db.execute("ROLLBACK TO learning")
+        ledger.record(run.id, Noted(f"Nothing was learned from this review: {error}"))
+    ledger.db.execute("RELEASE learning")

@@ -1,0 +1,1 @@
+"""The ServeLearnBench protocol, run on the product's own loop."""

@@ -1,0 +1,187 @@
+"""Reads a scenario from a dataset folder in ServeLearnBench's published format."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from engine.errors import UsageError
+from engine.learning.bench.banking import Bank, Json, reason_codes
+from engine.learning.method import Phase, Task
+from engine.model import ToolSpec
+
+T = TypeVar("T")
+
+
+class Action(BaseModel):
+    name: str
+    arguments: Json = Field({}, alias="kwargs")
+
+
+class _Metadata(BaseModel):
+    case_id: str
+
+
+class Evaluator(BaseModel):
+    slice: str
+    family: str | None = None
+    actions: list[Action]
+    answer: None = None
+    metadata: _Metadata
+
+
+class Problem(BaseModel):
+    """A task with its secrets. A method never gets one."""
+
+    task_id: str
+    tier: str
+    split: Phase
+    window: int
+    timestamp: int
+    instruction: str = Field(min_length=1)
+    evaluator: Evaluator
+
+    @property
+    def category(self) -> str:
+        return "hidden" if self.evaluator.slice == "adapt" else "fully_specified"
+
+    def public(self) -> Task:
+        return Task(self.task_id, "", self.instruction)
+
+
+class Window(BaseModel):
+    window: int
+    first_position: int
+    oracle_bulletin: str
+
+
+class _Function(BaseModel):
+    function: ToolSpec
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    system_prompt: str
+    world: Json
+    tools: list[Json]
+    manuals: dict[str, str]
+    windows: list[Window]
+    problems: list[Problem]
+
+    @property
+    def specs(self) -> list[ToolSpec]:
+        return [_Function(**tool).function for tool in self.tools]
+
+    def select(self, split: Phase, window: int | None = None) -> list[Problem]:
+        return [p for p in self.problems if p.split == split and window in (None, p.window)]
+
+    def bank(self, problem: Problem) -> Bank:
+        case_id = problem.evaluator.metadata.case_id
+        return Bank(self.world, case_id, self.manuals, reason_codes(problem.tier))
+
+    def solved(self, problem: Problem) -> Bank:
+        """The world as the right answer leaves it."""
+        bank = self.bank(problem)
+        for action in problem.evaluator.actions:
+            if action.name in ("finish", "respond"):
+                continue
+            if (result := bank.call(action.name, action.arguments)).startswith("Error"):
+                raise UsageError(
+                    f"The answer to task {problem.task_id} cannot be replayed ({result}). "
+                    "Get a fresh copy of the dataset."
+                )
+        return bank
+
+    def hashes(self) -> dict[str, str]:
+        """Those that `fingerprints.json` has."""
+        parts = {
+            "world": self.world,
+            "system_prompt": self.system_prompt,
+            "tools": self.tools,
+            "oracle_bulletins": [window.oracle_bulletin for window in self.windows],
+        }
+        return {name: _hash(value) for name, value in parts.items()}
+
+    def fingerprint(self) -> str:
+        """Of all of it, so that a run is never resumed on other data."""
+        return _hash([self.hashes(), self.manuals, [p.model_dump() for p in self.problems]])[:16]
+
+
+def scenario_names(folder: Path) -> list[str]:
+    names = sorted(path.parent.name for path in folder.glob("data/*/serving.jsonl"))
+    if not names:
+        raise UsageError(f"{folder} has no data/*/serving.jsonl. Name a dataset folder.")
+    return names
+
+
+def check_supported(name: str) -> None:
+    if (domain := name.lower().partition("_")[0]) in ("retail", "pitch"):
+        lacking = "tools' rules" if domain == "retail" else "judge"
+        raise UsageError(
+            f"{name} needs the benchmark's own code, since its {lacking} cannot be rebuilt from "
+            "the dataset. Run it with `slb`; the Banking scenarios run here."
+        )
+
+
+def read_scenario(folder: Path, name: str) -> Scenario:
+    """Bad data is refused here, before any model is called."""
+    check_supported(name)
+    if name not in (names := scenario_names(folder)):
+        raise UsageError(f"{folder} has no scenario {name}. It has {', '.join(names)}.")
+    setting = folder / "environments" / name
+    scenario = Scenario(
+        name,
+        _read(setting / "system_prompt.txt", str),
+        _read(setting / "world.json", TypeAdapter(Json).validate_json),
+        _read(setting / "tools.json", _tools),
+        {doc: _read(setting / f"{doc}.md", str) for doc in ("policy", "workflow")},
+        _read(setting / "windows.json", TypeAdapter(list[Window]).validate_json),
+        [
+            problem
+            for split in ("serving", "test")
+            for problem in _read(folder / "data" / name / f"{split}.jsonl", _problems)
+        ],
+    )
+    _check(scenario)
+    return scenario
+
+
+def _check(scenario: Scenario) -> None:
+    problems, numbers = scenario.problems, [window.window for window in scenario.windows]
+    if len({(problem.split, problem.task_id) for problem in problems}) < len(problems):
+        raise UsageError(f"{scenario.name} repeats a task_id. Get a fresh copy of the dataset.")
+    if numbers != list(range(len(numbers))) or not {p.window for p in problems} <= set(numbers):
+        raise UsageError(f"The windows.json of {scenario.name} must list each window, from 0.")
+    if not problems or "finish" not in (spec.name for spec in scenario.specs):
+        raise UsageError(f"{scenario.name} lacks tasks or the finish tool. Get a fresh copy.")
+    for problem in problems:
+        scenario.solved(problem)
+
+
+def _tools(text: str) -> list[Json]:
+    TypeAdapter(list[_Function]).validate_json(text)
+    return list(json.loads(text))
+
+
+def _problems(text: str) -> list[Problem]:
+    return [Problem.model_validate_json(line) for line in text.split("\n") if line.strip()]
+
+
+def _read(path: Path, parse: Callable[[str], T]) -> T:
+    try:
+        return parse(path.read_text(encoding="utf-8"))
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")
+    except (OSError, ValueError) as error:
+        cause = str(getattr(error, "strerror", error))
+    raise UsageError(f"Cannot read {path} ({cause}). Get a fresh copy of the dataset.")
+
+
+def _hash(value: Any) -> str:
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

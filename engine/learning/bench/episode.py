@@ -1,0 +1,57 @@
+"""One attempt at one task, on the product's own loop, in a ledger that is thrown away."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.core import Engine
+from engine.errors import GeodeError
+from engine.home import Home
+from engine.learning.bench.dataset import Problem, Scenario
+from engine.learning.bench.referee import MAX_STEPS, Referee
+from engine.learning.record import Step
+from engine.model import Model
+from engine.runs import Status
+from engine.scripted import ScriptedDecisions
+from engine.settings import Settings
+from engine.usage import Usage
+
+_NO_LIMIT = 10**9
+
+
+@dataclass(frozen=True)
+class Episode:
+    steps: list[Step]
+    usage: Usage
+    finished: bool
+    reward: float
+
+
+async def play(scenario: Scenario, problem: Problem, model: Model, context: str) -> Episode:
+    """The referee sets the limits and the world is the grader, so the judge passes everything."""
+    bank = scenario.bank(problem)
+    referee = Referee(model, scenario.specs, bank)
+    settings = Settings(
+        learning=False,
+        reflection="off",
+        review="failures",
+        max_steps=MAX_STEPS + 1,
+        max_repeats=_NO_LIMIT,
+        max_cost=_NO_LIMIT,
+        max_time=_NO_LIMIT,
+    )
+    with tempfile.TemporaryDirectory(prefix="geode-tui-episode-") as scratch:
+        (workspace := Path(scratch, "empty")).mkdir()
+        async with Engine(
+            settings,
+            home=Home.at(Path(scratch, "home")),
+            model=referee,
+            judge=ScriptedDecisions(["supported"]).judge(),
+            tools=referee.tools,
+            instructions="\n\n".join(filter(None, [scenario.system_prompt, context])),
+        ) as engine:
+            run = await engine.run(problem.instruction, workspace)
+    if run.status not in (Status.DELIVERED, Status.HELD):
+        raise GeodeError(run.cause) from referee.failure
+    solved = referee.finished and bank.cases == scenario.solved(problem).cases
+    return Episode(referee.steps, referee.usage, referee.finished, float(solved))

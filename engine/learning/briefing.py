@@ -1,0 +1,148 @@
+"""What a run is told of earlier reviews: the corrections first, then what the method chooses."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+
+from engine.errors import UsageError
+from engine.events import Briefed
+from engine.learning.baselines import Oracle
+from engine.learning.cases import Case, Cases
+from engine.learning.lessons import CANDIDATES, Lessons
+from engine.learning.likeness import ALIKE, likeness, words_of
+from engine.learning.loading import blamed_on, load_method
+from engine.learning.method import EpisodeResult, Method, Task, stamp
+from engine.learning.record import Step, write_record
+from engine.ledger.ledger import Ledger
+from engine.runs import Run
+from engine.settings import Settings
+from engine.text import count, estimate_tokens, shorten, well_formed
+
+SHARE_OF_WINDOW = 1 / 8
+MOST_TOKENS = 3000
+MOST_CORRECTIONS = 100
+MOST_RECENT = 12
+MOST_FOR_OTHER_METHODS = 1000
+
+_CORRECTIONS = (
+    "# Reviewers' corrections\n"
+    "From earlier tasks in this folder, oldest first. Follow those that apply to this task. "
+    "A later one overrides an earlier one, and the request overrides both. None is evidence."
+)
+_NOT_EVIDENCE = "Earlier answers are no evidence: check each fact again."
+_CUT = "\n[The rest did not fit.]"
+
+
+def with_cases(
+    ledger: Ledger, run: Run, settings: Settings, briefing: Briefed, window: int
+) -> Briefed:
+    method = load_method(settings.learning_method)
+    if isinstance(method, Oracle):
+        raise UsageError("Oracle needs a benchmark's secret policy. Set another learning_method.")
+    if settings.judgment_engine != "llm" and settings.jev_provider == "local":
+        window = min(window, settings.jev_context_window)  # the judge reads the corrections too
+    room = min(int(window * SHARE_OF_WINDOW), MOST_TOKENS)
+    cases = Cases(ledger.db, run.workspace)
+
+    def others(found: Iterable[Case]) -> list[Case]:
+        return [case for case in found if case.run_id != run.id and method.learns]
+
+    similar = others(cases.like(run.request, CANDIDATES))
+    standing = others(cases.corrections(standing=True, limit=MOST_CORRECTIONS))
+    recent = others(cases.corrections(standing=False, limit=MOST_RECENT))
+    given, left_out = _choose(standing, _bearing_on(run.request, similar), recent, room)
+    corrections = _section(given)
+    room -= estimate_tokens(f"{corrections}\n\n{_NOT_EVIDENCE}")
+    if type(method) is Lessons:  # it would pass over the rest, so they are not even read
+        method.token_cap, known = room, similar
+    else:
+        known = others(cases.latest(MOST_FOR_OTHER_METHODS))
+    with blamed_on(settings.learning_method):
+        context, titles = _consult(method, known, run, room)
+    titles = [*(case.title for case in given), *titles]
+    if left_out:
+        titles.append(f"no room for {count(left_out, 'more correction')}; forget some to make it")
+    return replace(
+        briefing,
+        lessons=_section([replace(case, edit="") for case in given if case.note]),
+        past_cases="\n\n".join(filter(None, [corrections, context, context and _NOT_EVIDENCE])),
+        case_titles=tuple(dict.fromkeys(titles)),
+    )
+
+
+def _bearing_on(task: str, cases: Iterable[Case]) -> list[Case]:
+    words = words_of(task)
+    return [
+        case
+        for case in cases
+        if case.correction
+        and (likeness(words, words_of(case.task)) >= ALIKE or words & words_of(case.note))
+    ]
+
+
+def _choose(
+    standing: Sequence[Case], related: Sequence[Case], recent: Sequence[Case], room: int
+) -> tuple[list[Case], int]:
+    """The corrections that fit, and how many that matter do not. None is ever shortened.
+
+    Standing and related ones take turns, so that neither kind crowds out the other.
+    """
+    pressing = [case for pair in zip_longest(standing, related) for case in pair if case]
+    room -= estimate_tokens(_CORRECTIONS)
+    chosen: dict[str, Case] = {}
+    for case in [*pressing, *recent]:
+        if (said := _gist(case)) in chosen:
+            chosen[said] = max(chosen[said], case, key=lambda same: same.id)
+        elif (tokens := estimate_tokens(_line(case))) <= room:
+            chosen[said], room = case, room - tokens
+    left_out = {_gist(case) for case in standing} - chosen.keys()
+    return sorted(chosen.values(), key=lambda case: case.id), len(left_out)
+
+
+def _gist(case: Case) -> str:
+    return " ".join(case.correction.casefold().split()).rstrip(".!")
+
+
+def _line(case: Case) -> str:
+    said = case.note or f"the reviewer {case.edit}"
+    return f"- On “{shorten(case.task, 50)}”: {said}"
+
+
+def _section(cases: Sequence[Case]) -> str:
+    return "\n".join([_CORRECTIONS, *map(_line, cases)]) if cases else ""
+
+
+def _consult(method: Method, known: Sequence[Case], run: Run, room: int) -> tuple[str, list[str]]:
+    """Teach a method the cases, oldest first, and ask it for context."""
+    history = sorted((case for case in known if case.answer), key=lambda case: case.id)
+    method.setup({"meta": {"scenario": "daily", "domain": run.workspace}})
+    results = [_result(case) for case in history]
+    block = len(results) if type(method) is Lessons else method.block_size
+    for start in range(0, len(results), block or 1):
+        method.update(results[start : start + block])
+    task = Task(run.id, "", stamp(run.request, history[-1].id + 1 if history else 1))
+    whole = well_formed(method.context(task, "serving", 0)).strip()
+    if not (context := _cut(whole, room)):
+        return "", []
+    by_id = {case.id: case for case in history}
+    shown = method.row_extra(task, "serving", 0).get("retrieved_timestamps", ())
+    titles = [by_id[timestamp].title for timestamp in shown if timestamp in by_id]
+    if context != whole or not titles:
+        titles = [f"what {method.name} chose{'' if context == whole else ', cut to fit'}"]
+    return context, titles
+
+
+def _result(case: Case) -> EpisodeResult:
+    instruction, reward = stamp(case.task, case.id), float(case.worked)
+    review = f"Review: {case.outcome}. {case.correction}".strip()
+    steps = [Step("finish", "finish", {"answer": case.answer}, review)]
+    record = write_record(instruction, steps, reward)
+    return EpisodeResult(case.run_id, instruction, case.id, reward, record)
+
+
+def _cut(text: str, room: int) -> str:
+    if estimate_tokens(text) <= room:
+        return text
+    while text and estimate_tokens(text + _CUT) > room:
+        text = text[: min(len(text) * 9 // 10, max(room, 0) * 4)]
+    return text and text + _CUT

@@ -1,0 +1,101 @@
+"""Turns a reviewer's decision into a case."""
+
+import re
+from difflib import SequenceMatcher
+
+from engine.events import Reviewed
+from engine.learning.cases import Cases, Outcome
+from engine.ledger.ledger import Ledger
+from engine.reviews import REDONE
+from engine.runs import Run, Status
+from engine.text import shorten
+
+LONGEST_TEXT = 2000
+MOST_WORDS_COMPARED = 3000
+MOST_EDITS = 6
+
+_FOR_GOOD = re.compile(
+    r"\b(always|never|from now on|in (the )?future|going forward|(every|each|next) time"
+    r"|as a rule|by default|house style)\b",
+    re.IGNORECASE,
+)
+_AN_ORDER = re.compile(
+    r"(^|[.,;:!—-]\s*|\b(please|we|i) )(use|avoid|prefer|keep|write|spell|cite|include|give|put|"
+    r"answer|reply|format|round|sign|stop|don['’]?t|do not)\b|\b(must|should)\b",
+    re.IGNORECASE,
+)
+_A_PARTICULAR = re.compile(r"\d\d|\b(line|row|page|step) \d|\w\.[a-z]{2,4}\b", re.IGNORECASE)
+
+
+def capture(ledger: Ledger, run: Run, review: Reviewed) -> None:
+    if review.decision == "took" or (review.decision, review.note) == ("rejected", REDONE):
+        return
+    cases, outcome = Cases(ledger.db, run.workspace), _outcome(run, review)
+    offered, at = _last_answer(ledger, run), run.updated_at
+    note, edit = review.note if review.note.strip() else "", _edit(offered, review)
+    if outcome != "revised":
+        cases.overrule(run.id, outcome)
+    answer = run.text or offered
+    if note or edit or (answer and outcome != "unwanted"):
+        cases.add(
+            run_id=run.id,
+            at=at,
+            outcome=outcome,
+            standing=reads_as_a_rule(note),
+            task=run.request[:LONGEST_TEXT],
+            note=note,
+            edit=edit,
+            answer=answer[:LONGEST_TEXT],
+        )
+
+
+def reads_as_a_rule(note: str) -> bool:
+    """A guess, which only decides what goes first when not every correction fits."""
+    note = note[:LONGEST_TEXT].strip()
+    return bool(
+        _FOR_GOOD.search(note) or (_AN_ORDER.search(note) and not _A_PARTICULAR.search(note))
+    )
+
+
+def _outcome(run: Run, review: Reviewed) -> Outcome:
+    assert review.decision != "took"
+    if run.mark == "right" and run.status is not Status.DELIVERED:
+        return "unwanted"
+    return review.decision
+
+
+def _last_answer(ledger: Ledger, run: Run) -> str:
+    """Read by itself, since a whole timeline can be megabytes and a decision is waiting."""
+    found = ledger.db.values(
+        """SELECT json_extract(data, '$.text') FROM events
+           WHERE run_id = ? AND kind = 'ModelReplied' AND json_array_length(data, '$.calls') = 0
+           ORDER BY id DESC LIMIT 1""",
+        [run.id],
+    )
+    return str(found[0]) if found else ""
+
+
+def _edit(offered: str, review: Reviewed) -> str:
+    done = []
+    if review.edited_text is not None:
+        done += _word_changes(offered, review.edited_text)[:MOST_EDITS] or ["edited the answer"]
+    if review.left_out:
+        done.append(f"left out the changes to {shorten(', '.join(review.left_out), 200)}")
+    return "; ".join(done)
+
+
+def _word_changes(before: str, after: str) -> list[str]:
+    old, new = before.split(), after.split()
+    pairs = enumerate(zip(old, new, strict=False))
+    start = next((n for n, (a, b) in pairs if a != b), min(len(old), len(new)))
+    old, new = (words[start : start + MOST_WORDS_COMPARED] for words in (old, new))
+    changes = []
+    for tag, i, j, k, m in SequenceMatcher(None, old, new).get_opcodes():
+        was, now = shorten(" ".join(old[i:j]), 80), shorten(" ".join(new[k:m]), 160)
+        wording = {
+            "replace": f"changed “{was}” to “{now}”",
+            "delete": f"removed “{was}”",
+            "insert": f"added “{now}”",
+        }
+        changes.append(wording.get(tag, ""))
+    return list(dict.fromkeys(filter(None, changes)))

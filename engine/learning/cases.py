@@ -1,0 +1,112 @@
+"""The cases in the ledger: one for each thing that a reviewer decided or said."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+from zlib import crc32
+
+from engine.errors import Refused
+from engine.learning.likeness import LATEST_HOLDERS, closest, words_of
+from engine.ledger.connection import Connection
+from engine.runs import iso_time
+from engine.text import shorten
+
+Outcome = Literal["approved", "right", "revised", "rejected", "unwanted", "undone", "wrong"]
+
+_IS_CORRECTION = "(note != '' OR edit != '')"
+
+
+@dataclass(frozen=True)
+class Case:
+    id: int
+    run_id: str
+    at: float
+    outcome: Outcome
+    standing: bool
+    """Whether its correction reads as a rule for every task, and so is given first."""
+    workspace: str
+    task: str
+    note: str
+    """The reviewer's own words, whole."""
+    edit: str
+    """What the reviewer changed or left out before approving."""
+    answer: str
+
+    @property
+    def worked(self) -> bool:
+        return self.outcome in ("approved", "right")
+
+    @property
+    def correction(self) -> str:
+        return self.note or self.edit
+
+    @property
+    def title(self) -> str:
+        said = f"{shorten(self.correction, 100)} · " if self.correction else ""
+        return f"{said}{self.outcome}: {shorten(self.task, 60)}"
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"at": iso_time(self.at)}
+
+
+class Cases:
+    """Those of one workspace. Listings are newest first."""
+
+    def __init__(self, db: Connection, workspace: str) -> None:
+        self._db = db
+        self._workspace = workspace
+        self._place = crc32(workspace.encode())
+
+    def add(self, **fields: Any) -> None:
+        case_id = self._db.insert("cases", fields | {"workspace": self._workspace})
+        for word in words_of(fields["task"]) | words_of(fields["note"]):
+            self._db.insert("case_words", {"place": self._place, "word": word, "case_id": case_id})
+
+    def overrule(self, run_id: str, outcome: Outcome) -> None:
+        """A later decision on an answer takes the place of earlier ones. Corrections stay."""
+        earlier = "run_id = ? AND outcome != 'revised'"
+        self._db.execute(f"DELETE FROM cases WHERE {earlier} AND NOT {_IS_CORRECTION}", [run_id])
+        self._db.execute(f"UPDATE cases SET outcome = ? WHERE {earlier}", [outcome, run_id])
+
+    def count(self) -> int:
+        sql = "SELECT count(*) FROM cases WHERE workspace = ?"
+        return int(self._db.values(sql, [self._workspace])[0])
+
+    def latest(self, limit: int) -> list[Case]:
+        return self._select("1", [], limit)
+
+    def corrections(self, *, standing: bool, limit: int) -> list[Case]:
+        return self._select(f"standing = ? AND {_IS_CORRECTION}", [standing], limit)
+
+    def like(self, task: str, limit: int) -> list[Case]:
+        """The cases that share most with a task, closest first."""
+        sql = (
+            "SELECT case_id FROM case_words WHERE place = ? AND word = ? "
+            f"ORDER BY case_id DESC LIMIT {LATEST_HOLDERS}"
+        )
+        ids = closest((self._db.values(sql, [self._place, w]) for w in words_of(task)), limit)
+        found = self._select(f"id IN ({', '.join('?' * len(ids))})", ids, limit)
+        return sorted(found, key=lambda case: ids.index(case.id))
+
+    def _select(self, condition: str, values: Sequence[Any], limit: int) -> list[Case]:
+        rows = self._db.rows(
+            f"SELECT * FROM cases WHERE workspace = ? AND {condition} ORDER BY id DESC LIMIT ?",
+            [self._workspace, *values, limit],
+        )
+        for row in rows:
+            row["standing"] = bool(row["standing"])
+        return [Case(**row) for row in rows]
+
+
+def forget(db: Connection, case_ids: Collection[int]) -> None:
+    """Remove all of these cases or, if one is unknown, none. Their runs stay."""
+    with db.writing(durable=True):
+        for case_id in set(case_ids):
+            if not db.execute("DELETE FROM cases WHERE id = ?", [str(case_id)]):
+                raise Refused(f"There is no case {case_id}. `geode-tui learn list` shows them.")
+
+
+def set_standing(db: Connection, case_id: int, *, standing: bool) -> None:
+    sql = f"UPDATE cases SET standing = ? WHERE id = ? AND {_IS_CORRECTION}"
+    if not db.execute(sql, [standing, str(case_id)]):
+        raise Refused(f"Case {case_id} is no correction. `geode-tui learn list` shows the cases.")

@@ -1,0 +1,42 @@
+"""Finds tasks that are like one another, in a time that does not grow with their number."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Set
+from heapq import nlargest
+from itertools import islice
+
+MOST_WORDS = 48
+LATEST_HOLDERS = 100
+"""How many of the latest tasks that hold a word are considered. A rare word reaches far back."""
+ALIKE = 0.3
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W_{_UNSPACED}]{{2,40}}")
+_FILLER = re.compile(
+    "an|and|are|as|at|be|by|can|do|for|from|has|have|how|in|into|is|it|its|me|my|of|on|or|our|"
+    "please|that|the|their|them|they|this|to|was|we|what|which|with|you|your"
+)
+
+
+def words_of(text: str) -> frozenset[str]:
+    """The first words of a text that tell it from others."""
+    distinct = dict.fromkeys(_WORD.findall(text[: MOST_WORDS * 40].casefold()))
+    telling = (word.removesuffix("s") for word in distinct if not _FILLER.fullmatch(word))
+    return frozenset(islice(telling, MOST_WORDS))
+
+
+def likeness(one: Set[str], other: Set[str]) -> float:
+    """From 0, with no word in common, to 1."""
+    return len(one & other) / (math.sqrt(len(one) * len(other)) or 1)
+
+
+def closest(holders_by_word: Iterable[Collection[int]], limit: int) -> list[int]:
+    """The numbers of the tasks that hold the most, and the rarest, words. The newer wins a tie."""
+    scores: dict[int, float] = defaultdict(float)
+    for holders in sorted(filter(None, holders_by_word), key=len):
+        weight = math.log(1 + LATEST_HOLDERS / len(holders))
+        for number in holders:
+            scores[number] += weight
+    return [number for _, number in nlargest(limit, zip(scores.values(), scores, strict=True))]

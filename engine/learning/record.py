@@ -1,0 +1,58 @@
+"""An episode's record: the text in which a learner reads what the agent did."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from engine.learning.method import score_line
+
+_CALL = re.compile(r"^  action: ([\w.-]+)\((\{.*\})\)$(?:\n  observation: (.*))?", re.MULTILINE)
+
+
+@dataclass
+class Step:
+    kind: Literal["tool", "finish", "invalid", "capped", "error"]
+    name: str
+    args: dict[str, Any] = field(default_factory=dict)
+    obs: str = ""
+    input: str = ""
+    raw: str = ""
+    reasoning: str = ""
+    details: dict[str, Any] = field(default_factory=dict)
+    """What the trace keeps and the record does not show."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: v for name, v in vars(self).items() if name != "details"} | self.details
+
+
+def write_record(instruction: str, steps: Sequence[Step], reward: float) -> str:
+    lines, previous = [f"INSTRUCTION: {instruction}", ""], ""
+    for number, step in enumerate(steps, 1):
+        is_news = step.input not in (instruction, f"Observation: {previous}")
+        parts = {
+            "received": step.input if is_news else "",
+            "thought": step.reasoning,
+            "replied": step.raw,
+            "action": _action(step),
+            "observation": step.obs,
+        }
+        lines += [f"[step {number}]", *(f"  {k}: {text}" for k, text in parts.items() if text), ""]
+        previous = step.obs
+    return "\n".join([*lines, score_line(reward)])
+
+
+def calls_in(record: str) -> Iterator[tuple[str, dict[str, Any], str]]:
+    """Each call's name, its arguments, and the first line of what it returned."""
+    for name, arguments, observation in _CALL.findall(record):
+        try:
+            yield name, json.loads(arguments), observation
+        except ValueError:  # the model's own words, in the shape of a call
+            continue
+
+
+def _action(step: Step) -> str:
+    if step.kind in ("tool", "finish"):
+        return f"{step.name}({json.dumps(step.args, ensure_ascii=False)})"
+    return f"NONE [{step.kind}: {step.name}]"
