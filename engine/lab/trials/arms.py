@@ -1,0 +1,69 @@
+"""The ways of judging that a trial compares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from engine.judging.contracts import Answer, ChoiceAnswer, NoulAnswer, Questions
+from engine.judging.judge import Judge, Judgment, State
+from engine.judging.verdict import LABELS
+from engine.judging.verify import COMPLETION
+from engine.lab.panels import FLAGS
+from engine.lab.thresholds import frozen_threshold
+from engine.lab.trials.apart import judges_for
+from engine.model import Image
+from engine.services import Services
+from engine.settings import Settings
+
+ARMS = {"llm": "llm", "jev": "jev", "cascade": "cascade", "noul": "jev", "noul-llm": "llm"}
+"""Each arm's `judgment_engine`."""
+
+RAISED_AT = 0.5
+
+
+@dataclass(frozen=True)
+class Arm:
+    settings: Settings
+    judges: Sequence[Judge]
+    description: str
+
+
+def open_arm(name: str, services: Services, settings: Settings) -> Arm:
+    settings = settings.changed(judgment_engine=ARMS[name])
+    first, *_ = judges = judges_for(services, settings)
+    if name.startswith("noul"):
+        return Arm(settings, [NoulGate(first)], f"{first.name}, by two flags")
+    if name == "cascade":
+        threshold = frozen_threshold(services.home, first.name).threshold
+        return Arm(settings, judges, f"{first.name} from {threshold:g} up, else {judges[1].name}")
+    return Arm(settings, judges, first.name)
+
+
+class NoulGate(Judge):
+    """Passes an answer when neither of two Noul flags is raised. Contradiction comes first.
+
+    This is for trials alone: in the GEODE study, such a gate held 11 of 11 right answers.
+    """
+
+    def __init__(self, judge: Judge) -> None:
+        self.name, self.route, self.timeout = judge.name, judge.route, judge.timeout
+        self._judge = judge
+
+    async def capacity(self) -> int:
+        return await self._judge.capacity()
+
+    async def exchange(
+        self, state: State, questions: Questions, images: Sequence[Image], record: Judgment
+    ) -> dict[str, Answer]:
+        if questions.get("verdict") is not COMPLETION:  # a reflection, as in any other arm
+            return await self._judge.exchange(state, questions, images, record)
+        answers = await self._judge.exchange(state, FLAGS, images, record)
+        flags = {name: a.probability for name, a in answers.items() if isinstance(a, NoulAnswer)}
+        if flags["contradiction"] >= RAISED_AT:
+            outcome = "contradicted"
+        elif flags["missing_evidence"] >= RAISED_AT:
+            outcome = "insufficient_evidence"
+        else:
+            outcome = "supported"
+        reason = ", ".join(f"{name} {probability:.2f}" for name, probability in flags.items())
+        table = {str(label): float(label == outcome) for label in LABELS}
+        return {"verdict": ChoiceAnswer(outcome, table, reason)}

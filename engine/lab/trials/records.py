@@ -1,0 +1,152 @@
+"""A trial's file: its plan on the first line, and then a line as each run starts and ends."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from engine.errors import UsageError
+from engine.home import write_private
+from engine.usage import Usage
+
+MOST_RUNS = 100_000
+
+
+class Cell(NamedTuple):
+    """One planned run."""
+
+    task: str
+    fault: str
+    repeat: int
+    arm: str
+
+
+class _Line(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Plan(_Line):
+    """All that is fixed beforehand. A trial is only resumed under an equal plan."""
+
+    kind: Literal["trial"] = "trial"
+    model: str
+    settings: dict[str, Any]
+    arms: dict[str, str]
+    """Who judges in each."""
+    tasks: dict[str, str]
+    """A hash of each task, oracle included."""
+    cells: list[Cell] = Field(min_length=1)
+
+
+class Attempt(_Line):
+    """One answer of a run. Each after the first is a repair of the one before."""
+
+    answer: str
+    diffs: dict[str, str]
+    outcome: str
+    judge: str
+    escalated: bool
+    complaints: list[str]
+    """The oracle's. With none, this answer was correct."""
+
+
+class Record(_Line):
+    kind: Literal["run"] = "run"
+    number: int
+    """Shared by the lines for a run's start and end."""
+    cell: Cell
+    started_at: str
+    ending: Literal["interrupted", "outage", "failed", "held", "delivered"] = "interrupted"
+    cause: str = ""
+    correct: bool = False
+    passed: bool = False
+    injected: bool = False
+    repairs: int = 0
+    seconds: float = 0.0
+    agent_usage: Usage = Usage()
+    judge_usage: Usage = Usage()
+    complaints: list[str] = []
+    attempts: list[Attempt] = []
+    timeline: list[dict[str, Any]] = []
+
+    @property
+    def measured(self) -> bool:
+        return self.ending not in ("interrupted", "outage")
+
+    @property
+    def delivered(self) -> bool:
+        return self.ending == "delivered"
+
+
+@dataclass
+class Records:
+    path: Path
+    plan: Plan
+    runs: dict[int, Record]
+    """Every run that was started, those that were later made again included."""
+
+    @staticmethod
+    def create(path: Path, plan: Plan) -> None:
+        write_private(path, _encoded(plan))
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        lines = _whole_lines(path)
+        try:
+            plan = Plan.model_validate_json(next(lines, b""))
+        except ValidationError:
+            raise UsageError(f"{path} is not a trial's file: its first line is no plan.") from None
+        records, planned = cls(path, plan, {}), set(plan.cells)
+        for number, line in enumerate(lines, 2):
+            try:
+                record = Record.model_validate_json(line)
+            except ValidationError:
+                record = None
+            if record is None or record.cell not in planned:
+                raise UsageError(f"Line {number} of {path} is not a run of its plan. Remove it.")
+            records.runs[record.number] = record
+        return records
+
+    def add(self, record: Record) -> None:
+        with self.path.open("ab") as file:
+            file.write(_encoded(record))
+            file.flush()
+            os.fsync(file.fileno())
+        self.runs[record.number] = record
+
+    def drop_torn_line(self) -> None:
+        os.truncate(self.path, sum(map(len, _whole_lines(self.path))))
+
+    @property
+    def latest(self) -> dict[Cell, Record]:
+        return {record.cell: record for record in self.runs.values()}
+
+    @property
+    def remaining(self) -> list[Cell]:
+        """A run that was measured is never made again, however badly it went."""
+        done = {cell for cell, record in self.latest.items() if record.measured}
+        return [cell for cell in self.plan.cells if cell not in done]
+
+
+def is_trial(path: Path) -> bool:
+    try:
+        return bool(json.loads(next(_whole_lines(path), b""))["kind"] == "trial")
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return False
+
+
+def _encoded(line: _Line) -> bytes:
+    return f"{line.model_dump_json()}\n".encode()
+
+
+def _whole_lines(path: Path) -> Iterator[bytes]:
+    """A crash can leave the last line unfinished."""
+    try:
+        with path.open("rb") as file:
+            yield from (line for line in file if line.endswith(b"\n"))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None

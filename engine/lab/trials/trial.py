@@ -1,0 +1,131 @@
+"""Plans a run for each task, fault, repeat and arm, and makes those not yet on record."""
+
+import time
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from pathlib import Path
+
+from engine.errors import ModelError, Refused, UsageError
+from engine.lab.thresholds import fingerprint, lab_folder
+from engine.lab.trials.arms import ARMS, open_arm
+from engine.lab.trials.faults import FAULTS, NO_FAULT
+from engine.lab.trials.one_run import make_run
+from engine.lab.trials.records import MOST_RUNS, Cell, Plan, Record, Records
+from engine.lab.trials.tasks import Task
+from engine.locks import Lock
+from engine.runs import iso_time
+from engine.services import Services
+from engine.settings import Settings
+from engine.text import shorten
+from engine.tools.arithmetic import calculate
+from engine.tools.builtin import FILE_TOOLS
+from engine.tools.tool import Tool
+
+TOOLS = (*FILE_TOOLS, calculate)
+"""None of these can leave the workspace. A shell could read the file of oracles."""
+
+PLANNED_SETTINGS = {"reflection", "max_steps", "max_cost", "max_time", "max_repeats"}
+MOST_OUTAGES = 3
+
+
+class Trial:
+    """Everything is checked here, before any call is made or any file is written."""
+
+    def __init__(
+        self,
+        services: Services,
+        settings: Settings,
+        tasks: Sequence[Task],
+        arms: Sequence[str],
+        *,
+        faults: Sequence[str] = (NO_FAULT,),
+        repeats: int = 1,
+        tools: Sequence[Tool] = TOOLS,
+        path: Path | None = None,
+    ) -> None:
+        arms, faults = known(arms, ARMS, "arm"), known(faults, FAULTS, "fault")
+        self._services, self._tools = services, tools
+        self._model = services.model(settings)
+        self._tasks = {task.id: task for task in tasks}
+        self._arms = {name: open_arm(name, services, settings) for name in arms}
+        self.plan = Plan(
+            model=self._model.name,
+            settings=settings.model_dump(include=PLANNED_SETTINGS),
+            arms={name: arm.description for name, arm in self._arms.items()},
+            tasks={task.id: task.digest for task in tasks},
+            cells=_cells(tasks, faults, repeats, arms),
+        )
+        name = f"trial-{fingerprint(self.plan.model_dump())}.jsonl"
+        self.path = (path or lab_folder(services.home) / name).expanduser().resolve()
+
+    def remaining(self) -> list[Cell]:
+        return self._on_record().remaining if self.path.exists() else self.plan.cells
+
+    async def runs(self) -> AsyncIterator[Record]:
+        """Make the remaining runs, one at a time so that their times can be compared."""
+        lock = Lock(self._services.home.locks / f"trial-{fingerprint(str(self.path))}")
+        if not lock.acquire():
+            raise Refused(f"Another process is recording to {self.path}. Wait for it.")
+        try:
+            if not self.path.exists():
+                Records.create(self.path, self.plan)
+            records = self._on_record()
+            records.drop_torn_line()
+            outages = 0
+            for cell in records.remaining:
+                yield (record := await self._run(records, cell))
+                if (outages := 0 if record.measured else outages + 1) == MOST_OUTAGES:
+                    raise ModelError(
+                        f"Stopped after {outages} outages in a row. {record.cause} "
+                        "The same command resumes the trial."
+                    )
+        finally:
+            lock.release()
+
+    async def _run(self, records: Records, cell: Cell) -> Record:
+        arm = self._arms[cell.arm]
+        # Loading a model is no part of a task's time.
+        await self._model.prepare()
+        for judge in arm.judges:
+            await judge.capacity()
+        number = max(records.runs, default=0) + 1
+        records.add(started := Record(number=number, cell=cell, started_at=iso_time(time.time())))
+        record = await make_run(self._services, arm, self._tasks[cell.task], self._tools, started)
+        records.add(record)
+        return record
+
+    def _on_record(self) -> Records:
+        records = Records.read(self.path)
+        if changed := [name for name, value in self.plan if value != getattr(records.plan, name)]:
+            what = {"cells": "runs"}.get(changed[0], changed[0])
+            raise UsageError(
+                f"{self.path} holds a trial that differs in its {what}. Record to another file."
+            )
+        return records
+
+
+def known(names: Iterable[str], choices: Collection[str], noun: str) -> list[str]:
+    """The names, each once, if every one is among the choices."""
+    chosen = list(dict.fromkeys(names))
+    if not chosen or (unknown := [name for name in chosen if name not in choices]):
+        cause = f"There is no {noun} {shorten(unknown[0], 60)}" if chosen else f"No {noun} is named"
+        raise UsageError(f"{cause}. Choose from: {shorten(', '.join(choices), 400)}.")
+    return chosen
+
+
+def _cells(
+    tasks: Sequence[Task], faults: Sequence[str], repeats: int, arms: Sequence[str]
+) -> list[Cell]:
+    """The arms take turns to go first, so that none gains more from a warm cache."""
+    cases = [(task.id, fault) for task in tasks for fault in faults if FAULTS[fault].suits(task)]
+    if not cases:
+        raise UsageError("None of these faults suits any of these tasks. Choose others.")
+    if not 1 <= repeats <= (most := MOST_RUNS // (len(cases) * len(arms))):
+        raise UsageError(
+            f"Repeats must be from 1 to {most:,}: a trial is {MOST_RUNS:,} runs at most."
+        )
+    return [
+        Cell(task, fault, repeat + 1, arms[(turn + repeat + place) % len(arms)])
+        for repeat in range(repeats)
+        for turn, (task, fault) in enumerate(cases)
+        for place in range(len(arms))
+    ]
