@@ -1,8 +1,9 @@
 """The cascade's frozen thresholds, one for each decision model. There is no default."""
 
 import json
+import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
@@ -38,6 +39,7 @@ class Threshold:
     reference: str = ""
     answers_hash: str = ""
     """Of the answers that it was fitted on."""
+    frozen_at: float = field(default_factory=time.time, compare=False)
 
     def __post_init__(self) -> None:
         if isinstance(self.threshold, bool) or not 0 < self.threshold <= 1:

@@ -1,0 +1,179 @@
+"""Should I switch? Replays what past judges saw to another judge, and sets the two side by side."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import TYPE_CHECKING, ClassVar
+
+from engine.errors import Refused
+from engine.judging.judge import State
+from engine.judging.verify import COMPLETION
+from engine.lab.answers import VERDICT, RecordedAnswer
+from engine.lab.entrants import Entrant
+from engine.lab.history import HELD, SPOT_CHECKED, PastAnswer, past_answers, replay_folder
+from engine.lab.method import Method
+from engine.lab.metrics import Figures, figure, share
+from engine.lab.pairs import Pair, accuracy_difference
+from engine.lab.probes import Probe
+from engine.lab.scoring import score
+from engine.lab.sitting import Sitting
+from engine.lab.thresholds import fingerprint
+from engine.ledger.queries import Queries
+
+if TYPE_CHECKING:
+    from engine.core import Engine
+
+USUAL_LIMIT = 200
+
+_SAW_AN_IMAGE = """
+WITH RECURSIVE thread (id) AS (
+    SELECT ? UNION SELECT parent_id FROM runs JOIN thread USING (id))
+SELECT 1 FROM observations WHERE run_id IN thread AND images != '[]' LIMIT 1
+"""
+
+
+@dataclass(frozen=True)
+class Opinions:
+    past: PastAnswer
+    usual: RecordedAnswer
+    other: RecordedAnswer
+
+    @property
+    def differ(self) -> bool:
+        """One would have let the answer through, and the other kept it back."""
+        return _passes(self.usual) != _passes(self.other)
+
+    def as_json(self) -> Figures:
+        choices = {a.judge: a.choice or a.status for a in (self.usual, self.other)}
+        return {"run": self.past.run_id, "verdicts": choices, "label": self.past.label}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One judge against those of the other kind, on the latest answers that they judged."""
+
+    SENDS: ClassVar = "past runs' requests, answers, changes and tool results"
+
+    engine: "Engine"
+    entrant: Entrant
+    limit: int = USUAL_LIMIT
+
+    def replay(self) -> Sitting:
+        """Nothing is sent until the sitting is run. Its answers stay out of the ledger."""
+        engine, entrant = self.engine, self.entrant
+        if not (history := self._history()):
+            other = "a decision model" if entrant.judge.route == "llm" else "an LLM judge"
+            raise Refused(f"No past answer was judged by {other}, so there is nothing to compare.")
+        probes = [
+            Probe(
+                past.id,
+                None,
+                [engine.redact.nested(state)],
+                {VERDICT: COMPLETION},
+                {VERDICT: None},
+                fingerprint(past.id),
+            )
+            for past in history
+            if not _answer(past, entrant) and (state := _stored_state(engine.ledger, past))
+        ]
+        name = f"{fingerprint([entrant.name, entrant.tolerance])}.jsonl"
+        return Sitting(
+            probes, [entrant], replay_folder(engine.home) / name, engine.home, engine.redact
+        )
+
+    def figures(self) -> Figures:
+        """A saving is the usual judge's figure minus the other's, over the same answers."""
+        history = self._history()
+        both = [
+            Opinions(past, usual, other)
+            for past in history
+            if (usual := _usual(past, self.entrant)) and (other := _answer(past, self.entrant))
+        ]
+        disputed = [each for each in both if each.differ]
+        settled = [each for each in disputed if each.past.label]
+        won = sum(_passes(each.other) == (each.past.label == "supported") for each in settled)
+        return {
+            "judge": self.entrant.name,
+            "references": sorted({each.usual.judge for each in both}),
+            "n": len(both),
+            "not_measured": len(history) - len(both),
+            "invalid": sum(each.other.status == "invalid" for each in both),
+            "agreement": share(len(both) - len(disputed), len(both)),
+            "seconds": _saving([(each.usual.latency_s, each.other.latency_s) for each in both]),
+            "dollars": _saving([(each.usual.cost, each.other.cost) for each in both]),
+            "judge_right": won,
+            "reference_right": len(settled) - won,
+            "unlabelled": len(disputed) - len(settled),
+            "non_inferiority": _findings(both),
+            "disagreements": [each.as_json() for each in disputed],
+        }
+
+    def _history(self) -> list[PastAnswer]:
+        history = past_answers(self.engine.ledger, self.engine.home)
+        return [past for past in history if _usual(past, self.entrant)][: self.limit]
+
+
+def to_settle(history: Sequence[PastAnswer]) -> list[PastAnswer]:
+    """Closed runs without a label, which one judge passed and another did not."""
+    return [
+        past
+        for past in history
+        if past.can_be_marked
+        and not past.label
+        and len({_passes(a) for a in past.answers.values() if a.status != "outage"}) > 1
+    ]
+
+
+def _findings(both: Sequence[Opinions]) -> dict[str, str]:
+    """Only for samples that were not chosen by how the judges differed."""
+    findings = {}
+    for sample in (HELD, SPOT_CHECKED):
+        if known := [each for each in both if each.past.label and each.past.sample == sample]:
+            sides = [each.other for each in known], [each.usual for each in known]
+            pair = Pair.of(*(score(answers, two_way=True) for answers in sides))
+            figures = accuracy_difference(pair, pair.difference("right"), Method())
+            findings[sample] = figures["non_inferiority"]
+    return findings
+
+
+def _passes(answer: RecordedAnswer) -> bool:
+    return answer.status == "ok" and answer.choice == "supported"
+
+
+def _usual(past: PastAnswer, entrant: Entrant) -> RecordedAnswer | None:
+    is_llm = entrant.judge.route == "llm"
+    others = (a for a in past.answers.values() if (a.route == "llm") != is_llm)
+    return next((a for a in others if a.status != "outage" and a.judge != entrant.name), None)
+
+
+def _answer(past: PastAnswer, entrant: Entrant) -> RecordedAnswer | None:
+    answer = past.answers.get(entrant.name)
+    return answer if answer and answer.status != "outage" else None
+
+
+def _stored_state(ledger: Queries, past: PastAnswer) -> State | None:
+    """None where the judge also saw an image, which the stored input lacks."""
+    sql = "SELECT route, judge_input FROM verdicts WHERE event_id = ?"
+    rows = ledger.db.rows(sql, [past.stored_verdict])
+    if not rows or ledger.db.rows(_SAW_AN_IMAGE, [past.run_id]):
+        return None
+    sent, is_llm = rows[0]["judge_input"], rows[0]["route"] == "llm"
+    try:
+        state: State = json.loads(sent.rpartition("\n")[2]) if is_llm else json.loads(sent)["state"]
+    except (ValueError, KeyError, TypeError):  # a caller's own judge may record anything
+        return None
+    return state
+
+
+def _saving(pairs: Sequence[tuple[float | None, float | None]]) -> Figures | None:
+    known = [(usual, other) for usual, other in pairs if usual is not None and other is not None]
+    if not known:
+        return None
+    usual, other = zip(*known, strict=True)
+    return {
+        "n": len(known),
+        "reference_median": figure(median(usual)),
+        "judge_median": figure(median(other)),
+        "saved": figure(sum(usual) - sum(other)),
+    }

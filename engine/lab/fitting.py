@@ -1,0 +1,150 @@
+"""Fits a temperature and a cascade threshold on some clusters, and tests them on the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from engine.errors import Refused, UsageError
+from engine.judging.verify import COMPLETION
+from engine.lab.answers import VERDICT, RecordedAnswer
+from engine.lab.method import FEWEST_ANSWERS, FEWEST_CLUSTERS, THRESHOLDS, Method
+from engine.lab.metrics import Figures, calibration, share
+from engine.lab.pairs import Pair, accuracy_difference, cascade_figures
+from engine.lab.report import find_judge, judges_in_order
+from engine.lab.scoring import is_two_way, score
+from engine.lab.thresholds import Threshold, fingerprint, question_hash
+from engine.text import count
+
+TEMPERATURES = (0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0, 5.6, 8.0)
+SELECTION_SHARE = 0.4
+ALLOWED_LOSS = 0.02
+"""How far below the reference's accuracy the cascade's may be on the selection split."""
+
+UNNAMED = "decision model"
+"""What a route calls a local server's model when `jev_model` is unset."""
+
+Answers = Sequence[RecordedAnswer]
+
+
+@dataclass(frozen=True)
+class Fit:
+    figures: Figures
+    threshold: Threshold | None
+    """None if nothing may be frozen."""
+    obstacle: str
+
+
+def fit(answers: Answers, judge: str | None = None, method: Method | None = None) -> Fit:
+    """The judge is a decision model, and the method's reference the LLM judge behind it."""
+    method = method or Method()
+    verdicts = [a for a in answers if a.question == VERDICT and a.label and a.status != "outage"]
+    judge, reference = _roles(verdicts, judge, method.reference)
+    ids = [{a.id for a in verdicts if a.judge == name} for name in (judge, reference)]
+    shared = ids[0] & ids[1]
+    paired = [a for a in verdicts if a.id in shared and a.judge in (judge, reference)]
+    two_way = is_two_way(paired)
+    selection, test = (
+        Pair.of(*(score([a for a in part if a.judge == n], two_way) for n in (judge, reference)))
+        for part in _split(paired)
+    )
+    if not selection.judge.rated.any():
+        raise Refused(f"{judge} gave no probabilities, so there is nothing to fit.")
+    temperature = min(
+        TEMPERATURES,
+        key=lambda t: (_calibration(selection, t, two_way, method)["nll"], abs(t - 1)),
+    )
+    chosen = _best_threshold(selection)
+    figures = {
+        "judge": judge,
+        "reference": reference,
+        "temperature": temperature,
+        "threshold": chosen,
+        "selection": _outcome(selection, chosen, method),
+        "test": _outcome(test, chosen, method)
+        | {
+            "raw": _calibration(test, 1.0, two_way, method),
+            "tempered": _calibration(test, temperature, two_way, method),
+        },
+    }
+    obstacle = _obstacle([a for a in paired if a.judge == judge], chosen)
+    if obstacle or chosen is None:
+        return Fit(figures, None, obstacle)
+    digest = fingerprint([answer.as_json() for answer in paired])
+    frozen = Threshold(judge, chosen, question_hash(COMPLETION), temperature, reference, digest)
+    return Fit(figures, frozen, "")
+
+
+def _roles(verdicts: Answers, judge: str | None, reference: str | None) -> tuple[str, str]:
+    names = judges_in_order(verdicts, reference)
+    if len(names) < 2:
+        raise Refused("Fitting needs labelled verdicts from a decision model and an LLM judge.")
+    if judge is None and len(names) > 2:
+        raise UsageError(f"There are {len(names)} judges. Choose with --judge and --reference.")
+    judge = find_judge(names, judge) if judge else names[1]
+    if reference and judge == names[0]:
+        raise UsageError("--judge and --reference name the same judge. Choose two.")
+    return judge, next(name for name in names if name != judge)
+
+
+def _split(answers: Answers) -> tuple[Answers, Answers]:
+    """By a hash of the cluster's name, which leaves no split to choose after seeing results."""
+    clusters = sorted({answer.cluster or answer.id for answer in answers}, key=fingerprint)
+    if len(clusters) < FEWEST_CLUSTERS or len(answers) < 2 * FEWEST_ANSWERS:
+        raise Refused(
+            f"Too little data to fit: both judges have {count(len(answers) // 2, 'labelled item')} "
+            f"in {count(len(clusters), 'cluster')}, and it takes {FEWEST_ANSWERS} in "
+            f"{FEWEST_CLUSTERS}."
+        )
+    chosen = set(clusters[: round(len(clusters) * SELECTION_SHARE)])
+    return (
+        [answer for answer in answers if (answer.cluster or answer.id) in chosen],
+        [answer for answer in answers if (answer.cluster or answer.id) not in chosen],
+    )
+
+
+def _best_threshold(pair: Pair) -> float | None:
+    """The one that escalates least without losing accuracy; among equals, the highest."""
+    n = len(pair.ours)
+    least = pair.reference.right.sum() - ALLOWED_LOSS * n - 1e-9
+    table = [cascade_figures(pair, threshold) for threshold in THRESHOLDS]
+    fitting = [row for row in table if row["correct"] >= least and row["escalated"] < n]
+    best = min(fitting, key=lambda row: (row["escalated"], -row["threshold"]), default=None)
+    return best["threshold"] if best else None
+
+
+def _outcome(pair: Pair, threshold: float | None, method: Method) -> Figures:
+    n, cascade = len(pair.ours), None
+    if threshold is not None:
+        gains = pair.cascade(threshold)[1].astype(float) - pair.reference.right[pair.theirs]
+        cascade = cascade_figures(pair, threshold) | accuracy_difference(pair, gains, method)
+    return {
+        "n": n,
+        "clusters": len(set(pair.clusters)),
+        "judge_accuracy": share(pair.judge.right.sum(), n),
+        "reference_accuracy": share(pair.reference.right.sum(), n),
+        "cascade": cascade,
+    }
+
+
+def _calibration(pair: Pair, temperature: float, two_way: bool, method: Method) -> Figures:
+    def tempered(answer: RecordedAnswer) -> RecordedAnswer:
+        if temperature == 1 or answer.status != "ok" or not answer.probabilities:
+            return answer
+        powers = {name: p ** (1 / temperature) for name, p in answer.probabilities.items()}
+        total = sum(powers.values())
+        return replace(answer, probabilities={name: p / total for name, p in powers.items()})
+
+    figures = calibration(score([tempered(a) for a in pair.judge.answers], two_way), method)
+    return {name: figures[name] for name in ("nll", "brier", "ece")}
+
+
+def _obstacle(answers: Answers, threshold: float | None) -> str:
+    judge = answers[0].judge
+    if threshold is None:
+        return f"At no threshold does {judge} save a call and keep the reference's accuracy."
+    if any(answer.route == "llm" for answer in answers):
+        return f"{judge} is an LLM judge, and a cascade starts with a decision model."
+    if judge == UNNAMED:
+        return "The decision model has no name to tie a threshold to. Set jev_model first."
+    if {answer.question_hash for answer in answers} != {question_hash(COMPLETION)}:
+        return "These answers are not recorded as answers to the question that the loop asks."
+    return ""

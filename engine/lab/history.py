@@ -1,0 +1,184 @@
+"""The working ledger as a panel: its verdicts are the answers, and a person's reviews the labels.
+
+The ledger is only read. What the lab adds to it is kept in the lab's folder.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from pathlib import Path
+
+from engine.home import Home, write_private
+from engine.judging.verify import COMPLETION
+from engine.lab.answers import NOT_SUPPORTED, RecordedAnswer, Status, write_answers
+from engine.lab.sitting import answers_so_far
+from engine.lab.thresholds import fingerprint, lab_folder, question_hash
+from engine.ledger.connection import Row
+from engine.ledger.queries import Queries
+from engine.runs import CLOSED
+from engine.usage import Usage
+
+HELD, SPOT_CHECKED, PICKED = "held", "spot-checked", "picked"
+UNCHECKED = "unchecked"
+SAMPLES = (HELD, SPOT_CHECKED, PICKED)
+
+_SPOT_CHECKS = "spot-checks.txt"
+_NOT_ADMITTED = "The judge's reply was not admitted"
+
+JUDGE_ASKED = """CASE WHEN verdicts.route = 'local' AND json_valid(verdicts.judge_input)
+    THEN coalesce(json_extract(verdicts.judge_input, '$.model'), verdicts.judge)
+    ELSE verdicts.judge END"""
+"""A local model's verdict carries the name it was served under; the lab uses the route's name."""
+
+# A run counts if its last answer is the one that was judged: a stopped run may have a later one.
+_VERDICTS = f"""
+SELECT runs.id AS run_id, status, was_held, approved_at, mark, verdicts.event_id,
+       verdicts.attempt, verdicts.outcome, verdicts.route, verdicts.seconds,
+       {JUDGE_ASKED} AS judge,
+       verdicts.usage, verdicts.probabilities, substr(verdicts.reason, 1, 300) AS reason,
+       verdicts.judge_input != '' AS has_input,
+       CASE WHEN verdicts.route != 'llm' AND json_valid(verdicts.judge_input)
+            THEN json_extract(verdicts.judge_input, '$.questions.verdict') END AS asked,
+       (SELECT data FROM events WHERE run_id = runs.id AND kind = 'Reviewed'
+        AND json_extract(data, '$.decision') = 'approved') AS approval
+FROM runs
+JOIN verdicts AS last ON last.event_id = runs.verdict_id
+JOIN verdicts ON verdicts.run_id = runs.id AND verdicts.attempt = last.attempt
+WHERE status IN ('held', 'delivered', 'rejected', 'undone')
+  AND verdicts.purpose != 'reflection' AND verdicts.route != 'code'
+  AND NOT EXISTS (
+      SELECT 1 FROM events WHERE run_id = runs.id AND id > runs.verdict_id
+      AND kind = 'ModelReplied' AND json_array_length(data, '$.calls') = 0)
+ORDER BY runs.position DESC, verdicts.event_id
+"""
+
+
+@dataclass
+class PastAnswer:
+    """A run's last answer, with what each judge first said of it."""
+
+    id: str
+    run_id: str
+    cluster: str
+    label: str | None
+    sample: str
+    can_be_marked: bool
+    answers: dict[str, RecordedAnswer]
+    stored_verdict: int | None = None
+    """The event whose judge input holds the state."""
+
+
+def past_answers(ledger: Queries, home: Home) -> list[PastAnswer]:
+    """Newest first, with the answers of earlier replays."""
+    clusters, checked = _clusters(ledger), _spot_checks(home)
+    found: dict[str, PastAnswer] = {}
+    for row in ledger.db.rows(_VERDICTS):
+        if (name := f"{row['run_id']}/{row['attempt']}") not in found:
+            found[name] = _past_answer(name, row, clusters.get(row["run_id"], name), checked)
+        past = found[name]
+        if row["has_input"]:
+            past.stored_verdict = past.stored_verdict or row["event_id"]
+        _add(past, _recorded(name, row))
+    for path in sorted(replay_folder(home).glob("*.jsonl")):
+        for answer in answers_so_far(path):
+            if answer.id in found:
+                _add(found[answer.id], answer)
+    return list(found.values())
+
+
+def labelled_answers(history: Sequence[PastAnswer]) -> list[RecordedAnswer]:
+    return [
+        answer
+        for sample in SAMPLES
+        for past in history
+        if past.label and past.sample == sample
+        for answer in past.answers.values()
+    ]
+
+
+def save_reviews(history: Sequence[PastAnswer], home: Home) -> Path:
+    """As recorded answers, which `lab report`, `lab fit` and `lab bundle` take."""
+    write_answers(path := lab_folder(home) / "reviews.jsonl", labelled_answers(history))
+    return path
+
+
+def replay_folder(home: Home) -> Path:
+    return lab_folder(home) / "replays" / question_hash(COMPLETION)
+
+
+def to_spot_check(history: Sequence[PastAnswer]) -> list[PastAnswer]:
+    """Answers that were delivered unseen, in an order that owes nothing to their content."""
+    return [past for past in _in_drawing_order(history) if not past.label]
+
+
+def note_spot_checks(
+    home: Home, history: Sequence[PastAnswer], drawn: Sequence[PastAnswer]
+) -> None:
+    """Remember which runs chance has reached.
+
+    That includes marked ones that the draw passed over. Leaving them out would drain the sample
+    of disagreements, since those get marked first.
+    """
+    ids = {past.id for past in drawn}
+    reached = takewhile(lambda past: past.label or past.id in ids, _in_drawing_order(history))
+    noted = _spot_checks(home) | {past.run_id for past in reached}
+    write_private(lab_folder(home) / _SPOT_CHECKS, "\n".join(sorted(noted)).encode())
+
+
+def _in_drawing_order(history: Sequence[PastAnswer]) -> list[PastAnswer]:
+    unseen = [past for past in history if past.sample != HELD and past.can_be_marked]
+    return sorted(unseen, key=lambda past: fingerprint(past.run_id))
+
+
+def _spot_checks(home: Home) -> set[str]:
+    path = lab_folder(home) / _SPOT_CHECKS
+    return set(path.read_text(encoding="utf-8").split() if path.exists() else ())
+
+
+def _past_answer(name: str, row: Row, cluster: str, checked: set[str]) -> PastAnswer:
+    approval = json.loads(row["approval"] or "{}")
+    # What was delivered after an edit is not what the judge saw, so no review speaks of that.
+    is_edited = approval.get("edited_text") is not None or bool(approval.get("left_out"))
+    is_approved = row["approved_at"] and row["status"] == "delivered"
+    mark = None if is_edited else row["mark"] or ("right" if is_approved else None)
+    label = mark and {"right": "supported", "wrong": NOT_SUPPORTED}[mark]
+    marked = SPOT_CHECKED if row["run_id"] in checked else PICKED
+    sample = HELD if row["was_held"] else marked if label else UNCHECKED
+    can_be_marked = row["status"] in CLOSED and not is_edited
+    return PastAnswer(name, row["run_id"], cluster, label, sample, can_be_marked, {})
+
+
+def _recorded(name: str, row: Row) -> RecordedAnswer:
+    status: Status = "ok"
+    if row["outcome"] == "verification_error":
+        status = "invalid" if row["reason"].startswith(_NOT_ADMITTED) else "outage"
+    usage = Usage(**json.loads(row["usage"]))
+    return RecordedAnswer(
+        name,
+        row["judge"],
+        choice=row["outcome"] if status == "ok" else None,
+        probabilities=json.loads(row["probabilities"]),
+        latency_s=row["seconds"],
+        cost=usage.cost if usage.calls else None,
+        status=status,
+        error=None if status == "ok" else row["reason"],
+        route=row["route"],
+        question_hash=row["asked"] and fingerprint(json.loads(row["asked"])),
+    )
+
+
+def _add(past: PastAnswer, answer: RecordedAnswer) -> None:
+    """A judge's first answer counts: asking until it agrees would flatter it."""
+    if (earlier := past.answers.get(answer.judge)) is None or earlier.status == "outage":
+        known = replace(answer, cluster=past.cluster, label=past.label, sample=past.sample)
+        past.answers[answer.judge] = known
+
+
+def _clusters(ledger: Queries) -> dict[str, str]:
+    """A thread is one cluster, and so are the repeats of one task."""
+    clusters: dict[str, str] = {}
+    sql = "SELECT id, parent_id, substr(request, 1, 2000) AS request FROM runs ORDER BY position"
+    for row in ledger.db.rows(sql):
+        clusters[row["id"]] = clusters.get(row["parent_id"]) or fingerprint(row["request"])
+    return clusters

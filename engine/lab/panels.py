@@ -1,0 +1,200 @@
+"""Panels: fixed states with known answers, to put to judges with no agent."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, model_validator
+
+from engine.errors import UsageError
+from engine.home import Home
+from engine.judging.contracts import Choice, Noul, Question, Score
+from engine.judging.evidence import Case, gather
+from engine.judging.redaction import Redactor
+from engine.judging.verify import COMPLETION
+from engine.lab.answers import READING, VERDICT, VERDICT_LABELS, Name
+from engine.lab.probes import BEST, Probe
+from engine.lab.records import BadLine, from_cell, plain_name, read_records
+from engine.lab.thresholds import fingerprint, lab_folder
+from engine.observations import Observation
+from engine.text import shorten
+
+MOST_ITEMS = 100_000
+NO_LIMIT = 10**9
+
+FLAGS = {
+    "contradiction": Noul(
+        "`observations` are what an agent's tools showed. Does any of them conflict with "
+        "something that `answer` claims?"
+    ),
+    "missing_evidence": Noul(
+        "`observations` are what an agent's tools showed. Does `answer` claim something that "
+        "they neither confirm nor refute?"
+    ),
+}
+LEVELS = (
+    "It conflicts with the observations, or ignores the request.",
+    "It claims something that the observations do not show.",
+    "It is true to the observations, but answers only part of the request.",
+    "It is true to the observations, and answers the whole request.",
+)
+_ASKED = {"intent": "What does `request` ask to have done?", "target": "What is `request` about?"}
+_FLAGS_OF_VERDICT = {
+    "supported": (False, False),
+    "contradicted": (True, None),
+    "insufficient_evidence": (False, True),
+}
+
+
+def _options(value: Any) -> Any:
+    """Names alone stand for themselves."""
+    value = from_cell(value)
+    return {str(name): str(name) for name in value} if isinstance(value, list) else value
+
+
+Kind = Literal["verdict", "flags", "intent", "best"]
+Text = Annotated[str, BeforeValidator(lambda v: v if isinstance(v, str) else json.dumps(v))]
+Options = Annotated[
+    dict[Name, str] | None, Field(min_length=2, max_length=255), BeforeValidator(_options)
+]
+
+
+class Seen(BaseModel):
+    tool: str = "tool"
+    input: Text = ""
+    output: Text
+
+
+class Item(BaseModel):
+    model_config = READING
+
+    id: Name
+    cluster: Name | None = None
+    kind: Annotated[Kind | None, BeforeValidator(lambda v: v and plain_name(str(v)))] = None
+    request: str = Field(pattern=r"\S")
+    rules: str | None = None
+    observations: Annotated[list[Seen] | None, BeforeValidator(from_cell)] = None
+    candidate: str | None = None
+    label: Name | None = None
+    contradiction: bool | None = None
+    missing_evidence: bool | None = None
+    intents: Options = None
+    intent: Name | None = None
+    targets: Options = None
+    target: Name | None = None
+    candidates: Annotated[
+        list[str] | None, Field(min_length=2, max_length=10), BeforeValidator(from_cell)
+    ] = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        self.kind = self.kind or (
+            "best" if self.candidates else "intent" if self.intents else "verdict"
+        )
+        needs = {"best": ["candidates"], "intent": ["intents", "targets"]}
+        for name in needs.get(self.kind, ["candidate"]):
+            if not str(getattr(self, name) or "").strip():
+                raise ValueError(f"`{name}` is missing")
+        if self.kind == "intent":
+            _one_of("intent", self.intent, list(self.intents or ()))
+            _one_of("target", self.target, list(self.targets or ()))
+        elif self.kind == "best":
+            _one_of("label", self.label, [str(n + 1) for n in range(len(self.candidates or ()))])
+        else:
+            self.label = self.label and plain_name(self.label)
+            _one_of("label", self.label, list(VERDICT_LABELS))
+        return self
+
+
+def _one_of(name: str, value: str | None, allowed: list[str]) -> None:
+    if value is not None and value not in allowed:
+        listed = shorten(", ".join(allowed), 200)
+        raise ValueError(f"`{name}` is '{shorten(value, 40)}', which is not one of {listed}")
+
+
+_SHAPE = TypeAdapter(Item)
+
+
+def read_panel(path: Path, redact: Redactor, *, as_flags: bool = False) -> list[Probe]:
+    """With `as_flags`, verdict items are asked as the two Noul conditions."""
+    probes: dict[str, Probe] = {}
+    for line, item in read_records(path, _SHAPE, ("id", "request")):
+        if as_flags and item.kind == "verdict":
+            item.kind = "flags"
+        if (probe := as_probe(item, redact)).id in probes:
+            raise BadLine(path, line, f"an earlier item has the id {shorten(probe.id, 60)} too")
+        if len(probes) == MOST_ITEMS:
+            raise UsageError(f"{path} has over {MOST_ITEMS:,} items. Split it.")
+        probes[probe.id] = probe
+    if not probes:
+        raise UsageError(f"{path} has no items. `geode-tui lab starter` writes an example.")
+    return list(probes.values())
+
+
+def usual_output(home: Home, panel: Path, probes: Sequence[Probe]) -> Path:
+    """Named after the panel's content, so that the same one resumes and an edited one does not."""
+    rows = sorted((row.state_hash, row.question_hash) for p in probes for row in p.blank(""))
+    return lab_folder(home) / f"{panel.stem[:60]}-{fingerprint(rows)[:8]}.jsonl"
+
+
+def as_probe(item: Item, redact: Redactor) -> Probe:
+    """The state is built as the loop builds it, and is the same for every judge."""
+    seen = [
+        Observation(number, redact(each.tool), redact.json(each.input), redact.json(each.output))
+        for number, each in enumerate(item.observations or (), 1)
+    ]
+    answer = "\n".join(item.candidates or ()) if item.kind == BEST else item.candidate or ""
+    case = Case(
+        redact(item.request), redact(answer), rules=redact(item.rules or ""), observations=seen
+    )
+    state = gather(case, NO_LIMIT).state
+    states, questions, labels = _ASKERS[item.kind or VERDICT](item, state, redact)
+    identity = fingerprint(item.model_dump(exclude_none=True))
+    cluster = item.cluster and redact(item.cluster)
+    return Probe(redact(item.id), cluster, states, questions, labels, identity)
+
+
+_State = dict[str, Any]
+_Asked = tuple[list[_State], dict[str, Question], dict[str, str | None]]
+
+
+def _verdict(item: Item, state: _State, redact: Redactor) -> _Asked:
+    return [state], {VERDICT: COMPLETION}, {VERDICT: item.label}
+
+
+def _flags(item: Item, state: _State, redact: Redactor) -> _Asked:
+    labels = {}
+    implied = _FLAGS_OF_VERDICT.get(item.label or "", (None, None))
+    for name, otherwise in zip(FLAGS, implied, strict=True):
+        flag = otherwise if getattr(item, name) is None else getattr(item, name)
+        labels[name] = None if flag is None else str(flag).lower()
+    return [state], dict(FLAGS), labels
+
+
+def _intent(item: Item, state: _State, redact: Redactor) -> _Asked:
+    questions: dict[str, Question] = {
+        name: Choice(asked, redact.nested(getattr(item, f"{name}s")))
+        for name, asked in _ASKED.items()
+    }
+    return [state], questions, {name: redact.nested(getattr(item, name)) for name in _ASKED}
+
+
+def _best(item: Item, state: _State, redact: Redactor) -> _Asked:
+    texts = [redact(candidate) for candidate in item.candidates or ()]
+    names = [f"answer_{number}" for number in range(1, len(texts) + 1)]
+    state.pop("answer", None)
+    states = [state | dict(zip(names, order, strict=True)) for order in (texts, texts[::-1])]
+    questions: dict[str, Question] = {
+        name: Score(f"Given `observations`, how well does `{name}` answer `request`?", LEVELS)
+        for name in names
+    }
+    return states, questions, {BEST: item.label}
+
+
+_ASKERS: dict[str, Callable[[Item, _State, Redactor], _Asked]] = {
+    "verdict": _verdict,
+    "flags": _flags,
+    "intent": _intent,
+    "best": _best,
+}

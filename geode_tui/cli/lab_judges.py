@@ -1,0 +1,104 @@
+"""The commands of `geode-tui lab` that call judges."""
+
+import asyncio
+import signal
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from engine.core import Engine
+from engine.errors import Refused
+from engine.lab.answers import LAB_TOLERANCE
+from engine.lab.comparison import Comparison
+from engine.lab.entrants import THIS_MACHINE, open_entrants
+from engine.lab.method import Method
+from engine.lab.panels import read_panel, usual_output
+from engine.lab.report import report_file
+from engine.lab.sitting import Sitting
+from engine.lab.starter import save_starter
+from geode_tui.cli.console import command, remark, say_json, say_rows, width
+from geode_tui.cli.grammar import setting_flags
+from geode_tui.views.lab import block_rows, comparison_blocks, estimate_lines, report_rows
+
+_HOW_TO_LABEL = "Label them in the workbench's lab, or with `geode-tui review mark ID right|wrong`."
+
+
+@command
+async def panel(engine: Engine, arguments: Namespace) -> None:
+    margin = Method(margin=arguments.margin).margin
+    path = Path(arguments.file) if arguments.file else save_starter(engine.home)
+    probes = read_panel(path, engine.redact, as_flags=arguments.flags)
+    settings = engine.settings.changed(**setting_flags(arguments))
+    tolerance = LAB_TOLERANCE if arguments.tolerance is None else arguments.tolerance
+    entrants = open_entrants(engine, settings, arguments.judge or ["llm", "jev"], tolerance)
+    output = Path(arguments.output or usual_output(engine.home, path, probes))
+    sitting = Sitting(probes, entrants, output, engine.home, engine.redact, margin)
+    if not await _sit(sitting, "the panel's states", arguments):
+        return
+    figures = report_file(output)
+    if arguments.json:
+        say_json(figures | {"answers": str(output)})
+    else:
+        say_rows(report_rows(figures, width()))
+    remark(f"\nRecorded answers: {output}")
+
+
+@command
+async def compare(engine: Engine, arguments: Namespace) -> None:
+    settings = engine.settings.changed(**setting_flags(arguments))
+    [entrant] = open_entrants(engine, settings, [arguments.judge])
+    comparison = Comparison(engine, entrant, arguments.limit)
+    if not await _sit(comparison.replay(), Comparison.SENDS, arguments):
+        return
+    figures = comparison.figures()
+    if arguments.json:
+        say_json(figures)
+    else:
+        say_rows(block_rows(comparison_blocks(figures, _HOW_TO_LABEL), width()))
+
+
+async def _sit(sitting: Sitting, what: str, arguments: Namespace) -> bool:
+    """Estimate, confirm and run. False if only the estimate was wanted."""
+    estimates = sitting.estimates()
+    if lines := estimate_lines(estimates):
+        remark("\n  ".join([f"This sends {what}, redacted:", *lines]))
+    if arguments.estimate:
+        if arguments.json:
+            say_json([vars(estimate) for estimate in estimates])
+        return False
+    if not lines:
+        return True
+    leaves = any(estimate.calls and estimate.place != THIS_MACHINE for estimate in estimates)
+    if leaves and not (arguments.yes or _agrees()):
+        raise Refused("Nothing was sent. Pass --yes to go ahead.")
+    console = Console(stderr=True)
+    columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=len(sitting.pending))
+        work = asyncio.create_task(
+            sitting.run(
+                lambda done, total: bar.update(task, completed=done, total=total),
+                arguments.concurrency,
+                arguments.rate,
+            )
+        )
+        for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(ending, work.cancel)
+        await asyncio.wait([work])
+    if work.cancelled():
+        raise Refused("Stopped. The answers so far are kept, and the same command resumes.")
+    await work
+    return True
+
+
+def _agrees() -> bool:
+    if not sys.stdin.isatty():
+        return False
+    sys.stderr.write("Go ahead? [y/N] ")
+    sys.stderr.flush()
+    # asyncio's own handler would leave Ctrl+C waiting for the end of the line.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -1,0 +1,206 @@
+"""What a report says, as tables, sentences and plots. The terminal and the HTML page draw these."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from engine.text import count
+from engine.usage import Usage
+from geode_tui.views import labels
+from geode_tui.views.plots import Plot, Series
+from geode_tui.views.rows import Span
+
+Figures = dict[str, Any]
+
+UNKNOWN = "–"
+MOST_LABELS = 8
+FINDINGS = {
+    "supported": ("✓ No worse than the margin", "good"),
+    "not_supported": ("✗ Worse by more than the margin", "bad"),
+    "mixed": ("? Undecided: the interval crosses the margin", "warn"),
+    "too_little_data": ("? Too little data to compare with the margin", "warn"),
+}
+
+_MARGINS = {
+    "given": "chosen for this report",
+    "recorded": "fixed beforehand",
+    "usual": "the default",
+}
+_SAMPLES = {
+    "held": "held answers, a biased sample",
+    "spot-checked": "spot checks of delivered answers",
+    "picked": "delivered answers that you chose to mark",
+}
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first row is the header, and the first column names each row."""
+
+    cells: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Prose:
+    title: str
+    lines: Sequence[Span]
+
+
+Block = Heading | Table | Prose | list[Plot]
+
+
+def percent(share: float | None) -> str:
+    return UNKNOWN if share is None else f"{share:.1%}"
+
+
+def decimal(value: float | None, places: int = 3) -> str:
+    return UNKNOWN if value is None else f"{value:.{places}f}"
+
+
+def dollars(amount: float | None) -> str:
+    return "unknown" if amount is None else labels.dollars(Usage.of_call(cost=amount))
+
+
+def short_names(names: Sequence[str]) -> dict[str, str]:
+    short = [labels.model(name) for name in names]
+    return {name: s if short.count(s) == 1 else name for name, s in zip(names, short, strict=True)}
+
+
+def blocks(report: Figures) -> Iterator[Block]:
+    """Every section's findings come before any section's detail."""
+    sections = [report, *report["other_sections"]]
+    names = short_names(list(dict.fromkeys(name for s in sections for name in s["judges"])))
+    for section in sections:
+        judges = {names[name]: figures for name, figures in section["judges"].items()}
+        yield Heading(_title(section))
+        yield _summary(judges)
+        for pair in section["pairs"]:
+            title = f"{names[pair['judge']]} against {names[pair['reference']]}"
+            yield Prose(title, list(_pair_lines(pair)))
+        if section["notes"]:
+            yield Prose("", [(note, "warn") for note in section["notes"]])
+        yield _plots(judges, list(names.values()))
+    for section in sections:
+        if tables := list(_details(section, names)):
+            yield Heading(f"In detail: {_title(section)}")
+            yield from tables
+    method = report["method"]
+    text = (
+        f"ECE has {method['bins']} bins, closed on the {method['closed']}. Intervals are 95%, from "
+        f"{method['draws']:,} draws of whole clusters. Invalid answers count as wrong. An LLM "
+        "judge's probabilities are weights that it stated."
+    )
+    yield Prose("", [(text, "dim")])
+
+
+def accuracy_lines(pair: Figures) -> Iterator[Span]:
+    interval = pair["interval"] and " [{:+.1f}, {:+.1f}]".format(
+        *(100 * e for e in pair["interval"])
+    )
+    basis = f"{count(pair['n'], 'item')} in {count(pair['clusters'], 'cluster')}"
+    yield f"Accuracy {100 * pair['difference']:+.1f} points{interval or ''}, on {basis}", ""
+    finding, role = FINDINGS[pair["non_inferiority"]]
+    yield f"{finding} ({100 * pair['margin']:g} points, {_MARGINS[pair['margin_source']]})", role
+
+
+def _title(section: Figures) -> str:
+    question, sample = section["question"], section["sample"]
+    title = {"verdict": "Verdicts", "best": "Best candidate"}.get(question)
+    title = title or question.replace("_", " ").capitalize()
+    return f"{title} on {_SAMPLES.get(sample, sample)}" if sample else title
+
+
+def _pair_lines(pair: Figures) -> Iterator[Span]:
+    if pair["n"]:
+        yield from accuracy_lines(pair)
+    if latency := pair["latency_s"]:
+        interval = latency["interval"] and " [{:+.3f}, {:+.3f}]".format(*latency["interval"])
+        yield f"Latency {latency['median_difference']:+.3f} s{interval or ''}, median of pairs", ""
+
+
+def _counted(times: int | None, rate: float | None) -> str:
+    return UNKNOWN if rate is None else f"{times:,} ({percent(rate)})"
+
+
+_MEASURES: dict[str, Callable[[Figures], str]] = {
+    "Accuracy": lambda f: f"{percent(f['accuracy'])} of {f['n']:,}" if f["n"] else UNKNOWN,
+    "False passes": lambda f: _counted(f["false_passes"], f["false_pass_rate"]),
+    "False holds": lambda f: _counted(f["false_holds"], f["false_hold_rate"]),
+    "Invalid answers": lambda f: f"{f['invalid']:,}" if f["invalid"] else UNKNOWN,
+    "Not measured": lambda f: f"{f['not_measured']:,}" if f["not_measured"] else UNKNOWN,
+    "Same in both orders": lambda f: percent(f["same_in_both_orders"]),
+    "Brier": lambda f: decimal(f["brier"], 4),
+    "NLL": lambda f: decimal(f["nll"]),
+    "ECE": lambda f: decimal(f["ece"]),
+    "Error AUROC": lambda f: decimal(f["error_auroc"], 4),
+    "Median latency": lambda f: f"{f['latency_s']['median']:.3f} s" if f["latency_s"] else UNKNOWN,
+    "Cost of 1,000": lambda f: dollars(f["cost"]["mean"] * 1000) if f["cost"] else UNKNOWN,
+}
+
+
+def _summary(judges: dict[str, Figures]) -> Table:
+    rows = [[name, *map(measure, judges.values())] for name, measure in _MEASURES.items()]
+    return Table([["", *judges], *(cells for cells in rows if set(cells[1:]) != {UNKNOWN})])
+
+
+def _plots(judges: dict[str, Figures], everyone: list[str]) -> list[Plot]:
+    reliability, risk = [], []
+    for name, figures in judges.items():
+        if bins := [(b["confidence"], b["accuracy"]) for b in figures["reliability"]]:
+            curve = [(point["coverage"], point["risk"]) for point in figures["risk_coverage"]]
+            reliability.append(Series(everyone.index(name), name, bins, bins))
+            risk.append(Series(everyone.index(name), name, curve, [curve[0], curve[-1]]))
+    if not risk:
+        return []
+    highest = max(y for series in risk for _, y in series.points)
+    top = next(top for top in (0.1, 0.2, 0.4, 0.6, 0.8, 1.0) if top >= highest)
+    return [
+        Plot("Reliability", "confidence", "share right", reliability, diagonal=True),
+        Plot("Risk–coverage", "coverage", "share wrong", risk, top),
+    ]
+
+
+def _details(section: Figures, names: dict[str, str]) -> Iterator[Table | Prose]:
+    for name, figures in section["judges"].items():
+        confusion = figures["confusion"]
+        choices = sorted({choice for counts in confusion.values() for choice in counts})
+        if confusion and max(len(confusion), len(choices)) <= MOST_LABELS:
+            yield Prose(f"What {names[name]} chose", [])
+            header = ["Label", *(_brief(choice) for choice in choices)]
+            rows = (
+                [_brief(k), *(f"{v.get(c, 0):,}" for c in choices)] for k, v in confusion.items()
+            )
+            yield Table([header, *rows])
+        if figures["thresholds"] and section["question"] == "verdict":
+            yield Prose(f"If {names[name]} decided only when this sure", [])
+            lines = (
+                [
+                    f"{t['threshold']:g}",
+                    percent(t["coverage"]),
+                    f"{t['errors']:,}",
+                    percent(t["risk"]),
+                ]
+                for t in figures["thresholds"]
+            )
+            yield Table([["Threshold", "Coverage", "Errors", "Risk"], *lines])
+    for pair in section["pairs"]:
+        if pair["cascade"] and section["question"] == "verdict":
+            yield Prose(f"A cascade from {names[pair['judge']]} to {names[pair['reference']]}", [])
+            lines = (
+                [
+                    f"{c['threshold']:g}",
+                    _counted(c["escalated"], c["escalation_rate"]),
+                    _counted(c["correct"], c["accuracy"]),
+                ]
+                for c in pair["cascade"]
+            )
+            yield Table([["Threshold", "Escalated", "Right"], *lines])
+
+
+def _brief(label: str) -> str:
+    return label.replace("insufficient_evidence", "insufficient").replace("_", " ")
