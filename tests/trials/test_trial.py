@@ -15,6 +15,7 @@ from engine.lab.trials.tasks import SHIPPED
 from engine.lab.trials.trial import Trial
 from engine.scripted import ScriptedDecisions, ScriptedModel, call
 from engine.services import Services
+from tests.llama import gguf as gguf
 from tests.rig import Gate, everything_in
 from tests.trials.solutions import TASKS
 from tests.trials.support import Always, Flags, Solver, finish, make_trial, only_run
@@ -216,3 +217,22 @@ async def test_arms_are_compared_task_by_task_within_each_fault(home):
     assert (pair["arm"], pair["difference"], pair["interval"]) == ("jev", -1, [-1, -1])
     assert pair["non_inferiority"] == "not_supported"
     assert spoiled["pairs"][0]["difference"] == 0
+
+
+async def test_a_whole_last_record_is_kept_though_its_line_has_no_end(home):
+    trial = make_trial(home)
+    whole = (await finish(trial)).path.read_bytes()
+    trial.path.write_bytes(whole.rstrip())
+    assert (await finish(trial)).path.read_bytes() == whole
+
+
+async def test_a_real_model_is_agent_and_judge(home, gguf):
+    services = Services(home)
+    settings = Settings(model=f"embedded:{gguf}", context_window=4096, max_steps=3)
+    try:
+        records = await finish(Trial(services, settings, [TASKS["paid-total"]], ["llm"]))
+    finally:
+        await services.aclose()
+    [run] = records.runs.values()
+    assert run.measured
+    assert run.agent_usage.output_tokens > 0

@@ -118,8 +118,11 @@ class Records:
             os.fsync(file.fileno())
         self.runs[record.number] = record
 
-    def drop_torn_line(self) -> None:
-        os.truncate(self.path, sum(map(len, _whole_lines(self.path))))
+    def mend_last_line(self) -> None:
+        """See that the next record starts a line of its own."""
+        if not self.path.read_bytes().endswith(b"\n"):
+            whole = (line.rstrip() + b"\n" for line in _whole_lines(self.path))
+            write_private(self.path, b"".join(whole), durable=True)
 
     @property
     def latest(self) -> dict[Cell, Record]:
@@ -133,10 +136,15 @@ class Records:
 
 
 def is_trial(path: Path) -> bool:
+    first = _parsed(next(_whole_lines(path), b""))
+    return isinstance(first, dict) and first.get("kind") == "trial"
+
+
+def _parsed(line: bytes) -> object:
     try:
-        return bool(json.loads(next(_whole_lines(path), b""))["kind"] == "trial")
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return False
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _encoded(line: _Line) -> bytes:
@@ -147,6 +155,6 @@ def _whole_lines(path: Path) -> Iterator[bytes]:
     """A crash can leave the last line unfinished."""
     try:
         with path.open("rb") as file:
-            yield from (line for line in file if line.endswith(b"\n"))
+            yield from (line for line in file if line.endswith(b"\n") or _parsed(line))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None

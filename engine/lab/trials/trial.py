@@ -1,7 +1,7 @@
 """Plans a run for each task, fault, repeat and arm, and makes those not yet on record."""
 
 import time
-from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from collections.abc import AsyncGenerator, Collection, Iterable, Sequence
 from pathlib import Path
 
 from engine.errors import ModelError, Refused, UsageError
@@ -60,7 +60,7 @@ class Trial:
     def remaining(self) -> list[Cell]:
         return self._on_record().remaining if self.path.exists() else self.plan.cells
 
-    async def runs(self) -> AsyncIterator[Record]:
+    async def runs(self) -> AsyncGenerator[Record, None]:
         """Make the remaining runs, one at a time so that their times can be compared."""
         lock = Lock(self._services.home.locks / f"trial-{fingerprint(str(self.path))}")
         if not lock.acquire():
@@ -69,7 +69,7 @@ class Trial:
             if not self.path.exists():
                 Records.create(self.path, self.plan)
             records = self._on_record()
-            records.drop_torn_line()
+            records.mend_last_line()
             outages = 0
             for cell in records.remaining:
                 yield (record := await self._run(records, cell))
@@ -119,7 +119,8 @@ def _cells(
     cases = [(task.id, fault) for task in tasks for fault in faults if FAULTS[fault].suits(task)]
     if not cases:
         raise UsageError("None of these faults suits any of these tasks. Choose others.")
-    if not 1 <= repeats <= (most := MOST_RUNS // (len(cases) * len(arms))):
+    most = MOST_RUNS // (len(cases) * len(arms))
+    if not 1 <= repeats <= most:
         raise UsageError(
             f"Repeats must be from 1 to {most:,}: a trial is {MOST_RUNS:,} runs at most."
         )

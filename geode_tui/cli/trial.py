@@ -1,0 +1,99 @@
+"""`geode-tui lab trial`: graded tasks through the whole loop."""
+
+import asyncio
+import signal
+from argparse import Namespace
+from contextlib import aclosing
+from pathlib import Path
+
+from engine.errors import Refused, UsageError
+from engine.home import Home
+from engine.lab.trials.faults import NO_FAULT
+from engine.lab.trials.records import Records
+from engine.lab.trials.report import trial_report
+from engine.lab.trials.tasks import SHIPPED, load_tasks
+from engine.lab.trials.trial import Trial, known
+from engine.services import Services
+from engine.settings import Settings
+from engine.text import count
+from geode_tui.cli.console import remark, say_json, say_rows, width
+from geode_tui.cli.grammar import setting_flags
+from geode_tui.cli.trial_view import progress_line, trial_rows
+from geode_tui.views.lab_content import dollars
+
+_SET_BY_THE_TRIAL = {
+    "judgment_engine": "Name the judges with --arm.",
+    "review": "A trial delivers whatever passes.",
+}
+
+
+def trial(arguments: Namespace) -> int:
+    flags = setting_flags(arguments)
+    for name in flags.keys() & _SET_BY_THE_TRIAL.keys():
+        raise UsageError(f"A trial takes no --{name.replace('_', '-')}. {_SET_BY_THE_TRIAL[name]}")
+    asyncio.run(_conduct(Settings.load(Home.default(), **flags), arguments))
+    return 0
+
+
+def report(arguments: Namespace) -> int:
+    _show(Path(arguments.file), arguments)
+    return 0
+
+
+async def _conduct(settings: Settings, arguments: Namespace) -> None:
+    tasks = {task.id: task for task in load_tasks(Path(arguments.file or SHIPPED))}
+    services = Services(Home.default())
+    try:
+        planned = Trial(
+            services,
+            settings,
+            [tasks[name] for name in known(arguments.task or tasks, tasks, "task")],
+            arguments.arm or ["llm", "jev"],
+            faults=arguments.fault or [NO_FAULT],
+            repeats=arguments.repeats,
+            path=arguments.output and Path(arguments.output),
+        )
+        _announce(planned, left := len(planned.remaining()), settings, arguments)
+        if not arguments.estimate:
+            await _until_stopped(asyncio.create_task(_follow(planned, left)))
+            _show(planned.path, arguments)
+    finally:
+        await services.aclose()
+
+
+def _announce(planned: Trial, left: int, settings: Settings, arguments: Namespace) -> None:
+    plan = planned.plan
+    done = f", and {len(plan.cells) - left:,} on record" if left < len(plan.cells) else ""
+    remark(f"{count(left, 'run')} to make{done}: {count(len(plan.tasks), 'task')} by {plan.model}.")
+    for arm, judges in plan.arms.items():
+        remark(f"  {arm}: judged by {judges}")
+    if left:
+        remark(f"A run stops at {dollars(settings.max_cost)} (max_cost), where prices are known.")
+    remark(f"Records: {planned.path}")
+    if arguments.estimate and arguments.json:
+        say_json({"planned": len(plan.cells), "remaining": left, "records": str(planned.path)})
+
+
+async def _follow(planned: Trial, left: int) -> None:
+    made = 0
+    async with aclosing(planned.runs()) as runs:
+        async for record in runs:
+            made += 1
+            remark(progress_line(record, made, left))
+
+
+async def _until_stopped(work: "asyncio.Task[None]") -> None:
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(ending, work.cancel)
+    await asyncio.wait([work])
+    if work.cancelled():
+        raise Refused("Stopped. The runs so far are kept, and the same command resumes.")
+    await work
+
+
+def _show(path: Path, arguments: Namespace) -> None:
+    figures = trial_report(Records.read(path))
+    if arguments.json:
+        say_json(figures | {"records": str(path)})
+    else:
+        say_rows(trial_rows(figures, width()))

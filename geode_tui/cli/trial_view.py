@@ -1,0 +1,96 @@
+"""A trial's progress and figures, as text."""
+
+from collections.abc import Iterator
+
+from engine.lab.trials.faults import NO_FAULT
+from engine.lab.trials.records import Record
+from engine.text import count, shorten
+from geode_tui.views import labels
+from geode_tui.views.lab import block_rows
+from geode_tui.views.lab_content import (
+    FINDINGS,
+    UNKNOWN,
+    Block,
+    Figures,
+    Heading,
+    Prose,
+    Table,
+    dollars,
+)
+from geode_tui.views.rows import Row, Span
+
+_COUNTED = ("runs", "correct", "passed", "delivered", "repairs")
+_NOTES = {
+    "wrong_delivered": ("wrong but delivered", "bad"),
+    "correct_withheld": ("correct but not delivered", "warn"),
+    "failed": ("stopped by a cap or by the model", "warn"),
+    "not_measured": ("not measured (an outage or an interruption)", "warn"),
+    "unstarted": ("not started", "warn"),
+    "made_again": ("made again after an outage or an interruption", "dim"),
+}
+
+
+def progress_line(record: Record, made: int, total: int) -> str:
+    cell = record.cell
+    name = " ".join(part for part in (cell.task, cell.fault, cell.arm) if part != NO_FAULT)
+    found: list[str] = [record.ending]
+    if record.measured:
+        repairs = count(record.repairs, "repair")
+        found = ["correct" if record.correct else "wrong", *found, repairs]
+    cause = f" {shorten(record.cause, 200)}" if record.cause else ""
+    return f"[{made}/{total}] {name}: {', '.join(found)}, {labels.duration(record.seconds)}.{cause}"
+
+
+def trial_rows(report: Figures, width: int) -> list[Row]:
+    return block_rows(_blocks(report), width)
+
+
+def _blocks(report: Figures) -> Iterator[Block]:
+    for section in report["sections"]:
+        fault, arms = section["fault"], section["arms"]
+        yield Heading("Without faults" if fault == NO_FAULT else f"With the fault {fault}")
+        header = ["Arm", *(name.capitalize() for name in _COUNTED), "Time", "Cost"]
+        yield Table([header, *([arm, *_cells(figures)] for arm, figures in arms.items())])
+        if notes := [note for arm in arms for note in _notes(arm, arms[arm], fault)]:
+            yield Prose("", notes)
+        for pair in section["pairs"]:
+            yield Prose(f"{pair['arm']} against {pair['reference']}", list(_pair_lines(pair)))
+    judges = "; ".join(f"{arm}: {judge}" for arm, judge in report["arms"].items())
+    basis = "Time is the median and cost the mean of a whole task, judging and repairs included."
+    yield Prose("", [(f"Agent: {report['model']}. Judges: {judges}.", "dim"), (basis, "dim")])
+
+
+def _cells(figures: Figures) -> list[str]:
+    seconds, cost = figures["seconds"], figures["cost"]
+    is_priced = cost and cost["n"] == figures["runs"]
+    return [
+        *(f"{figures[name]:,}" for name in _COUNTED),
+        labels.duration(seconds["median"]) if seconds else UNKNOWN,
+        dollars(cost["mean"]) if is_priced else UNKNOWN,
+    ]
+
+
+def _notes(arm: str, figures: Figures, fault: str) -> Iterator[Span]:
+    for name, (meaning, role) in _NOTES.items():
+        if figures[name]:
+            yield f"{arm}: {count(figures[name], 'run')} {meaning}.", role
+    if fault != NO_FAULT and (spared := figures["runs"] - figures["injected"]):
+        yield f"{arm}: {count(spared, 'run')} gave the fault nothing to spoil.", "warn"
+    if arm == "cascade" and figures["verdicts"]:
+        share = f"{figures['escalated']:,} of {count(figures['verdicts'], 'verdict')} escalated"
+        untested = "" if figures["escalated"] else ", so the LLM judge behind it went untested"
+        yield f"{arm}: {share}{untested}.", "warn" if untested else ""
+
+
+def _pair_lines(pair: Figures) -> Iterator[Span]:
+    def spread(interval: list[float] | None, scale: int) -> str:
+        return " [{:+.1f}, {:+.1f}]".format(*(scale * end for end in interval)) if interval else ""
+
+    points = f"{100 * pair['difference']:+.1f} points{spread(pair['interval'], 100)}"
+    basis = f"{count(pair['n'], 'pair')} from {count(pair['clusters'], 'task')}"
+    yield f"Correct and delivered {points}, on {basis}", ""
+    finding, role = FINDINGS[pair["non_inferiority"]]
+    yield f"{finding} ({100 * pair['margin']:g} points)", role
+    seconds = pair["seconds"]
+    time = f"{seconds['median_difference']:+.1f} s{spread(seconds['interval'], 1)}"
+    yield f"Time {time}, median of pairs", ""
