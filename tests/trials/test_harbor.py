@@ -75,14 +75,15 @@ def test_checking_again_after_each_new_command_is_not_taken_for_a_loop(harbor, s
     assert sum("tool_calls" in step for step in trajectory["steps"]) == 12 + 5
 
 
-def local_environment(tmp_path, files):
+def local_environment(tmp_path, files, **options):
     from harbor.models.task.config import EnvironmentConfig
     from harbor.models.trial.paths import TrialPaths
 
     from engine.lab.harbor.local import LocalEnvironment
 
     put(folder := tmp_path / "environment", files)
-    return LocalEnvironment(folder, "task", "one", TrialPaths(tmp_path), EnvironmentConfig())
+    paths = TrialPaths(tmp_path)
+    return LocalEnvironment(folder, "task", "one", paths, EnvironmentConfig(), **options)
 
 
 @pytest.fixture
@@ -145,3 +146,10 @@ async def test_a_link_does_not_lead_a_copy_out_of_the_environment(environment, t
 def test_a_task_that_needs_an_image_is_refused(tmp_path):
     with pytest.raises(UsageError, match="needs a container image"):
         local_environment(tmp_path, {"Dockerfile": "FROM scratch\n"})
+
+
+def test_a_task_that_needs_a_closed_network_is_refused(tmp_path):
+    from harbor.models.task.config import NetworkPolicy
+
+    with pytest.raises(ValueError, match="no-network"):
+        local_environment(tmp_path, {}, network_policy=NetworkPolicy(network_mode="no-network"))
