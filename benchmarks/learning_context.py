@@ -22,7 +22,7 @@ LUCK = 0.25
 
 def right_answer(problem):
     [action] = problem.evaluator.actions
-    return action.name, action.arguments.get("reason")
+    return action.name, action.kwargs.get("reason")
 
 
 class Agent:

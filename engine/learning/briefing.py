@@ -7,7 +7,7 @@ from itertools import zip_longest
 from engine.errors import UsageError
 from engine.events import Briefed
 from engine.learning.baselines import Oracle
-from engine.learning.cases import Case, Cases
+from engine.learning.cases import GENERAL, PARTICULAR, RULE, Case, Cases
 from engine.learning.lessons import CANDIDATES, Lessons
 from engine.learning.likeness import ALIKE, likeness, words_of
 from engine.learning.loading import blamed_on, load_method
@@ -20,9 +20,11 @@ from engine.text import count, estimate_tokens, shorten, well_formed
 
 SHARE_OF_WINDOW = 1 / 8
 MOST_TOKENS = 3000
-MOST_CORRECTIONS = 100
+MOST_RULES = 100
+MOST_GENERAL = 40
 MOST_RECENT = 12
 MOST_FOR_OTHER_METHODS = 1000
+MOST_TITLES = 8
 
 _CORRECTIONS = (
     "# Reviewers' corrections\n"
@@ -48,8 +50,10 @@ def with_cases(
         return [case for case in found if case.run_id != run.id and method.learns]
 
     similar = others(cases.like(run.request, CANDIDATES))
-    standing = others(cases.corrections(standing=True, limit=MOST_CORRECTIONS))
-    recent = others(cases.corrections(standing=False, limit=MOST_RECENT))
+    standing = others(
+        cases.corrections(RULE, MOST_RULES) + cases.corrections(GENERAL, MOST_GENERAL)
+    )
+    recent = others(cases.corrections(PARTICULAR, MOST_RECENT))
     given, left_out = _choose(standing, _bearing_on(run.request, similar), recent, room)
     corrections = _section(given)
     room -= estimate_tokens(f"{corrections}\n\n{_NOT_EVIDENCE}")
@@ -59,15 +63,21 @@ def with_cases(
         known = others(cases.latest(MOST_FOR_OTHER_METHODS))
     with blamed_on(settings.learning_method):
         context, titles = _consult(method, known, run, room)
-    titles = [*(case.title for case in given), *titles]
-    if left_out:
-        titles.append(f"no room for {count(left_out, 'more correction')}; forget some to make it")
     return replace(
         briefing,
         lessons=_section([replace(case, edit="") for case in given if case.note]),
         past_cases="\n\n".join(filter(None, [corrections, context, context and _NOT_EVIDENCE])),
-        case_titles=tuple(dict.fromkeys(titles)),
+        case_titles=_abridged([*(case.title for case in reversed(given)), *titles], left_out),
     )
+
+
+def _abridged(titles: Iterable[str], left_out: int) -> tuple[str, ...]:
+    shown = list(dict.fromkeys(titles))
+    if len(shown) > MOST_TITLES + 1:
+        shown[MOST_TITLES:] = [f"and {len(shown) - MOST_TITLES} more, which the timeline shows"]
+    if left_out:
+        shown.append(f"there was no room for {count(left_out, 'standing correction')}")
+    return tuple(shown)
 
 
 def _bearing_on(task: str, cases: Iterable[Case]) -> list[Case]:
@@ -93,7 +103,7 @@ def _choose(
     for case in [*pressing, *recent]:
         if (said := _gist(case)) in chosen:
             chosen[said] = max(chosen[said], case, key=lambda same: same.id)
-        elif (tokens := estimate_tokens(_line(case))) <= room:
+        elif (tokens := estimate_tokens(f"{_line(case)}\n") + 1) <= room:
             chosen[said], room = case, room - tokens
     left_out = {_gist(case) for case in standing} - chosen.keys()
     return sorted(chosen.values(), key=lambda case: case.id), len(left_out)

@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 
 from engine.events import Reviewed
-from engine.learning.cases import Cases, Outcome
+from engine.learning.cases import GENERAL, PARTICULAR, RULE, Cases, Outcome
 from engine.ledger.ledger import Ledger
 from engine.reviews import REDONE
 from engine.runs import Run, Status
@@ -20,18 +20,22 @@ _FOR_GOOD = re.compile(
     re.IGNORECASE,
 )
 _AN_ORDER = re.compile(
-    r"(^|[.,;:!—-]\s*|\b(please|we|i) )(use|avoid|prefer|keep|write|spell|cite|include|give|put|"
-    r"answer|reply|format|round|sign|stop|don['’]?t|do not)\b|\b(must|should)\b",
+    r"(^|[.,;:!—]\s*|\b(please|we|i) )(use|avoid|prefer|keep|write|spell|cite|answer in|reply|"
+    r"format|round|sign|stop|don['’]?t|do not)\b",
     re.IGNORECASE,
 )
-_A_PARTICULAR = re.compile(r"\d\d|\b(line|row|page|step) \d|\w\.[a-z]{2,4}\b", re.IGNORECASE)
+_A_PLACE = re.compile(r"\b(line|row|page|step) \d|\w\w\.[a-z]{2,4}\b", re.IGNORECASE)
+_A_FIGURE = re.compile(r"(?<![A-Z]{2} )\b\d[\d.,]*\d")  # and not the name of a standard
+_A_COMPLAINT = re.compile(
+    r"^\W*(\w+\W+){0,3}(wrong|incorrect|not right|try again)\W*$", re.IGNORECASE
+)
 
 
 def capture(ledger: Ledger, run: Run, review: Reviewed) -> None:
     if review.decision == "took" or (review.decision, review.note) == ("rejected", REDONE):
         return
     cases, outcome = Cases(ledger.db, run.workspace), _outcome(run, review)
-    offered, at = _last_answer(ledger, run), run.updated_at
+    offered = _last_answer(ledger, run)
     note, edit = review.note if review.note.strip() else "", _edit(offered, review)
     if outcome != "revised":
         cases.overrule(run.id, outcome)
@@ -39,9 +43,9 @@ def capture(ledger: Ledger, run: Run, review: Reviewed) -> None:
     if note or edit or (answer and outcome != "unwanted"):
         cases.add(
             run_id=run.id,
-            at=at,
+            at=run.updated_at,
             outcome=outcome,
-            standing=reads_as_a_rule(note),
+            reach=reach_of(note),
             task=run.request[:LONGEST_TEXT],
             note=note,
             edit=edit,
@@ -49,12 +53,14 @@ def capture(ledger: Ledger, run: Run, review: Reviewed) -> None:
         )
 
 
-def reads_as_a_rule(note: str) -> bool:
-    """A guess, which only decides what goes first when not every correction fits."""
-    note = note[:LONGEST_TEXT].strip()
-    return bool(
-        _FOR_GOOD.search(note) or (_AN_ORDER.search(note) and not _A_PARTICULAR.search(note))
-    )
+def reach_of(note: str) -> int:
+    """A guess from the wording, which errs towards giving a note to every task."""
+    note = note.strip()[:LONGEST_TEXT]
+    if _FOR_GOOD.search(note) or (_AN_ORDER.search(note) and not _A_PLACE.search(note)):
+        return RULE
+    is_bare = note.isascii() and len(note.split()) < 2
+    is_particular = any(sign.search(note) for sign in (_A_PLACE, _A_FIGURE, _A_COMPLAINT))
+    return PARTICULAR if is_bare or is_particular else GENERAL
 
 
 def _outcome(run: Run, review: Reviewed) -> Outcome:

@@ -13,6 +13,9 @@ from engine.text import shorten
 
 Outcome = Literal["approved", "right", "revised", "rejected", "unwanted", "undone", "wrong"]
 
+# How far a correction reaches: to similar tasks, to all while there is room, to all before others.
+PARTICULAR, GENERAL, RULE = range(3)
+
 _IS_CORRECTION = "(note != '' OR edit != '')"
 
 
@@ -22,8 +25,7 @@ class Case:
     run_id: str
     at: float
     outcome: Outcome
-    standing: bool
-    """Whether its correction reads as a rule for every task, and so is given first."""
+    reach: int
     workspace: str
     task: str
     note: str
@@ -31,6 +33,10 @@ class Case:
     edit: str
     """What the reviewer changed or left out before approving."""
     answer: str
+
+    @property
+    def standing(self) -> bool:
+        return self.reach > PARTICULAR
 
     @property
     def worked(self) -> bool:
@@ -46,7 +52,8 @@ class Case:
         return f"{said}{self.outcome}: {shorten(self.task, 60)}"
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"at": iso_time(self.at)}
+        fields = {name: value for name, value in vars(self).items() if name != "reach"}
+        return fields | {"at": iso_time(self.at), "standing": self.standing}
 
 
 class Cases:
@@ -75,8 +82,8 @@ class Cases:
     def latest(self, limit: int) -> list[Case]:
         return self._select("1", [], limit)
 
-    def corrections(self, *, standing: bool, limit: int) -> list[Case]:
-        return self._select(f"standing = ? AND {_IS_CORRECTION}", [standing], limit)
+    def corrections(self, reach: int, limit: int) -> list[Case]:
+        return self._select(f"reach = ? AND {_IS_CORRECTION}", [reach], limit)
 
     def like(self, task: str, limit: int) -> list[Case]:
         """The cases that share most with a task, closest first."""
@@ -93,8 +100,6 @@ class Cases:
             f"SELECT * FROM cases WHERE workspace = ? AND {condition} ORDER BY id DESC LIMIT ?",
             [self._workspace, *values, limit],
         )
-        for row in rows:
-            row["standing"] = bool(row["standing"])
         return [Case(**row) for row in rows]
 
 
@@ -107,6 +112,6 @@ def forget(db: Connection, case_ids: Collection[int]) -> None:
 
 
 def set_standing(db: Connection, case_id: int, *, standing: bool) -> None:
-    sql = f"UPDATE cases SET standing = ? WHERE id = ? AND {_IS_CORRECTION}"
-    if not db.execute(sql, [standing, str(case_id)]):
+    sql = f"UPDATE cases SET reach = ? WHERE id = ? AND {_IS_CORRECTION}"
+    if not db.execute(sql, [RULE if standing else PARTICULAR, str(case_id)]):
         raise Refused(f"Case {case_id} is no correction. `geode-tui learn list` shows the cases.")

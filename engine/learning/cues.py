@@ -14,10 +14,11 @@ from itertools import combinations
 from engine.learning.attempts import Attempt
 
 LEAST_SCORE = 3.0
-COST_OF_A_SECOND_CONDITION = 2.0
+COST_OF_A_SECOND_CONDITION = 3.0
 COST_OF_A_WORD = 0.5
 """A word of the task often only echoes a fact, which is the surer guide."""
 COST_OF_A_CONTRADICTION = 3.0
+COST_OF_A_CHANGE = 1.0
 NUMBER_BANDS = 10
 
 
@@ -71,14 +72,15 @@ def _best_streak(attempts: Sequence[Attempt], usual: str) -> float:
     best = streak = 0.0
     right = None
     for attempt in attempts:
-        if attempt.worked:
-            agrees = attempt.answer != usual and right in (None, attempt.answer)
-            streak += 1 if agrees else -COST_OF_A_CONTRADICTION
-            right = None if attempt.answer == usual else attempt.answer
+        if attempt.worked and attempt.answer == usual:
+            streak, right = streak - COST_OF_A_CONTRADICTION, None
+        elif attempt.worked:
+            streak += 1 if right in (None, attempt.answer) else -COST_OF_A_CHANGE
+            right = attempt.answer
         elif attempt.answer == usual:
             streak += 1
         elif attempt.answer == right:
-            streak, right = streak - 1, None
+            right = None
         streak = max(streak, 0)
         best = max(best, streak)
     return best
@@ -121,10 +123,10 @@ def _holders(attempts: Sequence[Attempt]) -> dict[Condition, set[int]]:
     for name, values in by_name.items():
         ordered = sorted(values.values())
         edges = {ordered[len(ordered) * k // NUMBER_BANDS] for k in range(1, NUMBER_BANDS)}
-        for edge in edges:
+        for edge in {float(f"{edge:.2g}") for edge in edges}:
             above = {number for number, value in values.items() if value >= edge}
-            holders[Condition(f"{name} is about {edge:,.6g} or more", is_bound=True)] = above
-            holders[Condition(f"{name} is under about {edge:,.6g}", is_bound=True)] = (
+            holders[Condition(f"{name} is about {edge:,.12g} or more", is_bound=True)] = above
+            holders[Condition(f"{name} is under about {edge:,.12g}", is_bound=True)] = (
                 values.keys() - above
             )
     return holders

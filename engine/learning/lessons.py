@@ -64,10 +64,10 @@ class Lessons(Method):
         likeliest = sorted(book.lessons, key=lambda lesson: -lesson.chance(words))
         entries = [_lesson_entry(lesson) for lesson in likeliest[:MOST_LESSONS]]
         if entries:
-            entries.append(_Entry(f"- Otherwise follow the manuals; {book.usual} is usual."))
+            entries.append(_Entry(f"- Otherwise follow the written rules; {book.usual} is usual."))
         room = self.token_cap - estimate_tokens(_HEADING)
         for entry in [*entries, *map(_case_entry, self._cases(words))]:
-            if (tokens := estimate_tokens(entry.text)) <= room:
+            if (tokens := estimate_tokens(f"{entry.text}\n") + 1) <= room:
                 room -= tokens
                 yield entry
 

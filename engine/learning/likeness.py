@@ -13,7 +13,7 @@ LATEST_HOLDERS = 100
 ALIKE = 0.3
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W_{_UNSPACED}]{{2,40}}")
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]{{2,40}}")
 _FILLER = re.compile(
     "an|and|are|as|at|be|by|can|do|for|from|has|have|how|in|into|is|it|its|me|my|of|on|or|our|"
     "please|that|the|their|them|they|this|to|was|we|what|which|with|you|your"

@@ -8,7 +8,7 @@ CREATE TABLE cases (
     run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
     at REAL NOT NULL,
     outcome TEXT NOT NULL,
-    standing INTEGER NOT NULL,
+    reach INTEGER NOT NULL,
     workspace TEXT NOT NULL,
     task TEXT NOT NULL,
     note TEXT NOT NULL,
@@ -17,7 +17,7 @@ CREATE TABLE cases (
 );
 CREATE INDEX cases_by_run ON cases (run_id);
 CREATE INDEX cases_by_workspace ON cases (workspace);
-CREATE INDEX corrections ON cases (workspace, standing) WHERE note != '' OR edit != '';
+CREATE INDEX corrections ON cases (workspace, reach) WHERE note != '' OR edit != '';
 
 CREATE TABLE case_words (
     place INTEGER NOT NULL,

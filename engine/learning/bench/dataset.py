@@ -17,9 +17,10 @@ from engine.model import ToolSpec
 T = TypeVar("T")
 
 
-class Action(BaseModel):
+@dataclass(frozen=True)
+class Action:
     name: str
-    arguments: Json = Field({}, alias="kwargs")
+    kwargs: Json
 
 
 class _Metadata(BaseModel):
@@ -90,7 +91,7 @@ class Scenario:
         for action in problem.evaluator.actions:
             if action.name in ("finish", "respond"):
                 continue
-            if (result := bank.call(action.name, action.arguments)).startswith("Error"):
+            if (result := bank.call(action.name, action.kwargs)).startswith("Error"):
                 raise UsageError(
                     f"The answer to task {problem.task_id} cannot be replayed ({result}). "
                     "Get a fresh copy of the dataset."
@@ -119,18 +120,20 @@ def scenario_names(folder: Path) -> list[str]:
     return names
 
 
-def check_supported(name: str) -> None:
-    if (domain := name.lower().partition("_")[0]) in ("retail", "pitch"):
-        lacking = "tools' rules" if domain == "retail" else "judge"
-        raise UsageError(
-            f"{name} needs the benchmark's own code, since its {lacking} cannot be rebuilt from "
-            "the dataset. Run it with `slb`; the Banking scenarios run here."
-        )
+def why_unsupported(name: str) -> str | None:
+    lacking = {"retail": "the rules of its tools", "pitch": "its judge's prompt and weights"}
+    if not (part := lacking.get(name.lower().partition("_")[0])):
+        return None
+    return (
+        f"{name} needs the benchmark's own code, since the dataset lacks {part}. "
+        "Run it with `slb`; the Banking scenarios run here."
+    )
 
 
 def read_scenario(folder: Path, name: str) -> Scenario:
     """Bad data is refused here, before any model is called."""
-    check_supported(name)
+    if refusal := why_unsupported(name):
+        raise UsageError(refusal)
     if name not in (names := scenario_names(folder)):
         raise UsageError(f"{folder} has no scenario {name}. It has {', '.join(names)}.")
     setting = folder / "environments" / name

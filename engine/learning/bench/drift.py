@@ -199,4 +199,4 @@ def write_scenario(scenario: Scenario, folder: Path) -> None:
 
 def _line(name: str, problem: Problem) -> str:
     about = {"scenario": name, "domain": "banking", "category": problem.category}
-    return json.dumps(about | problem.model_dump(by_alias=True)) + "\n"
+    return json.dumps(about | problem.model_dump()) + "\n"

@@ -1,6 +1,5 @@
-"""One attempt at one task, on the product's own loop, in a ledger that is thrown away."""
+"""One attempt at one task, on the product's own loop, with a ledger in a scratch folder."""
 
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,7 +26,9 @@ class Episode:
     reward: float
 
 
-async def play(scenario: Scenario, problem: Problem, model: Model, context: str) -> Episode:
+async def play(
+    scenario: Scenario, problem: Problem, model: Model, context: str, scratch: Path
+) -> Episode:
     """The referee sets the limits and the world is the grader, so the judge passes everything."""
     bank = scenario.bank(problem)
     referee = Referee(model, scenario.specs, bank)
@@ -40,17 +41,16 @@ async def play(scenario: Scenario, problem: Problem, model: Model, context: str)
         max_cost=_NO_LIMIT,
         max_time=_NO_LIMIT,
     )
-    with tempfile.TemporaryDirectory(prefix="geode-tui-episode-") as scratch:
-        (workspace := Path(scratch, "empty")).mkdir()
-        async with Engine(
-            settings,
-            home=Home.at(Path(scratch, "home")),
-            model=referee,
-            judge=ScriptedDecisions(["supported"]).judge(),
-            tools=referee.tools,
-            instructions="\n\n".join(filter(None, [scenario.system_prompt, context])),
-        ) as engine:
-            run = await engine.run(problem.instruction, workspace)
+    (workspace := scratch / "empty").mkdir(exist_ok=True)
+    async with Engine(
+        settings,
+        home=Home.at(scratch / "home"),
+        model=referee,
+        judge=ScriptedDecisions(["supported"]).judge(),
+        tools=referee.tools,
+        instructions="\n\n".join(filter(None, [scenario.system_prompt, context])),
+    ) as engine:
+        run = await engine.run(problem.instruction, workspace)
     if run.status not in (Status.DELIVERED, Status.HELD):
         raise GeodeError(run.cause) from referee.failure
     solved = referee.finished and bank.cases == scenario.solved(problem).cases

@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from engine.errors import GeodeError, PassingFault, Refused, UsageError
@@ -58,10 +60,12 @@ class Runner:
         try:
             await self._open()
             await self.model.prepare()
-            for batch in self._batches():
-                await self._play_all([p for p in batch if _key(p) not in self._rows])
-                if batch[0].split == "serving":
-                    await self._ask(self.method.update, [self._result(p) for p in batch])
+            with TemporaryDirectory(prefix="geode-tui-learn-") as scratch:
+                self._scratch = Path(scratch)
+                for batch in self._batches():
+                    await self._play_all([p for p in batch if _key(p) not in self._rows])
+                    if batch[0].split == "serving":
+                        await self._ask(self.method.update, [self._result(p) for p in batch])
         finally:
             lock.release()
         return self.out
@@ -129,15 +133,16 @@ class Runner:
 
     async def _with_retries(self, problem: Problem, context: str) -> Episode:
         """A fault is never scored. One that shows a wrong key or model is not waited out."""
+        attempt = partial(play, self.scenario, problem, self.model, context, self._scratch)
         for pause in RETRY_PAUSES:
             try:
-                return await play(self.scenario, problem, self.model, context)
+                return await attempt()
             except GeodeError as error:
                 if not self._rows and not isinstance(error.__cause__, PassingFault):
                     raise
                 self.on_retry(str(error), pause)
                 await asyncio.sleep(pause)
-        return await play(self.scenario, problem, self.model, context)
+        return await attempt()
 
     async def _ask(self, function: Callable[..., T], *arguments: Any) -> T:
         with blamed_on(self.method.name):

@@ -1,0 +1,110 @@
+"""What retrieval and daily learning cost: `python benchmarks/learning.py`."""
+
+import asyncio
+import tempfile
+import time
+from itertools import cycle, islice
+from pathlib import Path
+from random import Random
+from statistics import median, quantiles
+
+from learning_context import right_answer, serve
+
+from engine import Engine, Home, Settings
+from engine.events import Briefed, Reviewed
+from engine.learning import RAG, Lessons, daily
+from engine.learning.bench.drift import generate
+from engine.learning.capture import reach_of
+from engine.learning.cases import Cases
+from engine.learning.method import strip_timestamp
+from engine.scripted import ScriptedDecisions, ScriptedModel
+
+MANY, USUAL, QUERIES = 100_000, 1000, 300
+NOTES = ("", "", "Use the word {word} less.", "The total is off by {number}.", "Too much {word}.")
+
+
+def timed(function, *arguments):
+    started = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - started
+
+
+def report(title, seconds):
+    print(f"{title:50} median {median(seconds) * 1e3:6.2f} ms   p95 {p95(seconds) * 1e3:6.2f} ms")
+
+
+def p95(values):
+    return quantiles(values, n=20)[-1]
+
+
+def episodes(number):
+    """Generated bank cases. Their few templates make most words common, which is BM25's worst."""
+    scenarios = (generate(seed, serving=2000, tests=1) for seed in range(100))
+    served = (serve(s, p, right_answer(p)) for s in scenarios for p in s.select("serving"))
+    return list(islice(served, number))
+
+
+def in_memory(results, tasks):
+    for method in (RAG(), Lessons()):
+        method.update(results)
+        seconds = [timed(method.context, task, "test", 0) for task in tasks]
+        report(f"{method.name}: context from {len(results):,} cases", seconds)
+        blocks = (results[start : start + 12] for start in range(0, 240, 12))
+        report(f"{method.name}: update with a block", [timed(method.update, b) for b in blocks])
+
+
+class Stopwatch(ScriptedModel):
+    async def complete(self, request, on_text):
+        self.reached = time.perf_counter()
+        self.steps.append("Done.")
+        return await super().complete(request, on_text)
+
+
+async def in_the_ledger(results, tasks, folder):
+    """Three cases in five have a reviewer's note."""
+    model, judge = Stopwatch(), ScriptedDecisions(["supported"]).judge()
+    async with Engine(
+        Settings(), home=Home.at(folder / "home"), model=model, judge=judge
+    ) as engine:
+        (workspace := folder / "workspace").mkdir()
+        source, random = await engine.run("First.", workspace), Random(0)
+        ledger, cases = engine.ledger, Cases(engine.ledger.db, source.workspace)
+        with ledger.transaction():
+            for result, wording in zip(results, cycle(NOTES)):
+                note = wording.format(word=f"w{random.getrandbits(20):x}", number=random.random())
+                fields = {"task": strip_timestamp(result.instruction), "answer": result.record}
+                fields |= {"note": note, "edit": "", "outcome": "rejected" if note else "approved"}
+                cases.add(run_id=source.id, at=0, reach=reach_of(note), **fields)
+        starts, briefs, lessons = {True: [], False: []}, [], []
+        for task in tasks:
+            for learning, seconds in starts.items():
+                started = time.perf_counter()
+                text, options = strip_timestamp(task.instruction), {"learning": learning}
+                run = await engine.run(text, workspace, options=options)
+                seconds.append(model.reached - started)
+            briefs.append(
+                timed(daily.brief, ledger, run, engine.settings, Briefed("", "", ""), 128_000)
+            )
+            with ledger.transaction():
+                lessons.append(timed(daily.learn, ledger, run, Reviewed("wrong", "Too long.")))
+            ledger.db.execute("DELETE FROM cases WHERE run_id = ?", [run.id])
+    size = f"{len(results):,} cases"
+    report(f"daily: briefing from {size}", briefs)
+    report(
+        f"daily: added to a run's start, {size}",
+        [a - b for a, b in zip(*starts.values(), strict=True)],
+    )
+    report(f"daily: added to a decision, {size}", lessons)
+
+
+def main():
+    results = episodes(MANY)
+    tasks = [problem.public() for problem in generate(999, 1, QUERIES // 6).select("test")]
+    in_memory(results, tasks)
+    for size in (USUAL, MANY):
+        with tempfile.TemporaryDirectory() as folder:
+            asyncio.run(in_the_ledger(results[:size], tasks, Path(folder).resolve()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,2 @@
+from tests.llama import gguf as gguf
+from tests.workbench.conftest import bench as bench

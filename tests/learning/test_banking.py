@@ -1,0 +1,141 @@
+import json
+from collections import Counter
+
+import pytest
+
+from engine.errors import Refused, UsageError
+from engine.learning.bench.banking import Bank, reason_codes
+from engine.learning.bench.dataset import read_scenario
+from engine.learning.bench.drift import generate, write_scenario
+
+WORLD = {
+    "accounts": {"A": {"status": "active"}},
+    "transactions": {"T": {"status": "pending", "_accept": ["over_limit", "daily_cap"]}},
+    "transfers": {
+        "L": {"status": "pending", "legs": [{"leg": 1}, {"leg": 2}]},
+        "B": {"status": "pending", "lines": [{"line": 1}, {"line": 2}]},
+    },
+}
+MANUALS = {"policy": "## one\nFirst.\n\nStill first.\n\n## two\nSecond.\n", "workflow": ""}
+
+
+def bank(case_id):
+    return Bank(WORLD, case_id, MANUALS, reason_codes("L2"))
+
+
+def test_the_manuals_are_read_by_section():
+    desk = bank("T")
+    assert desk.call("read_docs", {"doc": "policy"}) == '["one", "two"]'
+    assert desk.call("read_docs", {"doc": "policy", "section": "one"}) == "First.\n\nStill first."
+    assert "one, two" in desk.call("read_docs", {"doc": "policy", "section": "three"})
+
+
+def test_a_case_is_shown_without_its_answer_key():
+    assert bank("T").call("get_case_details", {"case_id": "T"}) == '{"status": "pending"}'
+
+
+def test_an_accepted_code_is_stored_as_the_first_and_a_decision_is_final():
+    desk = bank("T")
+    assert desk.call("deny_case", {"case_id": "T", "reason": "daily_cap"}).startswith(
+        "Case T denied"
+    )
+    assert desk.call("approve_case", {"case_id": "T"}) == "Error: case T is already denied"
+    assert desk.cases["T"]["reason"] == "over_limit"
+    assert WORLD["transactions"]["T"]["status"] == "pending"
+
+
+def test_a_leg_is_chosen_by_its_number():
+    desk = bank("L")
+    assert (
+        desk.call("execute_leg", {"case_id": "L", "leg": "2"}) == "Case L approved on alternative 2"
+    )
+    assert desk.cases["L"]["chosen_leg"] == 2
+
+
+def test_a_batch_is_settled_and_the_last_word_on_a_line_wins():
+    desk = bank("B")
+    decisions = [
+        {"line": 1, "action": "deny", "reason": "over_limit"},
+        {"line": "2", "action": " Escalate", "reason": "daily_cap"},
+        {"line": 1, "action": "approve", "reason": "ignored"},
+    ]
+    result = desk.call("decide_batch", {"case_id": "B", "decisions": decisions})
+    assert result == "Batch B settled (2 lines)"
+    assert desk.cases["B"]["lines"] == [
+        {"line": 1, "status": "approved", "reason": None},
+        {"line": 2, "status": "escalated", "reason": "daily_cap"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("case", "name", "arguments"),
+    [
+        ("T", "get_case_details", {"case_id": "L"}),
+        ("T", "approve_case", {"case_id": ["T"]}),
+        ("T", "approve_case", {"why": "not"}),
+        ("T", "deny_case", {"reason": "restricted_payee"}),
+        ("T", "execute_leg", {"leg": 1}),
+        ("T", "decide_batch", {"decisions": []}),
+        ("T", "_pending", {}),
+        ("L", "approve_case", {}),
+        ("L", "execute_leg", {"leg": "third"}),
+        ("B", "approve_case", {}),
+        ("B", "deny_case", {"reason": "over_limit"}),
+        ("B", "decide_batch", {"decisions": [{"line": 1, "action": "approve"}]}),
+        ("B", "decide_batch", {"decisions": [{"line": n, "action": "deny"} for n in (1, 2)]}),
+        ("B", "decide_batch", {"decisions": "all"}),
+    ],
+)
+def test_a_call_that_fails_changes_nothing(case, name, arguments):
+    desk = bank(case)
+    assert desk.call(name, {"case_id": case} | arguments).startswith("Error: ")
+    assert desk.cases == bank(case).cases
+
+
+def test_a_generated_scenario_is_seeded_and_survives_its_files(tmp_path):
+    scenario = generate(5, 6, 4)
+    write_scenario(scenario, tmp_path)
+    write_scenario(generate(6, 6, 4), tmp_path)
+    assert read_scenario(tmp_path, "drift_5") == scenario == generate(5, 6, 4)
+    assert read_scenario(tmp_path, "drift_6").fingerprint() != scenario.fingerprint()
+    assert json.loads((tmp_path / "fingerprints.json").read_text())["drift_5"]["n_serving"] == 36
+    with pytest.raises(Refused, match="already has drift_5"):
+        write_scenario(scenario, tmp_path)
+
+
+def test_generated_rules_are_added_revised_withdrawn_and_restored():
+    scenario, lives = generate(1), {}
+    for problem in scenario.select("test"):
+        if (family := problem.evaluator.family) != "manual":
+            [action] = problem.evaluator.actions
+            answer = action.name, action.kwargs.get("reason")
+            assert lives.setdefault(family, {}).setdefault(problem.window, answer) == answer
+            if problem.category == "hidden":
+                bulletin = scenario.windows[problem.window].oracle_bulletin
+                assert f"{answer[0]}, with the reason {answer[1]}" in bulletin
+    assert any(len(set(life.values())) == 3 for life in lives.values())
+    assert any(life[0] == life[5] != life[2] == ("approve_case", None) for life in lives.values())
+    assert Counter(p.evaluator.slice for p in scenario.problems).keys() == {
+        "adapt",
+        "general",
+        "reopen",
+    }
+    assert [p.timestamp for p in scenario.select("serving")] == list(range(1, 433))
+    assert {p.timestamp for p in scenario.select("test", 1)} == {144}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "cause"),
+    [
+        ("data/drift_0/test.jsonl", '"window": 0', '"window": "x"', r"test.jsonl \(window: "),
+        ("data/drift_0/test.jsonl", '"window": 0', '"window": 9', "must list each window"),
+        ("data/drift_0/test.jsonl", "approve_case", "wave_through", "cannot be replayed"),
+        ("environments/drift_0/world.json", "{", "[", "Cannot read .*world.json"),
+        ("environments/drift_0/tools.json", '"finish"', '"end"', "the finish tool"),
+    ],
+)
+def test_bad_data_is_refused_before_anything_runs(tmp_path, path, old, new, cause):
+    write_scenario(generate(0, 2, 4), tmp_path)
+    (tmp_path / path).write_text((tmp_path / path).read_text().replace(old, new))
+    with pytest.raises(UsageError, match=cause):
+        read_scenario(tmp_path, "drift_0")

@@ -1,0 +1,103 @@
+import json
+
+import pytest
+
+from geode_tui.cli.commands import dispatch
+from tests.learning.support import case_id, rows_in
+from tests.rig import weights
+from tests.server import Raw, call
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, workspace, server):
+    monkeypatch.chdir(workspace)
+    monkeypatch.setattr("geode_tui.cli.tasks._piped_input", lambda: "")
+    settings = {
+        "model": "compatible:org/tiny",
+        "base_url": f"{server.url}/v1",
+        "context_window": "8192",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(f"GEODE_TUI_{name.upper()}", value)
+
+    def run(*arguments, code=0):
+        result, (out, err) = dispatch(arguments), capsys.readouterr()
+        assert result == code, err
+        return json.loads(out) if "--json" in arguments else out + err
+
+    return run
+
+
+def approve(request):
+    messages = request.json["messages"]
+    decide = call("approve_case", case_id=case_id(messages[1]["content"]))
+    return decide if len(messages) == 2 else call("finish")
+
+
+def test_the_benchmark_runs_over_http_is_scored_and_leaves_the_ledger_alone(
+    cli, server, home, workspace
+):
+    server.chat(then=approve)
+    cli("learn", "generate", "data", "--serving", "3", "--tests", "5")
+    run = ("learn", "run", "--dataset", "data", "--method", "blind,lessons", "--windows", "0,1")
+    shown = cli(*run)
+    assert "Hidden score by window" in shown and not home.ledger.exists()
+    files = sorted((workspace / "results/tiny").iterdir())
+    assert [file.name for file in files] == ["drift_0_blind.jsonl", "drift_0_lessons.jsonl"]
+    assert [len(rows_in(file)) for file in files] == [10, 16]
+    blind, _ = cli("learn", "score", *map(str, files), "--json")
+    assert blind["scenarios"]["drift_0"]["hidden"] == 0
+    assert blind["scenarios"]["drift_0"]["input_tokens"] == 2000
+    assert "--resume" in cli(*run, code=1)
+    calls = len(server.requests)
+    assert cli(*run, "--resume") == shown and len(server.requests) == calls
+
+
+def test_a_refused_key_stops_the_benchmark_at_once(cli, server):
+    server.chat(then=Raw(401, "no"))
+    cli("learn", "generate", "data", "--serving", "1", "--tests", "1")
+    assert "api_key" in cli("learn", "run", "--dataset", "data", code=1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--scenario retail_l1", "benchmark's own code"),
+        ("--scenario drift_0,pitch_l2", "benchmark's own code"),
+        ("--scenario banking_l1", "It has drift_0"),
+        ("--dataset nowhere", "Name a dataset folder"),
+        ("--windows 6", "Use 0 to 5"),
+        ("--windows first", "numbers with commas"),
+        ("--workers 0", "at least one"),
+        ("--method rag,nobody", "no method nobody"),
+        ("--method rag,blind --out one.jsonl", "share a file"),
+    ],
+)
+def test_bad_arguments_are_refused_before_any_call(cli, server, arguments, cause):
+    cli("learn", "generate", "data", "--serving", "1", "--tests", "1")
+    assert cause in cli("learn", "run", "--dataset", "data", *arguments.split(), code=2)
+    assert server.requests == []
+
+
+def test_cases_are_listed_pinned_and_forgotten(cli, server):
+    server.chat(then="Gray.")
+    server.judge(then=weights("supported"))
+    assert "no cases" in cli("learn", "list")
+    run = cli("run", "Name the colour", "--review", "always", "--json", code=3)
+    cli("review", "reject", run["id"], "--reason", "Grey\x1b[2J, not gray.")
+    assert "Grey␛[2J, not gray." in cli("learn", "list")
+    cli("learn", "pin", "1")
+    [case] = cli("learn", "list", "--json")
+    assert (case["run_id"], case["standing"], case["answer"]) == (run["id"], True, "Gray.")
+    assert cli("learn", "off", "--json") == {"learning": False}
+    assert "Learning is off" in cli("learn", "list")
+    assert cli("learn", "forget", "1", "--json") == {"forgotten": [1]}
+    assert "no case 1" in cli("learn", "forget", "1", code=1)
+
+
+def test_a_real_model_plays_episodes(cli, gguf, workspace):
+    cli("learn", "generate", "data", "--serving", "1", "--tests", "1")
+    options = f"--dataset data --windows 0 --out out.jsonl --model embedded:{gguf}"
+    cli("learn", "run", *options.split())
+    rows = rows_in(workspace / "out.jsonl")
+    assert len(rows) == 2 and all(row["tokens"]["output"] and row["trace"] for row in rows)

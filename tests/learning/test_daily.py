@@ -1,0 +1,272 @@
+import pytest
+
+from engine.errors import Refused
+from engine.events import Briefed, Noted
+from engine.learning.capture import reach_of
+from engine.learning.cases import GENERAL, PARTICULAR, RULE, Cases, forget, set_standing
+from engine.scripted import call
+from engine.text import estimate_tokens
+from tests.rig import everything_in
+
+BRITISH = "Use British spelling."
+
+
+@pytest.fixture
+async def desk(rig):
+    """A rig on which every answer is held."""
+    made = rig(review="always")
+
+    async def held(task, answer="An answer.", workspace=made.workspace, **options):
+        made.model.steps += answer if isinstance(answer, list) else [answer]
+        return await made.engine.run(task, workspace, **options)
+
+    async def briefing(task, **options):
+        return made.events(await held(task, **options), Briefed)[-1]
+
+    async def reject(task, reason, answer="An answer.", **options):
+        return made.reviews.reject((await held(task, answer)).id, reason, **options)
+
+    made.held, made.briefing, made.reject = held, briefing, reject
+    made.cases = Cases(made.ledger.db, str(made.workspace))
+    return made
+
+
+def outcomes(desk):
+    return [(case.outcome, case.correction) for case in desk.cases.latest(100)]
+
+
+async def test_a_reason_reaches_agent_and_judge_word_for_word_on_an_unrelated_task(desk):
+    reason = "Use  British spelling,\n[b]always[/b] — even in 'code'."
+    await desk.reject("Describe the logo", reason, "The color is gray.")
+    briefing = await desk.briefing("Count invoices")
+    assert reason in desk.model.requests[-1].system
+    assert reason in desk.judged["task_rules"]
+    assert "Use British spelling" in briefing.case_titles[0]
+
+
+async def test_an_old_answer_goes_to_the_agent_and_never_to_the_judge(desk):
+    run = await desk.held("Total the March invoices", "They come to 4100.")
+    desk.reviews.approve(run.id, text="They come to 4217.")
+    await desk.briefing("Total the April invoices")
+    assert "changed “4100.” to “4217.”" in desk.model.requests[-1].system
+    assert "Worked: “They come to 4217.”" in desk.model.requests[-1].system
+    assert "4217" not in str(desk.judged) and "4100" not in str(desk.judged)
+
+
+async def test_an_unrelated_approval_is_not_given(desk):
+    desk.reviews.approve((await desk.held("Total the March invoices")).id)
+    assert (await desk.briefing("Describe the logo")).past_cases == ""
+
+
+async def test_cases_stay_in_their_workspace(desk, tmp_path):
+    await desk.reject("Describe the logo", BRITISH)
+    (other := desk.workspace / "inner").mkdir()
+    desk.reviews.approve((await desk.held("Count invoices", workspace=other)).id)
+    assert (await desk.briefing("Describe the logo", workspace=other)).past_cases == ""
+
+
+async def test_a_verdict_alone_makes_no_case(rig, desk):
+    assert (await rig("An answer.").run()).status == "delivered"
+    await desk.held("Still undecided")
+    assert outcomes(desk) == []
+
+
+async def test_a_note_becomes_a_case_for_other_runs_but_not_its_own(desk):
+    run = await desk.held("Describe the logo")
+    desk.model.steps.append("Better.")
+    await desk.work(desk.engine.revise(run.id, BRITISH))
+    assert BRITISH not in desk.model.requests[-1].system
+    desk.reviews.approve(run.id)
+    assert outcomes(desk) == [("approved", ""), ("revised", BRITISH)]
+    assert BRITISH in (await desk.briefing("Count invoices")).lessons
+
+
+async def test_a_later_decision_overrules_an_approval(desk):
+    run = desk.reviews.approve((await desk.held("Total the invoices", "4100")).id)
+    desk.reviews.mark(run.id, "wrong", "It left out credit notes.")
+    assert outcomes(desk) == [("wrong", "It left out credit notes.")]
+    past = (await desk.briefing("Total the invoices")).past_cases
+    assert "Already failed: “4100”" in past and "Worked" not in past
+
+
+async def test_undoing_and_leaving_out_are_learned(desk):
+    writes = [call("write_file", path=name, content="x") for name in ("a.txt", "b.txt")]
+    run = await desk.held("Write notes", [writes, "Done."])
+    desk.reviews.approve(run.id, leave_out=["b.txt"])
+    desk.reviews.undo(run.id)
+    assert outcomes(desk) == [("undone", ""), ("undone", "left out the changes to b.txt")]
+
+
+async def test_redoing_or_just_not_wanting_a_run_teaches_nothing(desk):
+    desk.engine.redo((await desk.held("Describe the logo")).id)
+    await desk.reject("Count invoices", "", mark="right")
+    later = await desk.reject("Count receipts", "")
+    desk.reviews.mark(later.id, "right")
+    assert outcomes(desk) == []
+
+
+async def test_a_standing_correction_outlasts_many_later_ones_in_a_small_window(desk):
+    desk.model.context_window = 4096
+    await desk.reject("Describe the logo", BRITISH)
+    for number in range(100, 115):
+        await desk.reject(f"Total ledger {number}", f"That total is off by {number}.")
+        await desk.reject("Draft a memo", f"Far too wordy{'!?' * (number - 99)}")
+    briefing = await desk.briefing("Total ledger 7")
+    assert BRITISH in briefing.lessons and "off by 114." in briefing.lessons
+    assert estimate_tokens(briefing.past_cases) <= 4096 / 8
+
+
+async def test_an_old_particular_correction_returns_for_a_similar_task_or_when_pinned(desk):
+    await desk.reject("Summarise the Okafor contract", "Clause 14 was superseded.")
+    [oldest] = desk.cases.latest(1)
+    for number in range(100, 115):
+        await desk.reject(f"Total ledger {number}", f"Off by {number}.")
+    assert "Clause 14" in (await desk.briefing("Check the Okafor contract")).lessons
+    assert "Clause 14" not in (await desk.briefing("Bake bread")).lessons
+    set_standing(desk.ledger.db, oldest.id, standing=True)
+    assert "Clause 14" in (await desk.briefing("Bake bread")).lessons
+
+
+async def test_corrections_come_oldest_first_and_a_repeated_one_only_once(desk):
+    for reason in (BRITISH, "Use American spelling.", "use british spelling"):
+        await desk.reject("Describe the logo", reason)
+    lines = (await desk.briefing("Count invoices")).lessons.splitlines()[2:]
+    assert [line.rpartition(": ")[2] for line in lines] == [
+        "Use American spelling.",
+        "use british spelling",
+    ]
+
+
+async def test_a_reason_too_long_for_the_window_is_reported_and_never_cut(desk):
+    desk.model.context_window = 4096
+    await desk.reject("Describe the logo", "Always do it thus. " * 200)
+    briefing = await desk.briefing("Count invoices")
+    assert briefing.past_cases == "" and "no room for 1 standing" in briefing.case_titles[0]
+
+
+async def test_a_task_in_an_unspaced_script_finds_its_like(desk):
+    desk.reviews.approve((await desk.held("请统计三月份的发票总额", "四千")).id)
+    assert "四千" in (await desk.briefing("统计四月份的发票总额")).past_cases
+
+
+async def test_deleting_a_run_leaves_no_trace_of_its_cases(desk, home):
+    run = await desk.reject("Describe the zebrafish", "Always say quagga.")
+    desk.engine.delete([run.id])
+    stored = everything_in(home.data_dir)
+    assert outcomes(desk) == [] and b"quagga" not in stored and b"zebrafish" not in stored
+
+
+async def test_forgetting_is_all_or_nothing_and_keeps_the_run(desk):
+    run = await desk.reject("Describe the logo", BRITISH)
+    [case] = desk.cases.latest(1)
+    with pytest.raises(Refused, match="no case 9999999999999999999999"):
+        forget(desk.ledger.db, [case.id, 9999999999999999999999])
+    assert desk.cases.count() == 1
+    forget(desk.ledger.db, [case.id])
+    assert (await desk.briefing("Describe the logo")).past_cases == ""
+    assert desk.ledger.run(run.id).cause == BRITISH
+
+
+async def test_with_learning_off_no_case_is_made_or_given(desk):
+    await desk.reject("Describe the logo", BRITISH)
+    desk.engine.settings = desk.engine.settings.changed(learning=False)
+    await desk.reject("Describe the logo", "Never use tables.")
+    assert desk.cases.count() == 1 and BRITISH not in desk.model.requests[-1].system
+
+
+async def test_a_secret_in_a_reason_is_not_kept(desk):
+    key = "sk-ant-api03-" + "aB3dE9fG" * 8
+    await desk.reject("Describe the logo", f"Never print {key}")
+    assert key not in str(outcomes(desk))
+
+
+async def test_a_fault_in_learning_never_fails_the_decision(desk, monkeypatch):
+    monkeypatch.setattr("engine.learning.cases.words_of", lambda text: 1 / 0)
+    run = await desk.reject("Describe the logo", BRITISH)
+    assert run.status == "rejected" and outcomes(desk) == []
+    assert "Nothing was learned" in desk.events(run, Noted)[-1].text
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        (BRITISH, RULE),
+        ("Wrong tone. Don't use emoji", RULE),
+        ("Keep answers under 100 words", RULE),
+        ("Always update notes.md", RULE),
+        ("British spelling, please", GENERAL),
+        ("Dates should be ISO 8601", GENERAL),
+        ("Bitte immer siezen", GENERAL),
+        ("请用繁体字", GENERAL),
+        ("The total should be 4217", PARTICULAR),
+        ("Use sales.csv instead", PARTICULAR),
+        ("That total is wrong.", PARTICULAR),
+        ("no", PARTICULAR),
+        ("", PARTICULAR),
+    ],
+)
+def test_a_notes_reach_is_guessed_from_its_wording(note, expected):
+    assert reach_of(note) == expected
+
+
+async def test_rag_serves_daily_work_within_the_same_share_of_the_window(desk):
+    desk.model.context_window = 4096
+    await desk.reject("Describe the logo", BRITISH, "Long. " * 400)
+    briefing = await desk.briefing("Describe the sign", options={"learning_method": "rag"})
+    assert "# Past cases" in briefing.past_cases and BRITISH in briefing.lessons
+    assert estimate_tokens(briefing.past_cases) <= 4096 / 8
+    assert briefing.case_titles[-1] == "what rag chose, cut to fit"
+
+
+async def test_blind_is_given_nothing(desk):
+    await desk.reject("Describe the logo", BRITISH)
+    assert not (await desk.briefing("Logo", options={"learning_method": "blind"})).past_cases
+
+
+COUNTER = """
+from engine.learning import Method
+
+class Counter(Method):
+    name, learns, rewards = "counter", True, ()
+
+    def update(self, results):
+        self.rewards += tuple(result.reward for result in results)
+
+    def context(self, task, phase, window):
+        return f"Rewards so far: {self.rewards}"
+
+class Broken(Method):
+    def context(self, task, phase, window):
+        return {}["missing"]
+"""
+
+
+async def test_a_users_method_loads_from_a_file_or_an_entry_point(desk, tmp_path, monkeypatch):
+    (info := tmp_path / "site/mine-1.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Name: mine\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[geode_tui.methods]\ncounting = my_method:Counter\n")
+    (file := tmp_path / "site/my_method.py").write_text(COUNTER)
+    monkeypatch.syspath_prepend(file.parent)
+    await desk.reject("One", "")
+    desk.reviews.approve((await desk.held("Two")).id)
+    for name in (f"{file}:Counter", "counting"):
+        briefing = await desk.briefing("Three", options={"learning_method": name})
+        assert "Rewards so far: (0.0, 1.0)" in briefing.past_cases
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("mine.py:Counter", "Give the full path"),
+        ("{}/mine.py:Nobody", "has no class Nobody"),
+        ("{}/gone.py:Counter", "There is no file"),
+        ("{}/mine.py:Broken", "KeyError: 'missing' (mine.py, line 15)"),
+        ("oracle", "secret policy"),
+        ("lesons", "one of blind, oracle, rag, lessons"),
+    ],
+)
+async def test_a_bad_method_stops_the_run_with_its_cause(desk, monkeypatch, name, cause):
+    (desk.workspace / "mine.py").write_text(COUNTER)
+    monkeypatch.chdir(desk.workspace)
+    run = await desk.held("A task", options={"learning_method": name.format(desk.workspace)})
+    assert run.status == "failed" and cause in run.cause
