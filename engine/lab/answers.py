@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from unicodedata import normalize
 
 from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, TypeAdapter
 
@@ -26,7 +27,7 @@ Status = Literal["ok", "invalid", "outage"]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0, lt=1e12)]
-Table = dict[Name, Annotated[float, Field(ge=0, le=1 + 1e-9, strict=True)]]
+Table = dict[Name, Annotated[float, Field(ge=0, le=1 + 1e-9)]]
 READING = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
@@ -70,6 +71,8 @@ class RecordedAnswer:
 
 
 _ALWAYS = frozenset({"cluster", "label", "choice", "probabilities", "latency_s"})
+_PLAIN = frozenset(VERDICT_LABELS)
+_KNOWN = _PLAIN | {None}
 _SHAPE = TypeAdapter(RecordedAnswer)
 
 
@@ -78,13 +81,18 @@ def read_answers(path: Path) -> list[RecordedAnswer]:
     answers: dict[tuple[str, str, str], RecordedAnswer] = {}
     first_of_item: dict[tuple[str, str], RecordedAnswer] = {}
     for line, answer in read_records(path, _SHAPE, ("id", "judge", "choice")):
-        _settle(answer)
+        _respell(answer)
+        _admit(answer)
+        if answer.choice in _PLAIN and answer.question == VERDICT and answer.label not in _KNOWN:
+            problem = f"the label '{shorten(answer.label or '', 40)}' is not a verdict"
+            raise BadLine(path, line, f"{problem} ({', '.join(VERDICT_LABELS)})")
         if (earlier := answers.get(key := answer.key)) and earlier.status != "outage":
             problem = f"{shorten(answer.judge, 60)} has answered {shorten(answer.id, 60)} already"
             raise BadLine(path, line, problem)
         first = first_of_item.setdefault(key[:2], answer)
         if first.label != answer.label or first.cluster != answer.cluster:
-            problem = f"an earlier line gives {shorten(answer.id, 60)} another label or cluster"
+            field = "cluster" if first.label == answer.label else "label"
+            problem = f"an earlier line gives {shorten(answer.id, 60)} another {field}"
             raise BadLine(path, line, problem)
         answers[key] = answer
     if not any(a.choice or a.latency_s is not None or a.status != "ok" for a in answers.values()):
@@ -96,23 +104,27 @@ def write_answers(path: Path, answers: Iterable[RecordedAnswer]) -> None:
     write_private(path, b"".join(answer.as_line() for answer in answers))
 
 
-def _settle(answer: RecordedAnswer) -> None:
-    """Spell verdicts one way, and hold answers recorded elsewhere to the rules of admission."""
-    table = answer.probabilities
+def _respell(answer: RecordedAnswer) -> None:
+    """Names that read the same are the same."""
+    if not f"{answer.id}{answer.judge}{answer.cluster}{answer.label}{answer.choice}".isascii():
+        for name in ("id", "judge", "cluster", "label", "choice"):
+            setattr(answer, name, (text := getattr(answer, name)) and normalize("NFC", text))
+    if (table := answer.probabilities) and not table.keys() <= _PLAIN:
+        spell = plain_name if answer.question == VERDICT else str
+        answer.probabilities = {normalize("NFC", spell(name)): p for name, p in table.items()}
     if answer.question == VERDICT:
         answer.label = answer.label and plain_name(answer.label)
         answer.choice = answer.choice and plain_name(answer.choice)
-        if table and not table.keys() <= _PLAIN:
-            table = answer.probabilities = {plain_name(name): p for name, p in table.items()}
+
+
+def _admit(answer: RecordedAnswer) -> None:
+    """Hold answers that were recorded elsewhere to the same rules as ours."""
     if answer.status != "ok":
         return
     if answer.choice is None:
         answer.status = "invalid" if answer.label else "ok"
-    elif table:
+    elif table := answer.probabilities:
         tolerance = LAB_TOLERANCE if answer.tolerance is None else answer.tolerance
         is_top = table.get(answer.choice, -1) > max(table.values()) - 1e-12
         if not is_top or abs(sum(table.values()) - 1) > tolerance + 1e-12:
             answer.status = "invalid"
-
-
-_PLAIN = frozenset(VERDICT_LABELS)

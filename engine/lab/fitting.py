@@ -53,7 +53,7 @@ def fit(answers: Answers, judge: str | None = None, method: Method | None = None
         key=lambda t: (_calibration(selection, t, two_way, method)["nll"], abs(t - 1)),
     )
     chosen = _best_threshold(selection)
-    figures = {
+    figures: Figures = {
         "judge": judge,
         "reference": reference,
         "temperature": temperature,
@@ -65,7 +65,7 @@ def fit(answers: Answers, judge: str | None = None, method: Method | None = None
             "tempered": _calibration(test, temperature, two_way, method),
         },
     }
-    obstacle = _obstacle([a for a in paired if a.judge == judge], chosen)
+    obstacle = _obstacle([a for a in paired if a.judge == judge], figures["test"]["cascade"])
     if obstacle or chosen is None:
         return Fit(figures, None, obstacle)
     digest = fingerprint([answer.as_json() for answer in paired])
@@ -137,10 +137,12 @@ def _calibration(pair: Pair, temperature: float, two_way: bool, method: Method) 
     return {name: figures[name] for name in ("nll", "brier", "ece")}
 
 
-def _obstacle(answers: Answers, threshold: float | None) -> str:
+def _obstacle(answers: Answers, tested: Figures | None) -> str:
     judge = answers[0].judge
-    if threshold is None:
+    if tested is None:
         return f"At no threshold does {judge} save a call and keep the reference's accuracy."
+    if tested["non_inferiority"] == "not_supported":
+        return "On the test split, the cascade is worse than the LLM judge by more than the margin."
     if any(answer.route == "llm" for answer in answers):
         return f"{judge} is an LLM judge, and a cascade starts with a decision model."
     if judge == UNNAMED:

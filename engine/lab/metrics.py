@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.lab.answers import VERDICT_LABELS
 from engine.lab.method import THRESHOLDS, Method
 from engine.lab.scoring import INVALID, Flags, Floats, Scored
 
@@ -92,8 +93,7 @@ def _gate_errors(confusion: dict[str, dict[str, int]]) -> Figures:
         "false_holds": holds,
         "false_hold_rate": share(holds, sum(good.values())),
     }
-    is_gate = good or passes or confusion.keys() & {"not_supported", "contradicted"}
-    return figures if is_gate or "insufficient_evidence" in confusion else dict.fromkeys(figures)
+    return figures if confusion.keys() & set(VERDICT_LABELS) else dict.fromkeys(figures)
 
 
 def _ranking(confidence: Floats, wrong: Flags, n: int) -> Figures:
@@ -103,22 +103,22 @@ def _ranking(confidence: Floats, wrong: Flags, n: int) -> Figures:
     levels, level_of = np.unique(-confidence, return_inverse=True)
     sizes, errors = np.bincount(level_of), np.bincount(level_of, wrong)
     rights = sizes - errors
-    covered, accepted = sizes.cumsum(), errors.cumsum()
+    covered, accepted = np.r_[0, sizes.cumsum()], np.r_[0, errors.cumsum()]
     ranks = np.arange(1, len(confidence) + 1)
-    shown = np.unique(np.searchsorted(covered, np.linspace(1, covered[-1], CURVE_POINTS)))
+    shown = np.unique(np.searchsorted(covered, np.linspace(1, covered[-1], CURVE_POINTS))) - 1
 
     def point(threshold: float) -> Figures:
-        standing = confidence >= threshold
+        above = levels.searchsorted(-threshold, "right")
         return {
             "threshold": figure(threshold),
-            "coverage": share(standing.sum(), n),
-            "errors": int(wrong[standing].sum()),
-            "risk": share(wrong[standing].sum(), standing.sum()),
+            "coverage": share(covered[above], n),
+            "errors": int(accepted[above]),
+            "risk": share(accepted[above], covered[above]),
         }
 
     return {
         "error_auroc": share(errors @ (rights.cumsum() - rights / 2), errors.sum() * rights.sum()),
-        "aurc": mean(np.interp(ranks, np.r_[0, covered], np.r_[0, accepted]) / ranks),
+        "aurc": mean(np.interp(ranks, covered, accepted) / ranks),
         "risk_coverage": [point(-level) for level in levels[shown]],
         "thresholds": [point(threshold) for threshold in THRESHOLDS],
     }

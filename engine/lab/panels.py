@@ -1,7 +1,7 @@
 """Panels: fixed states with known answers, to put to judges with no agent."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,7 +18,7 @@ from engine.lab.probes import BEST, Probe
 from engine.lab.records import BadLine, from_cell, plain_name, read_records
 from engine.lab.thresholds import fingerprint, lab_folder
 from engine.observations import Observation
-from engine.text import shorten
+from engine.text import count, shorten
 
 MOST_ITEMS = 100_000
 NO_LIMIT = 10**9
@@ -130,6 +130,15 @@ def read_panel(path: Path, redact: Redactor, *, as_flags: bool = False) -> list[
     if not probes:
         raise UsageError(f"{path} has no items. `geode-tui lab starter` writes an example.")
     return list(probes.values())
+
+
+def cautions(probes: Sequence[Probe]) -> Iterator[str]:
+    """What a misnamed column looks like. It is worth knowing before any call is paid for."""
+    if unlabelled := sum(not any(probe.labels.values()) for probe in probes):
+        yield f"Without a label, and so not marked: {count(unlabelled, 'item')}."
+    claims = [probe for probe in probes if "intent" not in probe.labels]
+    if bare := sum(not probe.states[0]["observations"] for probe in claims):
+        yield f"Without observations: {count(bare, 'item')}."
 
 
 def usual_output(home: Home, panel: Path, probes: Sequence[Probe]) -> Path:

@@ -29,6 +29,11 @@ class Probe:
     def tokens(self) -> int:
         return estimate_tokens(json.dumps(self.states[0], ensure_ascii=False))
 
+    @property
+    def tokens_sent(self) -> int:
+        asked = json.dumps([question.as_json() for question in self.questions.values()])
+        return (self.tokens + estimate_tokens(asked)) * len(self.states)
+
     def blank(self, judge: str) -> list[RecordedAnswer]:
         asked = next(iter(self.questions.values()))
         return [

@@ -81,7 +81,11 @@ def _json_lines(path: Path, text: str) -> Iterator[tuple[int, Record]]:
         except ValueError:
             record = None
         if not isinstance(record, dict):
+            if written.startswith("[") and not names:
+                raise UsageError(f"{path}, line {line}: it is an array. `jq -c '.[]'` makes JSONL.")
             raise BadLine(path, line, "it is not one whole JSON object, as each line must be")
+        if "" in record.values():  # like an empty cell
+            record = {name: value for name, value in record.items() if value != ""}
         if (keys := list(record)) != names:
             names, plain = keys, [plain_name(key) for key in keys]
         yield line, record if names == plain else dict(zip(plain, record.values(), strict=True))
@@ -128,6 +132,8 @@ def _problem(error: ValidationError) -> str:
     cause = first["msg"].removeprefix("Value error, ")
     if first["type"] == "missing":
         return f"`{name}` is missing"
+    if first["type"] == "float_parsing":
+        cause = "write a plain number, such as 0.25"
     if not name:
         return cause
     return f"`{name}` is {shorten(repr(first['input']), 40)} ({cause[0].lower()}{cause[1:]})"

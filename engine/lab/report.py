@@ -92,7 +92,7 @@ def _notes(judges: Mapping[str, Figures], pairs: Sequence[Figures]) -> Iterator[
             yield f"{name} has no labelled answers, so its accuracy is unknown."
         elif figures["n"] < FEWEST_ANSWERS:
             labelled = count(figures["n"], "labelled answer")
-            yield f"Too little data: {name} has {labelled}, and {FEWEST_ANSWERS} is the least."
+            yield f"Too little data: {name} has {labelled}; it takes {FEWEST_ANSWERS}."
     for pair in pairs:
         names = f"{pair['judge']} against {pair['reference']}"
         if pair["n"] and pair["interval"] is None:

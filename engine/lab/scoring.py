@@ -50,7 +50,6 @@ def is_two_way(answers: Sequence[RecordedAnswer]) -> bool:
 
 def score(given: Sequence[RecordedAnswer], two_way: bool) -> Scored:
     answers = [answer for answer in given if answer.status != "outage"]
-    unknown = (np.nan,) * 4
     pairs: list[tuple[str | None, str | None]] = []
     figures: list[float] = []
     for answer in answers:
@@ -66,7 +65,7 @@ def score(given: Sequence[RecordedAnswer], two_way: bool) -> Scored:
             squares = sum([p * p for p in table.values()])
             figures += (top, table.get(choice, 0.0), truth, squares - 2 * truth + 1)
         else:
-            figures += (top, *unknown[1:])
+            figures += (top, np.nan, np.nan, np.nan)
     # Rounding drops float noise, which would move a probability across a threshold or an edge.
     confidence, chosen, truths, brier = np.array(figures).reshape(-1, 4).T.round(12)
     return Scored(

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from engine.errors import Refused, UsageError
 from engine.home import Home, make_private_folder
-from engine.judging.decision_judge import QUESTION_TOKENS
 from engine.judging.judge import Judgment
 from engine.judging.redaction import Redactor
 from engine.lab.answers import RecordedAnswer, read_answers
@@ -59,7 +58,7 @@ class Sitting:
         for entrant in self._entrants:
             probes = [probe for probe, waiting in self.pending if entrant in waiting]
             calls = sum(len(probe.states) for probe in probes)
-            tokens = sum((probe.tokens + QUESTION_TOKENS) * len(probe.states) for probe in probes)
+            tokens = sum(probe.tokens_sent for probe in probes)
             cost = entrant.cost(calls, tokens)
             estimates.append(Estimate(entrant.name, entrant.place, calls, tokens, cost))
         return estimates

@@ -15,7 +15,7 @@ from engine.lab.answers import LAB_TOLERANCE
 from engine.lab.comparison import Comparison
 from engine.lab.entrants import THIS_MACHINE, open_entrants
 from engine.lab.method import Method
-from engine.lab.panels import read_panel, usual_output
+from engine.lab.panels import cautions, read_panel, usual_output
 from engine.lab.report import report_file
 from engine.lab.sitting import Sitting
 from engine.lab.starter import save_starter
@@ -36,6 +36,8 @@ async def panel(engine: Engine, arguments: Namespace) -> None:
     entrants = open_entrants(engine, settings, arguments.judge or ["llm", "jev"], tolerance)
     output = Path(arguments.output or usual_output(engine.home, path, probes))
     sitting = Sitting(probes, entrants, output, engine.home, engine.redact, margin)
+    for caution in cautions(probes):
+        remark(caution)
     if not await _sit(sitting, "the panel's states", arguments):
         return
     figures = report_file(output)

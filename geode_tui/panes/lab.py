@@ -17,7 +17,7 @@ from engine.lab.comparison import Comparison, to_settle
 from engine.lab.entrants import open_entrants
 from engine.lab.escalations import escalations
 from engine.lab.metrics import Figures
-from engine.lab.panels import read_panel, usual_output
+from engine.lab.panels import cautions, read_panel, usual_output
 from engine.lab.report import report
 from engine.lab.sitting import Sitting
 from engine.lab.starter import save_starter
@@ -141,7 +141,7 @@ class LabPane(Page):
     async def _show_reviews(self) -> None:
         lead: list[Block] = []
         if self._comparison:
-            hint = f"{self.bench.key_for('lab_label')} labels them; decide held ones in the queue."
+            hint = f"Press {self.bench.key_for('lab_label')} to label them, or decide held ones."
             lead += comparison_blocks(await asyncio.to_thread(self._comparison.figures), hint)
         if frozen := await asyncio.to_thread(escalations, self.engine.ledger, self.engine.home):
             lead += [Heading("The cascade"), Prose("", list(cascade_lines(frozen)))]
@@ -166,7 +166,8 @@ class LabPane(Page):
         for number, past in enumerate(queue, 1):
             dossier = await asyncio.to_thread(Dossier.load, self.engine.ledger, past.run_id)
             title = f"Was this answer right? {number} of {len(queue)}"
-            if (mark := await self.bench.ask(Marking(title, dossier))) is None:
+            await self.bench.ask(dialog := Marking(title, dossier))
+            if (mark := dialog.mark) is None:
                 break
             if mark != "skip":
                 if by_chance:
@@ -181,21 +182,19 @@ class LabPane(Page):
         if (typed := await self.bench.ask(Ask("Which panel?", note))) is None:
             return
         path = self._path(typed) if typed.strip() else save_starter(engine.home)
+        probes = await asyncio.to_thread(read_panel, path, engine.redact)
+        output = usual_output(engine.home, path, probes)
+        sitting = await asyncio.to_thread(
+            Sitting, probes, entrants, output, engine.home, engine.redact
+        )
+        if await self._sit(sitting, "the panel's states", *cautions(probes)) and output.exists():
+            await self._show_file(output)
 
-        def prepare() -> Sitting:
-            probes = read_panel(path, engine.redact)
-            output = usual_output(engine.home, path, probes)
-            return Sitting(probes, entrants, output, engine.home, engine.redact)
-
-        sitting = await asyncio.to_thread(prepare)
-        if await self._sit(sitting, "the panel's states") and sitting.output.exists():
-            await self._show_file(sitting.output)
-
-    async def _sit(self, sitting: Sitting, what: str) -> bool:
+    async def _sit(self, sitting: Sitting, what: str, *remarks: str) -> bool:
         """False if the person declined. Stopping half-way keeps the answers so far."""
         if not (lines := estimate_lines(await asyncio.to_thread(sitting.estimates))):
             return True
-        note = "\n".join([f"This sends {what}, redacted.", "", *lines])
+        note = "\n".join([f"This sends {what}, redacted.", "", *lines, *remarks])
         if not await self.bench.ask(Confirm("Ask the judges?", note)):
             return False
         dialog = Asking(len(sitting.pending), lambda: work.cancel())

@@ -8,34 +8,29 @@ from textual.binding import Binding, BindingType
 from textual.widgets import ProgressBar
 
 from engine.dossier import Dossier
-from geode_tui.dialogs import Dialog
+from engine.runs import Mark
+from geode_tui.dialogs import Dialog, Reader
 from geode_tui.views.lab import marking_rows
-from geode_tui.widgets.document import Document
+from geode_tui.views.rows import Detail
 
 
-class Marking(Dialog[Literal["right", "wrong", "skip"]]):
-    DEFAULT_CSS = """
-    Marking #dialog { width: 120 !important; height: 100% !important; }
-    Marking Document { height: 1fr; }
-    """
+class Marking(Reader):
+    """`mark` stays None if the person leaves."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("plus", "dismiss('right')", "Right"),
-        Binding("minus", "dismiss('wrong')", "Wrong"),
-        Binding("n", "dismiss('skip')", "Can't tell"),
-        Binding("space", "page(1)", "Down"),
-        Binding("b", "page(-1)", "Up"),
+        Binding("plus", "mark('right')", "Right"),
+        Binding("minus", "mark('wrong')", "Wrong"),
+        Binding("n", "mark('skip')", "Can't tell"),
     ]
 
+    mark: Mark | Literal["skip"] | None = None
+
     def __init__(self, title: str, dossier: Dossier) -> None:
-        super().__init__(title)
-        self._document = Document(marking_rows(dossier))
-        self._document.can_focus = True
+        super().__init__(Detail(title, lambda: marking_rows(dossier)))
 
-    def body(self) -> ComposeResult:
-        yield self._document
-
-    def action_page(self, direction: int) -> None:
-        self._document.page(direction)
+    def action_mark(self, mark: Mark | Literal["skip"]) -> None:
+        self.mark = mark
+        self.dismiss()
 
 
 class Asking(Dialog[None]):

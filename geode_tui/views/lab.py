@@ -77,7 +77,8 @@ def comparison_blocks(figures: Figures, how_to_label: str) -> Iterator[Block]:
             for each in sorted(disputed, key=lambda each: bool(each["label"]))[:MOST_DISAGREEMENTS]
         )
         hint = [(how_to_label, "dim")] if figures["unlabelled"] else []
-        yield Prose(count(len(disputed), "disagreement"), hint)
+        cut = f", of which {MOST_DISAGREEMENTS} are shown" * (len(disputed) > MOST_DISAGREEMENTS)
+        yield Prose(count(len(disputed), "disagreement") + cut, hint)
         yield Table([["Run", usual, judge, "The answer was"], *rows])
 
 
@@ -148,10 +149,7 @@ def _advice(figures: Figures, judge: str, usual: str) -> Span:
 def _comparison_lines(figures: Figures, judge: str, usual: str) -> Iterator[Span]:
     if figures["n"]:
         answers, agreed = count(figures["n"], "answer"), percent(figures["agreement"])
-        yield (
-            f"It agrees with {usual} on whether to pass {agreed} of {answers}.",
-            "",
-        )
+        yield f"It agrees with {usual} on whether to pass {agreed} of {answers}.", ""
     if time := figures["seconds"]:
         gain = f"{labels.duration(abs(time['saved']))} {'saved' if time['saved'] >= 0 else 'lost'}"
         medians = f"{time['judge_median']:.2f} s a verdict against {time['reference_median']:.2f} s"
