@@ -5,9 +5,10 @@ import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache, cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from engine import events
 from engine.custody import Custody
@@ -19,19 +20,26 @@ from engine.judging.redaction import Redactor
 from engine.judging.verify import verify
 from engine.learning import daily
 from engine.ledger.ledger import Ledger, new_run_id
+from engine.ledger.queries import Filter
 from engine.loop import policy
 from engine.loop.active_run import LONGEST_OBSERVATION, replay
 from engine.loop.hooks import Hook
 from engine.model import Model
 from engine.observations import Observation
 from engine.permissions import Answer
+from engine.pool import Pool
 from engine.reviews import REDONE, Reviews
-from engine.runner import SHUTDOWN, Runner
+from engine.runner import Runner
 from engine.runs import ACTIVE, CLOSED, STOPPED, Run, Status
+from engine.schedule.proposal import proposal_tool
 from engine.services import Services
 from engine.settings import Settings
 from engine.text import well_formed
 from engine.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from engine.schedule.handoffs import Handoffs
+    from engine.schedule.schedules import Schedules
 
 LONGEST_MESSAGE = 200_000
 JUDGED_AGAIN = "\nJudged again: "
@@ -66,7 +74,6 @@ class Engine:
         self.services = Services(self.home, model, judges, tools)
         self.redact = Redactor(self.services.secrets(self.settings))
         self._listeners: list[Listener] = []
-        self._working: dict[str, asyncio.Task[Run]] = {}
         self.ledger = Ledger(self.home.ledger, self._announce)
         self.custody = Custody(self.ledger, self.home, self.redact)
         self.reviews = Reviews(self.ledger, self.custody, self.redact, self._learn)
@@ -80,7 +87,23 @@ class Engine:
             self._announce,
             instructions,
         )
+        is_stock = not (model or judges or hooks or instructions) and tools is None
+        size = self.settings.max_parallel
+        self._pool = Pool(self.ledger, self.custody, self._runner, size, shares=is_stock)
+        self.services.more_tools = cache(lambda: [proposal_tool(self)])
         self.custody.recover()
+
+    @cached_property
+    def schedules(self) -> "Schedules":
+        from engine.schedule.schedules import Schedules
+
+        return Schedules(self)
+
+    @cached_property
+    def handoffs(self) -> "Handoffs":
+        from engine.schedule.handoffs import Handoffs
+
+        return Handoffs(self)
 
     async def __aenter__(self) -> Self:
         return self
@@ -112,13 +135,8 @@ class Engine:
         options: Options = NO_OPTIONS,
         parent: Run | None = None,
     ) -> Run:
-        folder = Path(workspace).expanduser().resolve()
-        if not folder.is_dir():
-            raise UsageError(f"The workspace {folder} is not a folder.")
-        if well_formed(str(folder)) != str(folder):
-            raise UsageError("The workspace's path is not valid UTF-8. Rename the folder.")
-        settings = self._ready(options, folder)
-        request, run_id = self._message(task), new_run_id()
+        folder, settings = self.check_start(workspace, options)
+        request, run_id = self.clean_message(task), new_run_id()
         self.custody.take(run_id)
         with self._released_on_error(run_id), self.ledger.transaction():
             self.ledger.create(
@@ -146,12 +164,12 @@ class Engine:
             if run.status in ACTIVE or run.status is Status.WAITING:
                 if piped:
                     raise Refused(f"Run {run.id} is {run.status}, so it cannot take piped input.")
-                self.ledger.post_message(run.id, self._message(text))
+                self.ledger.post_message(run.id, self.clean_message(text))
                 return run
         if run.status in CLOSED:
             options = {**run.options, **options}
             return self.submit(text, run.workspace, piped=piped, options=options, parent=run)
-        note = self._message(text)
+        note = self.clean_message(text)
         with self._requeue(run.id, STOPPED | {Status.HELD}, "continued", options) as run:
             if run.status is Status.HELD:
                 self.reviews.record(run.id, events.Reviewed("revised", note))
@@ -169,6 +187,9 @@ class Engine:
 
     def resume(self, run_id: str, *, options: Options = NO_OPTIONS) -> Run:
         """Continue a failed, cancelled or interrupted run from where it stopped."""
+        if (run := self.ledger.run(run_id)).for_any_worker:
+            self.custody.adopt(run.id)
+            return run
         with self._requeue(run_id, STOPPED, "resumed", options) as run:
             pass
         return self.ledger.run(run.id)
@@ -202,7 +223,7 @@ class Engine:
     def redo(self, run_id: str) -> Run:
         """Reject a run and rerun its task: the way on from a conflict."""
         run = self.ledger.run(run_id)
-        self._ready(run.options, Path(run.workspace))
+        self.check_start(run.workspace, run.options)
         self.reviews.reject(run.id, REDONE)
         return self.rerun(run.id)
 
@@ -211,11 +232,7 @@ class Engine:
         run = self.ledger.run(run_id)
         if run.status is not Status.QUEUED or not self.custody.holds(run.id):
             raise Refused(f"Run {run.id} is {run.status}, and not queued by this process.")
-        if run.id not in self._working:
-            work = self._runner.work(run, self.settings.changed(**run.options))
-            self._working[run.id] = asyncio.create_task(work)
-            self._working[run.id].add_done_callback(lambda _: self._put_down(run))
-        return self._working[run.id]
+        return self._pool.begin(run, lambda: self._settings_of(run))
 
     async def work(self, run_id: str) -> Run:
         """Take a run that this engine has queued to its next resting state."""
@@ -228,27 +245,30 @@ class Engine:
 
     async def rest(self, run_id: str) -> Run:
         """Wait until this engine has stopped working on a run."""
-        while task := self._working.get(run_id):
-            await asyncio.wait([task])
+        await self._pool.rest(run_id)
         return self.ledger.run(run_id)
 
     @property
     def working(self) -> Collection[str]:
-        """Ids of the runs that this engine is working on."""
-        return self._working.keys()
+        """Ids of the runs that this engine is working on, or has in line."""
+        return self._pool.working
+
+    @property
+    def free_slots(self) -> int:
+        return self._pool.free_slots
 
     def cancel(self, run_id: str) -> None:
-        """Stop a run that this engine is working on, or one that is waiting. Its draft stays."""
-        run_id = self.ledger.run(run_id).id
-        if task := self._working.get(run_id):
-            if not task.cancelling():
-                task.cancel()
+        """Stop a queued, running or waiting run, whichever process has it. Its draft stays."""
+        run = self.ledger.run(run_id)
+        if self._pool.cancel(run.id):
             return
-        if self.custody.holds(run_id):
-            self._put_down(self.ledger.run(run_id))
-            return
-        with self.custody.of(run_id) as run:
-            self.custody.stop(run, Status.CANCELLED, "You cancelled it.")
+        if self.custody.holds(run.id):
+            self._pool.put_down(run)
+        elif run.status in ACTIVE and self.custody.is_taken(run.id):
+            self.ledger.amend(run.id, asked_to_stop=True)
+        else:
+            with self.custody.of(run.id) as run:
+                self.custody.stop(run, Status.CANCELLED, "You cancelled it.")
 
     async def judge_again(self, run_id: str, engine: Literal["llm", "jev"] | None = None) -> Run:
         """Ask for another verdict on a held answer. Whatever it says, the run stays held."""
@@ -256,7 +276,7 @@ class Engine:
         if run.status is not Status.HELD or run.verdict is None:
             raise Refused(f"Run {run.id} is {run.status}; only a held answer is judged again.")
         engine = engine or run.verdict.engine
-        settings = self.settings.changed(**{**run.options, "judgment_engine": engine})
+        settings = self._settings_of(run).changed(judgment_engine=engine)
         if (route := self.services.route(settings)).engine != engine:
             raise Refused(route.note or f"There is no {engine} judge to ask.")
         transcript = replay(self.ledger, self.home, run)
@@ -285,14 +305,11 @@ class Engine:
         return list(runs)
 
     def interrupt(self) -> None:
-        """Stop this engine's unfinished runs because it is closing. They can be resumed."""
-        for task in self._working.values():
-            task.cancel(SHUTDOWN)
+        """Stop this engine's runs because it is closing. They can be resumed."""
+        self._pool.interrupt()
 
     async def aclose(self) -> None:
-        self.interrupt()
-        while self._working:
-            await asyncio.wait(self._working.values())
+        await self._pool.aclose()
         await self.services.aclose()
         self.custody.release_all()
         self.ledger.close()
@@ -301,20 +318,24 @@ class Engine:
         if self.settings.learning:
             daily.learn(self.ledger, run, review)
 
-    def _put_down(self, run: Run) -> None:
-        self._working.pop(run.id, None)
-        try:
-            if self.ledger.run(run.id).status is Status.QUEUED:  # cancelled before it began
-                self.custody.stop(run, Status.CANCELLED, "You cancelled it.")
-        finally:
-            self.custody.release(run.id)
+    def _settings_of(self, run: Run) -> Settings:
+        settings = self.settings.changed(**run.options)
+        if run.schedule_id and self.settings.base_url not in (None, settings.base_url):
+            # The schedule keeps its server, but the key has since been set for another.
+            return settings.changed(api_key=None)
+        return settings
 
     def _announce(self, news: events.Recorded | events.Progress) -> None:
         for listener in self._listeners:
             listener(news)
 
-    def _ready(self, options: Options, workspace: Path) -> Settings:
-        """A run's settings, once it is certain that the run can start with them."""
+    def check_start(self, workspace: str | Path, options: Options) -> tuple[Path, Settings]:
+        """A run's folder and settings, once it is certain that a run can start with them."""
+        folder = Path(workspace).expanduser().resolve()
+        if not folder.is_dir():
+            raise UsageError(f"The workspace {folder} is not a folder, or has moved.")
+        if well_formed(str(folder)) != str(folder):
+            raise UsageError("The workspace's path is not valid UTF-8. Rename the folder.")
         if secret := NEVER_STORED & options.keys():
             raise UsageError(f"{min(secret)} cannot be set for one run, since options are stored.")
         settings = self.settings.changed(**options)
@@ -322,10 +343,11 @@ class Engine:
         self.services.model(settings)
         self.services.judge(settings)
         self.services.cascade(settings)
-        self._runner.rules(workspace)
-        return settings
+        self._runner.rules(folder)
+        return folder, settings
 
-    def _message(self, text: str) -> str:
+    def clean_message(self, text: str) -> str:
+        """A person's text, checked and redacted."""
         if not text.strip():
             raise UsageError("The text is empty. Say what you want done.")
         if len(text) > LONGEST_MESSAGE:
@@ -351,8 +373,11 @@ class Engine:
             if run.status not in statuses:
                 raise Refused(f"Run {run.id} is {run.status}, so it cannot be {action}.")
             options = {**run.options, **options}
-            self._ready(options, Path(run.workspace))
+            self.check_start(run.workspace, options)
             with self.ledger.transaction():
+                siblings = Filter(statuses=ACTIVE, schedule_id=run.schedule_id)
+                if run.schedule_id and self.ledger.summaries(siblings, limit=1):
+                    raise Refused(f"Schedule {run.schedule_id} is running. Try again after that.")
                 yield run
                 self.ledger.move(run.id, Status.QUEUED, options=options)
 

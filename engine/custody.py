@@ -36,26 +36,35 @@ class Custody:
     def holds(self, run_id: str) -> bool:
         return run_id in self._locks
 
+    def is_taken(self, run_id: str) -> bool:
+        return not Lock(self._home.locks / run_id).is_free()
+
     def take(self, run_id: str, patience: float = 0.0) -> bool:
         lock = Lock(self._home.locks / run_id)
         if taken := lock.acquire(patience):
             self._locks[run_id] = lock
         return taken
 
-    def claim(self, run_id: str) -> Run:
+    def claim(self, run_id: str, patience: float = PATIENCE) -> Run:
         """Take a run that nobody is working on. The caller must release it."""
         run = self._ledger.run(run_id)
-        if not self.take(run.id, 0 if run.status in ACTIVE else PATIENCE):
+        if not self.take(run.id, 0 if run.status in ACTIVE else patience):
             raise Refused(f"Run {run.id} is still being worked on. Wait for it, or cancel it.")
         try:
             self.transfers.settle(run)
             run = self._ledger.run(run.id)
-            if run.status in ACTIVE:
+            if run.status in ACTIVE and not run.for_any_worker:
                 run = self.stop(run, Status.INTERRUPTED, "The process that ran it ended.")
         except BaseException:
             self.release(run.id)
             raise
         return run
+
+    def adopt(self, run_id: str) -> None:
+        """Take a run that was queued for any worker."""
+        if not self.claim(run_id, patience=0).for_any_worker:
+            self.release(run_id)
+            raise Refused(f"Run {run_id} is no longer queued.")
 
     def release(self, run_id: str) -> None:
         if lock := self._locks.pop(run_id, None):
@@ -75,16 +84,19 @@ class Custody:
 
     def has_orphans(self) -> bool:
         """Whether `recover` has work to do. Cheap enough to poll."""
-        foreign = [run_id for run_id in self._ledger.ids(ACTIVE) if not self.holds(run_id)]
-        return any(Lock(self._home.locks / run_id).is_free() for run_id in foreign)
+        return not all(map(self.is_taken, self._of_others()))
 
     def recover(self) -> None:
         """Mend whatever dead processes left behind."""
         self.transfers.recover()
-        for run_id in self._ledger.ids(ACTIVE):
-            if not self.holds(run_id):
-                with suppress(GeodeError), self.of(run_id):
-                    pass
+        for run_id in self._of_others():
+            with suppress(GeodeError):
+                self.claim(run_id, patience=0)
+                self.release(run_id)
+
+    def _of_others(self) -> set[str]:
+        """The active runs that some other process should be holding."""
+        return {*self._ledger.ids(ACTIVE)} - {*self._ledger.for_any_worker(), *self._locks}
 
     def draft(self, run: Run) -> Draft:
         return self.draft_at(Path(run.workspace), run.id)

@@ -14,6 +14,7 @@ from engine.home import Home
 from engine.judging.redaction import Redactor
 from engine.learning import daily
 from engine.ledger.ledger import Ledger, MessagesWaiting
+from engine.ledger.queries import Filter
 from engine.loop import policy, prompts
 from engine.loop.active_run import ActiveRun, replay
 from engine.loop.agent import work_to_a_decision
@@ -23,9 +24,6 @@ from engine.runs import Run, Status
 from engine.services import Services
 from engine.settings import Settings
 from engine.workspace.diff import digest
-
-SHUTDOWN = "shutdown"
-"""The message of a cancellation that means "the program is closing", not "stop this task"."""
 
 
 @dataclass
@@ -38,11 +36,13 @@ class Runner:
     hooks: Sequence[Hook]
     report: Callable[[Progress], None]
     instructions: str | None
+    closing: bool = False
+    """Whether a cancellation means "the program is closing" and not "stop this task"."""
 
-    async def work(self, run: Run, settings: Settings) -> Run:
+    async def work(self, run: Run, settings: Callable[[], Settings]) -> Run:
         stop = partial(self.custody.stop, run)
         try:
-            active = await self._open(self.ledger.move(run.id, Status.RUNNING), settings)
+            active = await self._open(self.ledger.move(run.id, Status.RUNNING), settings())
             while True:
                 candidate, decision = await work_to_a_decision(active, self.hooks)
                 with suppress(MessagesWaiting):
@@ -53,8 +53,8 @@ class Runner:
             with self.ledger.transaction(durable=True):
                 self.ledger.record(run.id, PermissionAsked(asked))
                 return stop(Status.WAITING, asked.question, permission=asked)
-        except asyncio.CancelledError as cancellation:
-            if SHUTDOWN in cancellation.args:
+        except asyncio.CancelledError:
+            if self.closing:
                 stop(Status.INTERRUPTED, "geode-tui was closed while it ran.")
             else:
                 stop(Status.CANCELLED, "You cancelled it.")
@@ -94,13 +94,22 @@ class Runner:
         )
         for problem in filter(None, [self.services.route(settings).note, *problems]):
             active.record(Noted(self.redact(problem)))
-        briefing = Briefed(self.redact(model.name), prompts.today(), self.rules(draft.root))
+        briefing = Briefed(self.redact(model.name), self._today(run), self.rules(draft.root))
         if settings.learning:
             briefing = daily.brief(self.ledger, run, settings, briefing, model.context_window)
         if briefing != transcript.briefing:
             active.record(briefing)
             self.ledger.amend(run.id, model=briefing.model)
         return active
+
+    def _today(self, run: Run) -> str:
+        """A scheduled task is often about what happened since its last run."""
+        if run.schedule_id is None:
+            return prompts.today()
+        latest = self.ledger.summaries(
+            Filter(schedule_id=run.schedule_id, until=run.created_at), limit=1
+        )
+        return prompts.scheduled_moment(run.created_at, latest[0].created_at if latest else None)
 
     def _conclude(self, active: ActiveRun, candidate: Candidate, decision: policy.Decision) -> Run:
         run, draft = active.run, active.draft

@@ -92,6 +92,10 @@ class Run:
     delivered_at: float | None
     override: bool
     mark: Mark | None
+    schedule_id: int | None
+    unread: bool
+    for_any_worker: bool
+    """It is queued, and whichever process has room may take it."""
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -115,6 +119,8 @@ class Run:
             "model": self.model,
             "review": self.review,
             "parent_id": self.parent_id,
+            "schedule_id": self.schedule_id,
+            "unread": self.unread,
             "created_at": iso_time(self.created_at),
             "updated_at": iso_time(self.updated_at),
             "approved_at": self.approved_at and iso_time(self.approved_at),
@@ -135,6 +141,7 @@ class RunSummary:
     created_at: float
     outcome: str | None
     judge: str | None
+    unread: bool
     request: str
 
 

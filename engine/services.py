@@ -40,6 +40,8 @@ class Services:
         self._own_model = model
         self._own_judges = {Route(judge.route, judge.name).engine: judge for judge in judges}
         self._own_tools = tools
+        self.more_tools: Callable[[], Sequence[Tool]] = tuple
+        """Offered along with the built-in tools."""
         self._open: dict[Hashable, Any] = {}
 
     def model_name(self, settings: Settings) -> str | None:
@@ -102,7 +104,7 @@ class Services:
         if (tools := self._own_tools) is None:
             from engine.tools.builtin import BUILTIN_TOOLS
 
-            tools = BUILTIN_TOOLS
+            tools = [*BUILTIN_TOOLS, *self.more_tools()]
         problems = []
         if settings.mcp:
             servers = self.mcp(settings)

@@ -149,6 +149,7 @@ class Settings(_Table):
     max_repeats: int = Field(
         4, gt=0, description="Times that one call may repeat while the draft stays the same."
     )
+    max_parallel: int = Field(8, gt=0, description="Runs at once in one process; the rest queue.")
     shell_timeout: float = Field(120, gt=0, description="Seconds for a command.")
     sandbox: Annotated[Literal["auto", "copy", "ask"], AnyCase] = Field(
         "auto",

@@ -34,6 +34,7 @@ from geode_tui.views.rows import Detail, literal
 from geode_tui.views.welcome import welcome_rows
 from geode_tui.widgets.document import Document
 from geode_tui.widgets.key_bar import KeyBar
+from geode_tui.widgets.other_runs import OtherRuns
 from geode_tui.widgets.task_box import TaskBox
 from geode_tui.widgets.top_bar import TopBar
 
@@ -94,6 +95,7 @@ class Workbench(App[str]):
         self.loop = LoopPane(self.key_for)
         self.task_box = TaskBox(workspace)
         self._top_bar, self._judge, self._verdict = TopBar(), JudgePane(), VerdictPane()
+        self._others = OtherRuns()
         self._pages: dict[str, Page] = {}
         self._open_engine, self._banner, self._opening = open_engine, banner, opening
         self._keys: dict[str, str] = {}
@@ -112,6 +114,7 @@ class Workbench(App[str]):
         yield self._top_bar
         with Container(id="body"):
             with Container(id="pages"):
+                yield self._others
                 yield self.loop
             with Container(id="side"):
                 yield self._judge
@@ -182,6 +185,8 @@ class Workbench(App[str]):
         return run
 
     async def watch_run(self, run: Run) -> None:
+        if run.unread:
+            self.engine.ledger.set_unread(run.id, False)
         self.loop.follow(self.engine.ledger, run)
         await self.action_show("loop")
 
@@ -216,6 +221,9 @@ class Workbench(App[str]):
             self.set_keymap(self._keys)
         self.task_box.earlier += self.engine.ledger.recent_requests()
         self.engine.listen(self._pass_on)
+        from engine.schedule.worker import Worker
+
+        self._worker = Worker(self.engine)
         self.connected.set()
         self.set_interval(POLL_SECONDS, self._poll)
         self.watch(
@@ -243,9 +251,14 @@ class Workbench(App[str]):
         self.change_settings(theme=name)
 
     def _poll(self) -> None:
-        """Notice what other processes have done, or have left undone by dying."""
-        if self.engine.custody.has_orphans():
-            self.attempt(partial(asyncio.to_thread, self.engine.custody.recover), only="recover")
+        """Do what is due, and notice what other processes have done."""
+        try:
+            self._worker.tick()
+        except (GeodeError, OSError) as error:
+            if str(error) not in self._problems:
+                self._problems.append(str(error))
+                self.tell(str(error), "error")
+            return
         if (revision := self.engine.ledger.outside_revision()) != self._revision:
             self._revision = revision
             self.ledger_changed()
@@ -284,7 +297,10 @@ class Workbench(App[str]):
         page = self._pages.get(self.page)
         self._verdict.show_verdicts(page.verdicts if page else loop.verdicts)
         waiting = engine.ledger.count(NEEDS_A_PERSON)
-        badges = {"review": f"◆{waiting}"} if waiting else {}
+        self._others.show_runs(engine.ledger, loop.run, self.key_for("switch_run"))
+        counts = {"review": ("◆", waiting), "ledger": ("●", engine.ledger.unread())}
+        counts["loop"] = ("▶", engine.ledger.count(ACTIVE) if page else 0)
+        badges = {name: f"{sign}{number}" for name, (sign, number) in counts.items() if number}
         self._top_bar.show_pages(self.page, badges, self.key_for)
         self._top_bar.show_place(self._banner or labels.folder(self.workspace))
         loop.show_facts(self._banner or labels.model(services.model_name(settings)))
@@ -340,6 +356,8 @@ class Workbench(App[str]):
         self.push_screen(Reader(opened.detail))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "switch_run":
+            return bool(self._others.runs)
         if action == "back":
             return self.page != "loop"
         if action == "cancel":
@@ -378,6 +396,14 @@ class Workbench(App[str]):
             self.main.set_focus(self.task_box)
         self._draw()
 
+    async def action_switch_run(self) -> None:
+        if run_id := self._others.after(self.loop.run):
+            await self.watch_run(self.engine.ledger.run(run_id))
+
+    @on(OtherRuns.Chosen)
+    async def _watch_chosen(self, chosen: OtherRuns.Chosen) -> None:
+        await self.watch_run(self.engine.ledger.run(chosen.run_id))
+
     def action_new_thread(self) -> None:
         self.loop.clear(welcome_rows(self.workspace, self.key_for, None))
         self.attempt(partial(self.action_show, "loop"))
@@ -408,7 +434,10 @@ class Workbench(App[str]):
         if self.connected.is_set() and (running := len(self.engine.working)):
             from geode_tui.dialogs import Confirm
 
-            note = f"{count(running, 'run')} will stop. Drafts are kept, and can be resumed."
+            note = (
+                f"{count(running, 'run')} will stop. What has started keeps its draft, and can be "
+                "resumed from the ledger. What is still queued waits for a worker or your return."
+            )
             if not await self.ask(Confirm("Quit with work in progress?", note)):
                 return
         self.exit()

@@ -13,6 +13,7 @@ from unittest import mock
 from engine import tool
 from engine.errors import ModelError
 from engine.permissions import Permission
+from engine.schedule.timing import Timing
 from engine.scripted import call
 from engine.tools.tool import ToolContext
 from geode_tui.demo import script
@@ -43,8 +44,10 @@ KEYS = {
     "waiting": ["ctrl+r"],
     "judge-error": ["ctrl+r"],
     "failed": [],
+    "schedules": ["f5"],
     "queue-empty": ["ctrl+r", "r", "enter", "j", "r", "enter", "j", "r", "enter", "ctrl+r"],
 }
+SCHEDULES = {script.TERMS: "0 8 * * mon-fri", script.RECONCILE: "0 18 1 * *"}
 TASK = "Check the supplier's price list"
 
 
@@ -78,6 +81,7 @@ def scene(name, folder):
             mock.patch("engine.ledger.ledger.now", lambda: NOON),
             mock.patch("engine.loop.prompts.today", lambda: "Saturday 2027-01-02"),
             mock.patch("engine.core.new_run_id", lambda: next(ids)),
+            mock.patch("engine.ledger.ledger.new_run_id", lambda: next(ids)),
             mock.patch("geode_tui.views.labels.duration", lambda seconds: "0.0 s"),
         ]:
             patches.enter_context(patch)
@@ -94,6 +98,11 @@ async def _play(name, pilot):
     if name == "judge-error":
         table = {"supported": 0.93, "contradicted": 0.02, "insufficient_evidence": 0.04}
         app.engine.services.judge(app.engine.settings).transport.choose = lambda state: table
+    if name == "schedules":
+        for task, cron in SCHEDULES.items():
+            added = app.engine.schedules.add(task, app.workspace, Timing("cron", cron, "UTC"))
+        app.engine.schedules.pause(added.id)
+        await app.engine.work(app.engine.schedules.run_now(1).id)
     if name in SCRIPTS:
         await app.start(lambda: app.engine.submit(TASK, app.workspace), watch=True)
         busy = name == "running"

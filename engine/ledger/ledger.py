@@ -92,6 +92,10 @@ class Ledger(Queries):
             if to in (Status.HELD, Status.DELIVERED) and self.messages_waiting(run_id):
                 raise MessagesWaiting(f"Run {run_id} has a message that it has not read.")
             row: Row = {"status": to, "cause": cause, "pending_text": None, "permission": None}
+            row |= {"for_any_worker": False} | (
+                {} if to is Status.RUNNING else {"asked_to_stop": False}
+            )
+            row["unread"] = run.schedule_id is not None and run.status is Status.RUNNING
             if to is Status.HELD:
                 row |= {"pending_text": answer, "was_held": True}
             elif to is Status.DELIVERED:
@@ -110,6 +114,9 @@ class Ledger(Queries):
         row = to_row(fields | self.usage(run_id) | {"updated_at": now()})
         assignments = ", ".join(f"{name} = ?" for name in row)
         self.db.execute(f"UPDATE runs SET {assignments} WHERE id = ?", [*row.values(), run_id])
+
+    def set_unread(self, run_id: str, unread: bool) -> None:
+        self.db.execute("UPDATE runs SET unread = ? WHERE id = ?", [unread, run_id])
 
     def post_message(self, run_id: str, text: str) -> None:
         """Leave text for a run to read at its next round."""

@@ -3,6 +3,7 @@
 from sqlite_utils import Database, Migrations
 
 from engine.ledger.cases_schema import CASES
+from engine.ledger.schedules_schema import SCHEDULES
 
 FORMAT = 1
 
@@ -11,7 +12,7 @@ migrations = Migrations("geode-tui")
 
 @migrations(name="0001_initial")
 def initial(db: Database) -> None:
-    for script in (_RUNS, _TIMELINE, _WORK_IN_HAND, _SEARCH, CASES):
+    for script in (_RUNS, _TIMELINE, _WORK_IN_HAND, _SEARCH, SCHEDULES, CASES):
         db.executescript(script)
     db.execute("PRAGMA user_version = 1")
 
@@ -32,6 +33,11 @@ CREATE TABLE runs (
     delivered_at REAL,
     override INTEGER NOT NULL DEFAULT 0,
     mark TEXT,
+    unread INTEGER NOT NULL DEFAULT 0,
+    for_any_worker INTEGER NOT NULL DEFAULT 0,
+    asked_to_stop INTEGER NOT NULL DEFAULT 0,
+    schedule_id INTEGER REFERENCES schedules (id) ON DELETE SET NULL,
+    due_at REAL,
     indexed_through INTEGER NOT NULL DEFAULT 0,
     parent_id TEXT REFERENCES runs (id) ON DELETE SET NULL,
     workspace TEXT NOT NULL,

@@ -37,6 +37,7 @@ class Filter:
     since: float | None = None
     until: float | None = None
     run_id: str | None = None
+    schedule_id: int | None = None
 
 
 class Queries:
@@ -75,7 +76,7 @@ class Queries:
         if before is not None:
             conditions.append((f"{position} < ?", [before]))
         rows = self.db.rows(
-            f"""SELECT position, id, status, created_at, outcome, judge,
+            f"""SELECT position, id, status, created_at, outcome, judge, unread,
                        substr(request, 1, 300) AS request
                 FROM runs WHERE position IN (
                     SELECT {position} FROM {source}
@@ -116,6 +117,18 @@ class Queries:
     def count(self, statuses: Collection[Status]) -> int:
         sql = f"SELECT count(*) FROM runs WHERE status IN ({', '.join('?' * len(statuses))})"
         return int(self.db.values(sql, list(statuses))[0])
+
+    def unread(self) -> int:
+        return int(self.db.values("SELECT count(*) FROM runs WHERE unread")[0])
+
+    def for_any_worker(self) -> list[str]:
+        return self.db.values(
+            "SELECT id FROM runs WHERE status = 'queued' AND for_any_worker ORDER BY position"
+        )
+
+    def asked_to_stop(self) -> list[str]:
+        sql = "SELECT id FROM runs WHERE status IN ('queued', 'running') AND asked_to_stop"
+        return self.db.values(sql)
 
     def last_event(self, run_id: str) -> int | None:
         newest: int | None = self.db.values(
@@ -191,6 +204,7 @@ def _conditions(which: Filter) -> tuple[str, str, list[tuple[str, list[Any]]]]:
         (sql, [value])
         for sql, value in [
             ("runs.id = ?", which.run_id),
+            ("schedule_id = ?", which.schedule_id),
             ("outcome = ?", which.outcome),
             ("instr(lower(judge), lower(?))", which.judge and well_formed(which.judge)),
             ("workspace = ?", which.workspace and well_formed(which.workspace)),

@@ -1,6 +1,6 @@
 """Everything that the engine says to the agent, and the task rules that it passes on."""
 
-from datetime import date
+from datetime import date, datetime
 
 from engine.errors import ToolError, UsageError
 from engine.events import Briefed
@@ -33,6 +33,14 @@ RETRY_ADVICE: dict[Ending, str] = {
 
 def today() -> str:
     return f"{date.today():%A %Y-%m-%d}"
+
+
+def scheduled_moment(started: float, previous: float | None) -> str:
+    def shown(moment: float) -> str:
+        return f"{datetime.fromtimestamp(moment).astimezone():%A %Y-%m-%d %H:%M %Z}"
+
+    earlier = f"it last ran on {shown(previous)}" if previous else "this is its first run"
+    return f"{shown(started)}. The task is scheduled, and {earlier}"
 
 
 def instructions(briefing: Briefed) -> str:

@@ -12,6 +12,7 @@ ACTIONS = (
     Action("app", "cancel", "escape", "Cancel", "Stop the run in view; its draft stays", True),
     Action("app", "back", "escape", "Back", "Leave a page for the loop"),
     Action("app", "new_thread", "ctrl+n", "New task", "Start a task that is no follow-up", True),
+    Action("app", "switch_run", "ctrl+s", "Switch", "Watch the next run in progress", True),
     Action("app", "toggle_judge", "ctrl+g", "Judge", "Switch between the LLM judge and Jev"),
     Action("app", "choose_model", "ctrl+o", "Model", "Choose the model, or enter a key", True),
     Action("app", "show_rules", "", "Permission rules", "List and revoke standing permissions"),

@@ -27,8 +27,15 @@ def build_parser() -> Parser:
     run.add_argument("--continue", dest="thread", metavar="ID", help="follow up on an earlier run")
     add_workspace(run)
     add_settings(top.add("resume ID", "continue a failed, cancelled or interrupted run"))
+    top.add("cancel ID", "stop a run, whichever process has it; its draft stays")
     _add_review(top.group("review", "decide what is held or waiting"))
     _add_ledger(top.group("ledger", "find, read, export and delete past runs"))
+    _add_schedule(top.group("schedule", "tasks that run on their own"))
+    worker = top.add("worker", "run due and queued work, with no screen", "schedule.worker")
+    worker.add_argument("--once", action="store_true", help="do what is due, then exit")
+    worker.add_argument(
+        "--print-service", choices=["systemd", "launchd"], help="print a file that keeps it running"
+    )
     lab = top.group("lab", "measure which decisions a judge can be given")
     lab_grammar.add_commands(lab)
     trial_grammar.add_commands(lab)
@@ -90,6 +97,26 @@ def _add_ledger(ledger: Group) -> None:
     ledger.add("delete ID", "remove runs, with their drafts and undo", nargs="+")
     prune = ledger.add("prune", "remove old runs that are delivered, rejected or undone")
     prune.add_argument("--older-than", required=True, metavar="AGE", help="such as 90d")
+
+
+def _add_schedule(schedule: Group) -> None:
+    add = add_settings(schedule.add("add TASK", "run a task later or repeatedly"))
+    when = add.add_mutually_exclusive_group(required=True)
+    when.add_argument("--cron", metavar="EXPR", help="such as '0 8 * * mon-fri'")
+    when.add_argument("--every", metavar="INTERVAL", help="such as 30s, 15m, 6h or 1d")
+    when.add_argument("--at", metavar="TIME", help="such as 08:00 or '2030-01-31 08:00'")
+    add_workspace(add)
+    add.add_argument("--timezone", metavar="ZONE", help="default: this machine's")
+    add.add_argument("--daily-cost", type=float, default=5.0, metavar="DOLLARS", help="default: 5")
+    add.add_argument("--append-to", metavar="FILE", help="add each delivered answer to this file")
+    add.add_argument("--command", help="give each delivered answer to this, on standard input")
+    add.add_argument("--notify", metavar="COMMAND", help="tell this when a run needs you")
+    schedule.add("list", "show each schedule's next and last run", "schedule.listing")
+    schedule.add("pause ID", "stop a schedule until it is resumed", type=int)
+    schedule.add("resume ID", "start a paused schedule again", type=int)
+    schedule.add("run ID", "run a schedule once, now", type=int)
+    schedule.add("remove ID", "remove a schedule; its runs stay", type=int)
+    schedule.add("deliver RUN", "repeat a run's failed delivery")
 
 
 def _add_filters(parser: Parser) -> Parser:

@@ -9,7 +9,7 @@ from engine.runs import NEEDS_A_PERSON, Status
 from geode_tui.cli.console import command, remark, say_json, say_rows, width
 from geode_tui.cli.grammar import setting_flags
 from geode_tui.cli.ledger import list_runs
-from geode_tui.cli.tasks import carry_on, report
+from geode_tui.cli.tasks import carry_on, hand_on, report, show_notes
 from geode_tui.views.overview import claim_rows, overview_rows
 from geode_tui.views.rows import heading
 from geode_tui.views.verdicts import latest_by_judge, verdict_rows
@@ -24,6 +24,8 @@ async def listing(engine: Engine, arguments: Namespace) -> None:
 async def show(engine: Engine, arguments: Namespace) -> None:
     dossier = Dossier.load(engine.ledger, arguments.id)
     run = dossier.run
+    if run.unread:
+        engine.ledger.set_unread(run.id, False)
     if arguments.json:
         say_json(run.as_json() | {"claims": [claim.as_json() for claim in dossier.claims]})
         return
@@ -41,6 +43,8 @@ async def approve(engine: Engine, arguments: Namespace) -> None:
     run = engine.reviews.approve(
         arguments.id, shown=arguments.digest, text=arguments.text, leave_out=arguments.leave_out
     )
+    engine.listen(show_notes)
+    await hand_on(engine, run)
     report(run, arguments)
 
 

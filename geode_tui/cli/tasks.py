@@ -38,6 +38,15 @@ async def resume(engine: Engine, arguments: Namespace) -> int:
 
 
 @command
+async def cancel(engine: Engine, arguments: Namespace) -> None:
+    engine.cancel(arguments.id)
+    while (run := engine.ledger.run(arguments.id)).status in ACTIVE:
+        await asyncio.sleep(0.1)
+        engine.custody.recover()
+    report(run, arguments)
+
+
+@command
 async def redo(engine: Engine, arguments: Namespace) -> int:
     return await carry_on(engine, engine.redo(arguments.id), arguments)
 
@@ -55,9 +64,9 @@ async def carry_on(engine: Engine, queued: Run, arguments: Namespace) -> int:
 async def finish(engine: Engine, run: Run, arguments: Namespace) -> Run:
     """Work on a queued run, asking for permissions if a person is there, and report the result."""
     attended = sys.stderr.isatty()
-    engine.listen(_show_steps if attended else _show_notes)
+    engine.listen(_show_steps if attended else show_notes)
     try:
-        while engine.custody.holds(run.id):
+        while run.status is Status.QUEUED and engine.custody.holds(run.id):
             run = await engine.work(run.id)
             if run.permission and attended and sys.stdin.isatty() and not arguments.json:
                 remark(run.permission.question)
@@ -66,8 +75,14 @@ async def finish(engine: Engine, run: Run, arguments: Namespace) -> Run:
     except asyncio.CancelledError:
         report(engine.ledger.run(run.id), arguments)
         raise
+    await hand_on(engine, run)
     report(run, arguments)
     return run
+
+
+async def hand_on(engine: Engine, run: Run) -> None:
+    if run.schedule_id:
+        await engine.handoffs.send_pending(run.id)
 
 
 def report(run: Run, arguments: Namespace) -> None:
@@ -128,7 +143,7 @@ def _piped_input() -> str:
     return decode(data)
 
 
-def _show_notes(news: events.Recorded | events.Progress) -> None:
+def show_notes(news: events.Recorded | events.Progress) -> None:
     if isinstance(news, events.Recorded) and isinstance(news.event, events.Noted):
         remark(news.event.text)
 

@@ -8,6 +8,7 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
+from textual.events import DescendantFocus
 from textual.message import Message
 
 from engine.dossier import Dossier
@@ -48,12 +49,16 @@ class RunBrowser(Vertical):
         return shown if shown and shown.run.id == self.list.current else None
 
     @on(RunList.Moved)
+    @on(DescendantFocus)
     def _show_current(self) -> None:
         self.refresh_bindings()
         self.bench.attempt(self._load, only=f"load-{id(self)}")
 
     async def _load(self) -> None:
         await self.view.load(self.list.current)
+        if self.dossier and self.list.has_focus and self.list.current_is_unread:
+            self.bench.engine.ledger.set_unread(self.dossier.run.id, False)
+            self.bench.ledger_changed()
         self.refresh_bindings()
         self.post_message(self.Shown())
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from engine.events import Noted
 from engine.observations import Observation
 from engine.permissions import Rule
 from engine.runs import FileChange, Run, RunSummary, Status
@@ -35,7 +36,9 @@ MARKS = {
 def summary_row(run: RunSummary, *, with_id: bool = True) -> Row:
     return row(
         (f"{run.id}  " if with_id else "", "dim"),
-        (f"{labels.moment(run.created_at)}  ", "dim"),
+        (labels.moment(run.created_at), "dim"),
+        (" ●" if run.unread else "  ", "accent"),
+        " ",
         labels.status(run.status, 14),
         labels.outcome(run.outcome, 15),
         shorten(run.request, 200),
@@ -113,6 +116,8 @@ def _at_a_glance(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
         rows.append(row(("Changes  ", "title"), *spans[:-1], clip=True))
     if left_out:
         rows.append(row(("         leaving out ", "warn"), ", ".join(sorted(left_out)), clip=True))
+    if notes := [i.event.text for i in dossier.timeline if isinstance(i.event, Noted)]:
+        rows += paragraphs(notes[-1], lead=("Note     ", "strong warn"))
     own = [seen for seen in dossier.observations if seen.run_id == dossier.run.id]
     for title, calls in {
         "Failed   ": [seen for seen in own if seen.failed],

@@ -45,6 +45,10 @@ class RunList(Document, can_focus=True, inherit_bindings=False):
                 runs.sort(key=lambda run: -run.position)
             self._draw(runs)
 
+    @property
+    def current_is_unread(self) -> bool:
+        return any(run.unread for run in self.runs if run.id == self.current)
+
     def step(self, rows: int) -> None:
         if self.cursor is not None:
             self.row_clicked(min(max(self.cursor + rows, 0), len(self.runs) - 1))

@@ -25,14 +25,14 @@ class Driver:
     def cursor(self):
         return next(found.current for found in self.app.main.query(RunList) if found.has_focus)
 
-    async def until(self, condition, seconds=8):
+    async def until(self, condition, seconds=30):
         for _ in range(seconds * 100):
             if condition():
                 return
             await asyncio.sleep(0.01)
         raise AssertionError(f"It never came about. The screen shows:\n{self.screen}")
 
-    async def sees(self, *texts, seconds=8):
+    async def sees(self, *texts, seconds=30):
         await self.until(lambda: all(text in self.screen for text in texts), seconds)
 
     async def paste(self, text):

@@ -5,8 +5,10 @@ import pytest
 from engine import Engine, events
 from engine.adapters import downloads
 from engine.keys import Keys
+from engine.scripted import call
 from geode_tui.app import Workbench
-from tests.llama import gguf  # noqa: F401
+from tests import llama
+from tests.adapters.test_llama import greedy
 from tests.rig import put, weights
 
 
@@ -95,19 +97,36 @@ async def test_bad_settings_end_the_workbench_with_their_cause(home, workspace):
     assert app.return_code == 2 and "max_steps" in app.return_value
 
 
-async def test_real_llama_cpp_answers_and_is_judged_held_and_approved(bench, gguf, monkeypatch):  # noqa: F811
+gguf = llama.gguf
+
+
+async def test_real_llama_cpp_calls_a_tool_and_is_judged_held_and_approved(
+    bench, rig, workspace, gguf, monkeypatch
+):
+    """This weak model calls a tool once its thread has shown it how."""
+    put(workspace, {"a.txt": "hello", "b.txt": "hello", "c.txt": "pelican"})
+    teacher = rig(
+        *[
+            step
+            for name in "ab"
+            for step in (call("read_file", path=f"{name}.txt"), "It says hello.")
+        ]
+    )
+    shown = await teacher.work(
+        teacher.engine.follow_up((await teacher.run("Read a.txt.")).id, "Read b.txt.")
+    )
     monkeypatch.setenv("GEODE_TUI_MODEL", f"embedded:{gguf}")
     async with bench(real=True) as user:
-        await user.app.engine.services.model(user.app.engine.settings).prepare()
-        await user.enter("Say hello.")
-        await user.until(
-            lambda: user.runs and user.runs[0].status not in ("queued", "running"), 200
-        )
-        [run] = user.runs
-        assert run.status == "held" and run.verdict.judge == f"embedded:{gguf}", run.cause
-        assert run.agent_usage.output_tokens and run.verdict.raw_reply
+        greedy(user.app.engine.services.model(user.app.engine.settings), 100)
+        await user.app.watch_run(shown)
+        await user.enter("Read c.txt.")
+        await user.until(lambda: len(user.runs) == 3 and not user.app.engine.working, 200)
+        run = user.runs[-1]
+        assert (run.status, run.verdict.judge) == ("held", f"embedded:{gguf}"), run.cause
+        assert teacher.events(run, events.Observed)[0].observation.output == "pelican"
         await user.press("ctrl+r")
         await user.sees("Approve")
         await user.press("a", "y")
         await user.sees("DELIVERED")
-        assert isinstance(user.app.engine.ledger.timeline(run.id)[-1].event, events.Reviewed)
+        await user.press("ctrl+l", *"pelican")
+        await user.sees(f"Run {run.id}")

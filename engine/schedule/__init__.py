@@ -1,0 +1,1 @@
+"""Tasks that run on their own, and the worker that runs them."""

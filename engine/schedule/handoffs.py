@@ -1,0 +1,148 @@
+"""Hands a scheduled run's result on: to a file, to a command, or as a notice that it needs you."""
+
+import asyncio
+import os
+import signal
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Literal
+
+from engine.errors import GeodeError, Refused
+from engine.events import Noted
+from engine.keys import KEY_VARIABLES
+from engine.locks import Lock
+from engine.runs import Run
+from engine.text import decode, printable, shorten
+
+if TYPE_CHECKING:
+    from engine.core import Engine
+
+COMMAND_SECONDS = 60.0
+_OUR_KEYS = {
+    *KEY_VARIABLES.values(),
+    "TAVILY_API_KEY",
+    "GEODE_TUI_API_KEY",
+    "GEODE_TUI_JEV_API_KEY",
+}
+
+
+@dataclass(frozen=True)
+class Handoff:
+    id: int
+    run_id: str
+    kind: Literal["append", "command", "notice"]
+    target: str
+    state: Literal["pending", "sending", "done", "failed"]
+    problem: str
+
+
+class Handoffs:
+    """Each is tried once. One that failed, or was cut short, waits for a person to repeat it."""
+
+    def __init__(self, engine: "Engine") -> None:
+        self._engine = engine
+        self._db = engine.ledger.db
+
+    def pending(self) -> list[Handoff]:
+        return self._select("state != 'done' AND state != 'failed'")
+
+    def failed(self, schedule_id: int | None = None) -> list[Handoff]:
+        return self._select(
+            """state != 'done' AND state = 'failed' AND (
+                   ?1 IS NULL OR ?1 = (SELECT schedule_id FROM runs WHERE runs.id = run_id))""",
+            schedule_id,
+        )
+
+    async def send_pending(self, run_id: str | None = None) -> None:
+        for handoff in self.pending():
+            lock = Lock(self._engine.home.locks / f"handoff-{handoff.id}")
+            if run_id in (None, handoff.run_id) and lock.acquire():
+                try:
+                    await self._send(handoff.id)
+                finally:
+                    lock.release()
+
+    async def repeat(self, run_id: str) -> None:
+        run = self._engine.ledger.run(run_id)
+        sql = "UPDATE handoffs SET state = 'pending' WHERE run_id = ? AND state = 'failed'"
+        if not self._db.execute(sql, [run.id]):
+            raise Refused(f"Run {run.id} has no failed delivery.")
+        await self.send_pending(run.id)
+        if problems := [handoff.problem for handoff in self.failed() if handoff.run_id == run.id]:
+            raise Refused(" ".join(problems))
+
+    async def _send(self, handoff_id: int) -> None:
+        for handoff in self._select("id = ? AND state IN ('pending', 'sending')", handoff_id):
+            if handoff.state == "sending":
+                self._finish(handoff, "geode-tui stopped part of the way, so it may have arrived")
+                continue
+            with self._engine.ledger.transaction(durable=True):
+                self._db.execute("UPDATE handoffs SET state = 'sending' WHERE id = ?", [handoff.id])
+            try:
+                await _perform(handoff, self._engine.ledger.run(handoff.run_id))
+            except (GeodeError, OSError) as error:
+                self._finish(handoff, str(error))
+            else:
+                self._finish(handoff, "")
+
+    def _finish(self, handoff: Handoff, cause: str) -> None:
+        ledger, what = self._engine.ledger, "The notice" if handoff.kind == "notice" else "Delivery"
+        problem = cause and shorten(
+            self._engine.redact(f"{what} to {handoff.target} failed: {cause}"), 600
+        )
+        with ledger.transaction(durable=True):
+            sql = "UPDATE handoffs SET state = ?, problem = ? WHERE id = ?"
+            self._db.execute(sql, ["failed" if problem else "done", problem, handoff.id])
+            ledger.record(handoff.run_id, Noted(problem or f"{what} went to {handoff.target}."))
+            if problem:
+                ledger.set_unread(handoff.run_id, True)
+
+    def _select(self, condition: str, *values: object) -> list[Handoff]:
+        rows = self._db.rows(f"SELECT * FROM handoffs WHERE {condition}", values)
+        return sorted((Handoff(**row) for row in rows), key=lambda handoff: handoff.id)
+
+
+async def _perform(handoff: Handoff, run: Run) -> None:
+    if handoff.kind == "notice":
+        # Not even the cause, which may quote the answer.
+        notice = f"Run {run.id} of schedule {run.schedule_id} is {run.status}."
+        await _pipe_to(handoff.target, f"{notice} See: geode-tui review show {run.id}\n", run)
+        return
+    text = printable(run.text).rstrip("\n") + "\n"
+    if handoff.kind == "command":
+        await _pipe_to(handoff.target, text, run)
+        return
+    title = f"{datetime.fromtimestamp(run.created_at):%Y-%m-%d %H:%M} {shorten(run.request, 80)}"
+    with open(handoff.target, "ab") as file:
+        file.write((b"\n" if file.tell() else b"") + f"## {printable(title)}\n\n{text}".encode())
+
+
+async def _pipe_to(command: str, text: str, run: Run) -> None:
+    environment = {name: value for name, value in os.environ.items() if name not in _OUR_KEYS}
+    # Files, not pipes, so that a child which the command leaves behind cannot keep us waiting.
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
+        given.write(text.encode())
+        given.seek(0)
+        process = await asyncio.create_subprocess_shell(
+            command,
+            stdin=given,
+            stdout=output,
+            stderr=output,
+            cwd=run.workspace,
+            env=environment | {"GEODE_RUN_ID": run.id},
+            start_new_session=True,
+        )
+        try:
+            code = await asyncio.wait_for(process.wait(), COMMAND_SECONDS)
+        except TimeoutError:
+            raise Refused(f"it did not finish within {COMMAND_SECONDS:g} s") from None
+        finally:
+            if process.returncode is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                await process.wait()
+        if code:
+            output.seek(0)
+            raise Refused(f"exit code {code}. {decode(output.read(10_000))}")

@@ -1,0 +1,250 @@
+"""Schedules, and turning their due times into runs."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from engine.errors import Refused, UsageError
+from engine.ledger import ledger as ledger_module
+from engine.ledger.queries import Filter
+from engine.ledger.rows import build, from_row, to_row
+from engine.runs import ACTIVE, Run, RunSummary, Status
+from engine.schedule.timing import Timing
+from engine.settings import Settings
+from engine.text import well_formed
+
+if TYPE_CHECKING:
+    from engine.core import Engine
+
+DAILY_COST = 5.0
+FAILURES_BEFORE_PAUSE = 3
+KEPT_SETTINGS = (
+    *("model", "judge_model", "base_url", "judgment_engine"),
+    *("jev_provider", "jev_version", "jev_model"),
+)
+
+WHAT_WAITS = {
+    "always": "Every result will wait for your review.",
+    "changes": "Results that change files, or that the judge does not pass, will wait for review.",
+    "failures": "Only results that the judge does not pass will wait for review; "
+    "the rest are delivered, file changes included.",
+}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    id: int
+    state: Literal["active", "paused", "finished"]
+    task: str
+    workspace: str
+    timing: Timing
+    next_at: float | None
+    started_at: float
+    """When it was added or last resumed. Earlier failures no longer count."""
+    options: dict[str, Any]
+    daily_cost: float
+    append_to: str | None
+    command: str | None
+    notify: str | None
+    note: str
+    """Why it is paused, or why its last due time was skipped."""
+
+    def upcoming(self) -> list[float]:
+        if self.next_at is None:
+            return []
+        return [self.next_at, *self.timing.upcoming(self.next_at, 2)]
+
+
+class Schedules:
+    def __init__(self, engine: "Engine") -> None:
+        self._engine = engine
+        self._ledger = engine.ledger
+        self._db = engine.ledger.db
+
+    def add(
+        self,
+        task: str,
+        workspace: str | Path,
+        timing: Timing,
+        *,
+        options: dict[str, Any] | None = None,
+        daily_cost: float = DAILY_COST,
+        append_to: str | Path | None = None,
+        command: str | None = None,
+        notify: str | None = None,
+    ) -> Schedule:
+        """The schedule keeps today's model, judge and review policy, whatever changes later."""
+        if not 0 < daily_cost < 1e9:
+            raise UsageError("The daily cost cap must be more than 0.")
+        engine, now = self._engine, ledger_module.now()
+        folder, settings = engine.check_start(workspace, options or {})
+        target = append_to and Path(append_to).expanduser().resolve()
+        if target and (target.is_dir() or not target.parent.is_dir()):
+            raise UsageError(f"Cannot append to {target}: name a file in a folder that exists.")
+        for text in filter(None, (command, notify)):
+            if engine.redact(text) != text:
+                raise UsageError(
+                    "The command contains a secret. Put it in a script, and name that."
+                )
+        row = {
+            "state": "active",
+            "next_at": next(iter(timing.upcoming(now, 1)), now),
+            "started_at": now,
+            **vars(timing),
+            "daily_cost": daily_cost,
+            "workspace": str(folder),
+            "options": {**(options or {}), **self.kept_settings(settings)},
+            "append_to": well_formed(str(target)) if target else None,
+            "command": command or None,
+            "notify": notify or None,
+            "task": engine.clean_message(task),
+        }
+        with self._ledger.transaction(durable=True):
+            return self.get(self._db.insert("schedules", to_row(row)))
+
+    def kept_settings(self, settings: Settings) -> dict[str, Any]:
+        kept = {name: getattr(settings, name) for name in KEPT_SETTINGS}
+        return kept | {"review": self._engine.services.review_policy(settings)}
+
+    def get(self, schedule_id: int) -> Schedule:
+        if not (found := self._select("id = ?", str(schedule_id))):
+            raise Refused(
+                f"There is no schedule {schedule_id}. `geode-tui schedule list` shows them."
+            )
+        return found[0]
+
+    def all(self) -> list[Schedule]:
+        return self._select("1 ORDER BY id")
+
+    def last_run(self, schedule: Schedule) -> RunSummary | None:
+        return next(iter(self.runs(schedule, 1)), None)
+
+    def runs(self, schedule: Schedule, limit: int) -> list[RunSummary]:
+        """Its latest runs, newest first."""
+        return self._ledger.summaries(Filter(schedule_id=schedule.id), limit=limit)
+
+    def pause(self, schedule_id: int, reason: str = "You paused it.") -> Schedule:
+        with self._ledger.transaction(durable=True):
+            if (schedule := self.get(schedule_id)).state != "active":
+                raise Refused(f"Schedule {schedule_id} is {schedule.state}.")
+            return self._set(schedule, state="paused", next_at=None, note=reason)
+
+    def resume(self, schedule_id: int) -> Schedule:
+        """Times that passed during the pause are not made up for."""
+        with self._ledger.transaction(durable=True):
+            if (schedule := self.get(schedule_id)).state != "paused":
+                raise Refused(f"Schedule {schedule_id} is {schedule.state}, not paused.")
+            now = ledger_module.now()
+            next_at = next(iter(schedule.timing.upcoming(now, 1)), now)
+            return self._set(schedule, state="active", next_at=next_at, started_at=now, note="")
+
+    def remove(self, schedule_id: int) -> Schedule:
+        """Its runs stay in the ledger."""
+        with self._ledger.transaction(durable=True):
+            schedule = self.get(schedule_id)
+            self._db.execute("DELETE FROM schedules WHERE id = ?", [schedule.id])
+        return schedule
+
+    def run_now(self, schedule_id: int) -> Run:
+        """Queue one extra run, for `Engine.work`."""
+        with self._ledger.transaction(durable=True):
+            schedule = self.get(schedule_id)
+            if self._ledger.summaries(Filter(statuses=ACTIVE, schedule_id=schedule.id), limit=1):
+                raise Refused(f"Schedule {schedule.id} is running already.")
+            if (budget := self._budget(schedule)) <= 0:
+                raise Refused(
+                    f"Schedule {schedule.id} has used its ${schedule.daily_cost:g} for today."
+                )
+            run_id = self._queue(schedule, None, budget)
+            self._engine.custody.take(run_id)
+        return self._ledger.run(run_id)
+
+    def any_due(self, by: float) -> bool:
+        return bool(self._due(by, 1))
+
+    def queue_due(self, by: float, limit: int) -> None:
+        """Queue a run for each of the first due schedules, for any worker to take.
+
+        The run and the schedule's next time are written in one transaction, so a due time yields
+        one run however many workers race or crash. Missed times merge, as the next is after now.
+        """
+        with self._ledger.transaction(durable=True):
+            for schedule in self._due(by, limit):
+                if self.pause_if_failing(schedule.id):
+                    continue
+                due, note = schedule.next_at or by, ""
+                if (budget := self._budget(schedule)) <= 0:
+                    when = schedule.timing.show(due)
+                    note = f"Skipped {when}: it had used its ${schedule.daily_cost:g} for the day."
+                elif not self._db.values(_ALREADY_RAN, [schedule.id, due]):
+                    self._queue(schedule, due, budget)
+                later = schedule.timing.upcoming(max(ledger_module.now(), due), 1, anchor=due)
+                state, next_at = ("active", later[0]) if later else ("finished", None)
+                self._set(schedule, state=state, next_at=next_at, note=note)
+
+    def pause_if_failing(self, schedule_id: int) -> bool:
+        for schedule in self._select("id = ? AND state = 'active'", schedule_id):
+            latest = self.runs(schedule, FAILURES_BEFORE_PAUSE)
+            failed = [
+                r
+                for r in latest
+                if r.status is Status.FAILED and r.created_at >= schedule.started_at
+            ]
+            if len(failed) == FAILURES_BEFORE_PAUSE:
+                cause = self._ledger.run(failed[0].id).cause
+                reason = f"It failed {len(failed)} times in a row. The last time: {cause}"
+                self._set(schedule, state="paused", next_at=None, note=reason)
+                return True
+        return False
+
+    def _due(self, by: float, limit: int) -> list[Schedule]:
+        """One that is still running is not due: its time merges into its next run."""
+        return self._select(
+            """state = 'active' AND next_at <= ? AND id NOT IN (
+                   SELECT schedule_id FROM runs INDEXED BY runs_by_status
+                   WHERE status IN ('queued', 'running') AND schedule_id IS NOT NULL)
+               ORDER BY next_at LIMIT ?""",
+            by,
+            limit,
+        )
+
+    def _budget(self, schedule: Schedule) -> float:
+        """What is left of today's cap, by the schedule's own clock."""
+        midnight = schedule.timing.local(ledger_module.now()).replace(
+            hour=0, minute=0, second=0, microsecond=0
+        )
+        [spent] = self._db.values(
+            """SELECT total(json_extract(agent_usage, '$.known_cost'))
+                    + total(json_extract(judge_usage, '$.known_cost'))
+               FROM runs WHERE schedule_id = ? AND created_at >= ?""",
+            [schedule.id, midnight.timestamp()],
+        )
+        return schedule.daily_cost - float(spent)
+
+    def _queue(self, schedule: Schedule, due_at: float | None, budget: float) -> str:
+        cap = float(schedule.options.get("max_cost", self._engine.settings.max_cost))
+        self._ledger.create(
+            run_id := ledger_module.new_run_id(),
+            schedule.task,
+            workspace=schedule.workspace,
+            model=schedule.options["model"] or "",
+            review=schedule.options["review"],
+            options=schedule.options | {"max_cost": min(cap, budget)},
+            schedule_id=schedule.id,
+            due_at=due_at,
+            for_any_worker=due_at is not None,
+        )
+        return run_id
+
+    def _set(self, schedule: Schedule, **fields: Any) -> Schedule:
+        assignments = ", ".join(f"{name} = ?" for name in fields)
+        sql = f"UPDATE schedules SET {assignments} WHERE id = ?"
+        self._db.execute(sql, [*fields.values(), schedule.id])
+        return replace(schedule, **fields)
+
+    def _select(self, condition: str, *values: object) -> list[Schedule]:
+        rows = self._db.rows(f"SELECT * FROM schedules WHERE {condition}", values)
+        return [build(Schedule, from_row(row) | {"timing": row}) for row in rows]
+
+
+_ALREADY_RAN = "SELECT 1 FROM runs WHERE schedule_id = ? AND due_at = ?"

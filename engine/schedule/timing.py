@@ -1,0 +1,145 @@
+"""When a schedule is due."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from itertools import islice
+from typing import Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+from cronsim import CronSim, CronSimError
+
+from engine.errors import UsageError
+from engine.ledger.filters import parse_duration
+from engine.text import shorten
+
+Kind = Literal["cron", "every", "at"]
+
+LONGEST_INTERVAL = 366 * 86_400
+CRON_FIELDS = ("minute", "hour", "day-of-month", "month", "day-of-week")
+CRON_NAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+
+_CLOCK_TIME = re.compile(
+    r"(?:(today|tomorrow|\d{4}-\d\d-\d\d) +(?:at +)?)?(\d\d?)(?::(\d\d))? ?([ap]m)?", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Timing:
+    kind: Kind
+    spec: str
+    zone: str
+
+    @classmethod
+    def parse(cls, kind: Kind, text: str, zone: str | None, now: float) -> "Timing":
+        """Check what a person typed. `zone` is this machine's unless it is given."""
+        zone, text = _zone_name(zone), " ".join(text.split())
+        if kind == "every" and not 0 < parse_duration(text) <= LONGEST_INTERVAL:
+            raise UsageError("An interval must be between 1s and 366d.")
+        if kind == "cron":
+            text = _checked_cron(CRON_NAMES.get(text.lower(), text))
+        if kind == "at":
+            text = _moment(text, datetime.fromtimestamp(now, ZoneInfo(zone))).isoformat()
+        if not (timing := cls(kind, text, zone)).upcoming(now, 1):
+            raise UsageError(f"{text} {'is in the past' if kind == 'at' else 'never comes'}.")
+        return timing
+
+    @classmethod
+    def guess(cls, text: str, zone: str | None, now: float) -> "Timing":
+        """For one box that takes any of the three kinds."""
+        interval = text.strip().lower().removeprefix("every ")
+        if re.fullmatch(r"\d+ ?[a-z]", interval):
+            return cls.parse("every", interval, zone, now)
+        is_cron = "*" in text or text.lstrip()[:1] == "@" or len(text.split()) > 4
+        return cls.parse("cron" if is_cron else "at", text, zone, now)
+
+    def upcoming(self, after: float, count: int, anchor: float | None = None) -> list[float]:
+        """Due times strictly after a moment. An interval keeps step with `anchor`."""
+        return list(islice(self._times(after, after if anchor is None else anchor), count))
+
+    def local(self, moment: float) -> datetime:
+        return datetime.fromtimestamp(moment, ZoneInfo(self.zone))
+
+    def show(self, moment: float) -> str:
+        local = self.local(moment)
+        return f"{local:%a %Y-%m-%d %H:%M}{f':{local:%S}' if local.second else ''} {local:%Z}"
+
+    @property
+    def description(self) -> str:
+        if self.kind == "cron":
+            return CronSim(self.spec, datetime.now()).explain()
+        if self.kind == "every":
+            return f"Every {self.spec}"
+        return f"Once, {self.show(datetime.fromisoformat(self.spec).timestamp())}"
+
+    def _times(self, after: float, anchor: float) -> Iterator[float]:
+        if self.kind == "cron":
+            # In an hour that the clocks repeat, cronsim can offer a time that has already passed.
+            moments = (moment.timestamp() for moment in CronSim(self.spec, self.local(after)))
+            yield from (moment for moment in moments if moment > after)
+        elif self.kind == "every":
+            step = parse_duration(self.spec)
+            moment = anchor + (after - anchor) // step * step
+            while True:
+                yield (moment := moment + step)
+        elif (moment := datetime.fromisoformat(self.spec).timestamp()) > after:
+            yield moment
+
+
+def _zone_name(typed: str | None) -> str:
+    if typed is None:
+        import tzlocal
+
+        with suppress(LookupError, ValueError):
+            return _zone_name(tzlocal.get_localzone_name() or "UTC")
+        raise UsageError("This machine's time zone has no name. Pass one, such as Europe/Paris.")
+    with suppress(LookupError, OSError, ValueError):
+        return ZoneInfo(typed.strip()).key
+    if name := next((z for z in available_timezones() if z.lower() == typed.strip().lower()), None):
+        return name
+    raise UsageError(f"'{shorten(typed, 40)}' is not a time zone. Write one like Europe/Paris.")
+
+
+def _checked_cron(expression: str) -> str:
+    fields = expression.split()
+    if len(fields) != len(CRON_FIELDS):
+        raise UsageError(
+            f"A cron expression has 5 fields ({', '.join(CRON_FIELDS)}), not {len(fields)}."
+        )
+    try:
+        CronSim(expression, datetime.now())
+    except CronSimError as error:
+        name = str(error).removeprefix("Bad ")
+        value = dict(zip(CRON_FIELDS, fields, strict=True)).get(name, expression)
+        raise UsageError(
+            f"The {name} field of the cron expression is wrong: {shorten(value, 40)}"
+        ) from None
+    return expression
+
+
+def _moment(text: str, now: datetime) -> datetime:
+    with suppress(ValueError):
+        clock = _CLOCK_TIME.fullmatch(text)
+        if clock is None:
+            moment = datetime.fromisoformat(text.upper())
+            return moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)
+        day, hour, minute, half = (part and part.lower() for part in clock.groups())
+        hours = int(hour) % 12 + 12 * (half == "pm") if half and int(hour) <= 12 else int(hour)
+        named = {None: now.date(), "today": now.date(), "tomorrow": now.date() + timedelta(1)}
+        on = named.get(day) or date.fromisoformat(day)
+        moment = datetime.combine(on, time(hours, int(minute or 0)), now.tzinfo)
+        if minute or half:  # a bare "8" could be morning or evening
+            return moment + timedelta(day is None and moment <= now)
+    raise UsageError(
+        f"'{shorten(text, 40)}' is not a time. Write 08:00, tomorrow 8am or 2030-01-31 08:00."
+    )

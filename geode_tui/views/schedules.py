@@ -1,0 +1,70 @@
+"""Schedules, as rows."""
+
+from collections.abc import Sequence
+
+from engine.runs import RunSummary
+from engine.schedule.handoffs import Handoff
+from engine.schedule.schedules import WHAT_WAITS, Schedule
+from engine.text import shorten
+from geode_tui.views import labels
+from geode_tui.views.rows import Row, Span, paragraphs, row
+
+
+def schedule_row(schedule: Schedule, last: RunSummary | None, failures: Sequence[Handoff]) -> Row:
+    state: Span = (f"■ {schedule.state:<15}", "warn" if schedule.state == "paused" else "dim")
+    if schedule.next_at is not None:
+        state = (f"next {schedule.timing.local(schedule.next_at):%b %d %H:%M}", "accent")
+    outcome = labels.status(last.status, 14) if last else ("not run yet".ljust(14), "dim")
+    return row(
+        (f"{schedule.id:<4}", "dim"),
+        state,
+        "  ",
+        ("! not sent".ljust(14), "bad") if failures else outcome,
+        shorten(schedule.task, 200),
+        clip=True,
+    )
+
+
+def schedule_details(
+    schedule: Schedule, last: RunSummary | None, failures: Sequence[Handoff]
+) -> list[Row]:
+    timing, options = schedule.timing, schedule.options
+    judge = (
+        options["judge_model"] or options["model"]
+        if options["judgment_engine"] == "llm"
+        else options["judgment_engine"]
+    )
+    targets = {
+        "appended to": schedule.append_to,
+        "piped to": schedule.command,
+        "notices to": schedule.notify,
+    }
+    facts = {
+        "Task": schedule.task,
+        "When": f"{timing.description} ({timing.zone})",
+        "Next": ", ".join(map(timing.show, schedule.upcoming())),
+        "Last": last and f"{timing.show(last.created_at)}, {last.status} (run {last.id})",
+        "Folder": labels.folder(schedule.workspace),
+        "Model": options["model"] and f"{options['model']}, judged by {judge}",
+        "Cap": f"${schedule.daily_cost:g} a day, counting calls whose price is known",
+        "Review": WHAT_WAITS[options["review"]],
+        "Results": "; ".join(f"{how} {where}" for how, where in targets.items() if where),
+    }
+    problems = [
+        schedule.note,
+        *(f"Run {failure.run_id}: {failure.problem}" for failure in failures),
+    ]
+    return [
+        *(
+            line
+            for text in problems
+            if text
+            for line in paragraphs(text, "warn", ("Note     ", "strong warn"))
+        ),
+        *(
+            line
+            for name, text in facts.items()
+            if text
+            for line in paragraphs(text, lead=(f"{name:<9}", "title"))
+        ),
+    ]

@@ -1,0 +1,66 @@
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from engine.errors import UsageError
+from engine.schedule.timing import Timing
+
+PARIS = "Europe/Paris"
+
+
+def at(text, fold=0):
+    return datetime.fromisoformat(text).replace(tzinfo=ZoneInfo(PARIS), fold=fold).timestamp()
+
+
+SATURDAY = at("2027-01-02 12:00")
+
+
+@pytest.mark.parametrize(
+    ("typed", "times"),
+    [
+        ("0 8 * * MON-fri", ["2027-01-04 08:00", "2027-01-05 08:00"]),
+        ("@Daily", ["2027-01-03 00:00", "2027-01-04 00:00"]),
+        ("every 90M", ["2027-01-02 13:30", "2027-01-02 15:00"]),
+        ("30s", ["2027-01-02 12:00:30", "2027-01-02 12:01"]),
+        ("8:00", ["2027-01-03 08:00"]),
+        ("6:30 PM", ["2027-01-02 18:30"]),
+        ("Tomorrow at 12am", ["2027-01-03 00:00"]),
+        ("2027-02-01T07:00Z", ["2027-02-01 08:00"]),
+    ],
+)
+def test_times_as_people_type_them(typed, times):
+    timing = Timing.guess(typed, "europe/paris", SATURDAY)
+    assert timing.upcoming(SATURDAY, 2) == [at(time) for time in times]
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed", "cause"),
+    [
+        ("cron", "0 25 * * *", "hour field.*25"),
+        ("cron", "0 8 30 2 *", "day-of-month field"),
+        ("cron", "0 8 * * funday", "day-of-week field.*funday"),
+        ("cron", "* * * * * *", "5 fields.*not 6"),
+        ("every", "0m", "between 1s and 366d"),
+        ("every", "15", "not a duration"),
+        ("at", "2020-01-01 08:00", "in the past"),
+        ("at", "01/02/2030 08:00", "not a time"),
+        ("at", "8", "not a time"),
+    ],
+)
+def test_a_bad_time_is_refused_with_its_cause(kind, typed, cause):
+    with pytest.raises(UsageError, match=cause):
+        Timing.parse(kind, typed, PARIS, SATURDAY)
+
+
+def test_a_daily_time_comes_once_on_the_days_when_clocks_change():
+    timing = Timing("cron", "30 2 * * *", PARIS)
+    assert timing.upcoming(at("2027-03-28 00:00"), 2) == [
+        at("2027-03-28 03:00"),
+        at("2027-03-29 02:30"),
+    ]
+    assert timing.upcoming(at("2027-10-31 00:00"), 2) == [
+        at("2027-10-31 02:30"),
+        at("2027-11-01 02:30"),
+    ]
+    assert timing.upcoming(at("2027-10-31 02:10", fold=1), 1) == [at("2027-11-01 02:30")]

@@ -1,0 +1,60 @@
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from docs.generate import pages
+from engine import Settings
+from geode_tui.cli.commands import build_parser
+
+ROOT = Path(__file__).parent.parent
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language, paths=MANUAL):
+    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.DOTALL | re.MULTILINE)
+    return [
+        pytest.param(block, id=f"{path.stem}-{number}")
+        for path in paths
+        for number, block in enumerate(pattern.findall(path.read_text()), 1)
+    ]
+
+
+def test_the_reference_tables_match_the_code():
+    assert [path.name for path, text in pages() if path.read_text() != text] == []
+
+
+@pytest.mark.parametrize("example", blocks("python", [ROOT / "docs/python.md"]))
+def test_a_python_example_runs_and_its_assertions_hold(example, workspace, monkeypatch):
+    assert "assert " in example
+    monkeypatch.chdir(workspace)
+    exec(example, {"__name__": "__main__"})
+
+
+@pytest.mark.parametrize("example", blocks("toml"))
+def test_a_settings_example_is_valid(example):
+    assert Settings(**tomllib.loads(example)).model_fields_set
+
+
+def test_every_command_in_the_manual_parses():
+    text = "\n".join(block.values[0] for block in blocks("sh")).replace("\\\n", " ")
+    commands = re.findall(r"(?:^|\| )geode-tui ([^|>\n]*)", text, re.MULTILINE)
+    handlers = [build_parser().parse_args(shlex.split(c, comments=True)).handler for c in commands]
+    assert "tasks.run" in handlers
+
+
+def test_every_link_leads_somewhere():
+    broken = [
+        (path.name, target)
+        for path in MANUAL
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text())
+        if not (path.parent / target).exists()
+    ]
+    assert broken == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    [command] = re.findall(r"^python3 .*pytest.*$", (ROOT / "README.md").read_text(), re.MULTILINE)
+    assert command in (ROOT / ".ci/run").read_text()
