@@ -1,6 +1,8 @@
 """What retrieval and daily learning cost: `python benchmarks/learning.py`."""
 
 import asyncio
+import subprocess
+import sys
 import tempfile
 import time
 from itertools import cycle, islice
@@ -21,6 +23,16 @@ from engine.scripted import ScriptedDecisions, ScriptedModel
 
 MANY, USUAL, QUERIES = 100_000, 1000, 300
 NOTES = ("", "", "Use the word {word} less.", "The total is off by {number}.", "Too much {word}.")
+FIRST_BRIEFING = """
+import sys, time
+from engine import Engine, Home, Settings, events
+from engine.learning import daily
+
+engine = Engine(Settings(), home=Home.at(sys.argv[1]))
+run, started = engine.ledger.run(sys.argv[2]), time.perf_counter()
+daily.brief(engine.ledger, run, engine.settings, events.Briefed("", "", ""), 128_000)
+print(time.perf_counter() - started)
+"""
 
 
 def timed(function, *arguments):
@@ -89,6 +101,9 @@ async def in_the_ledger(results, tasks, folder):
                 lessons.append(timed(daily.learn, ledger, run, Reviewed("wrong", "Too long.")))
             ledger.db.execute("DELETE FROM cases WHERE run_id = ?", [run.id])
     size = f"{len(results):,} cases"
+    cold = [sys.executable, "-c", FIRST_BRIEFING, folder / "home", run.id]
+    firsts = [float(subprocess.check_output(cold)) for _ in range(21)][1:]
+    report(f"daily: a process's first briefing, {size}", firsts)
     report(f"daily: briefing from {size}", briefs)
     report(
         f"daily: added to a run's start, {size}",

@@ -2,7 +2,7 @@
 
 These are context measures, not benchmark scores: no model takes part. One simulated agent, which
 reads no context, serves each generated scenario, and both methods learn from the same episodes.
-Lessons was tuned on seeds 0 to 9, so the default seeds are 1000 to 1049.
+Lessons was tuned on seeds 0 to 9, so the default seeds are 2000 to 2049.
 """
 
 import json
@@ -79,20 +79,20 @@ def measure(method, problem, successes, in_force):
     )
 
 
-def run(seed):
-    scenario, agent, methods = generate(seed), Agent(seed), [RAG(), Lessons()]
+def run(seed, serving=72):
+    scenario, agent, methods = generate(seed, serving), Agent(seed), [RAG(), Lessons()]
     successes, totals = {}, {method.name: Counter() for method in methods}
     for window in range(len(scenario.windows)):
-        serving = scenario.select("serving", window)
-        for start in range(0, len(serving), 12):
-            block = serving[start : start + 12]
+        served = scenario.select("serving", window)
+        for start in range(0, serving, 12):
+            block = served[start : start + 12]
             results = [serve(scenario, problem, agent.decide(problem)) for problem in block]
             for problem, result in zip(block, results, strict=True):
                 if result.reward:
                     successes[result.timestamp] = problem.evaluator.family, right_answer(problem)
             for method in methods:
                 method.update(results)
-        in_force = {problem.evaluator.family: right_answer(problem) for problem in serving}
+        in_force = {problem.evaluator.family: right_answer(problem) for problem in served}
         del in_force["manual"]
         for problem in scenario.select("test", window):
             for method in methods:
@@ -100,10 +100,10 @@ def run(seed):
     return totals
 
 
-def main(first=1000, last=1049):
-    runs = [run(seed) for seed in range(int(first), int(last) + 1)]
+def compare(seeds, serving):
+    runs = [run(seed, serving) for seed in seeds]
     rag, ours = (sum((each[name] for each in runs), Counter()) for name in ("rag", "lessons"))
-    print(f"Seeds {first} to {last}\n{'':46}{'of':>7}{'RAG':>9}{'Lessons':>9}{'ratio':>7}")
+    print(f"{f'{serving} serving tasks a window':46}{'of':>7}{'RAG':>9}{'Lessons':>9}{'ratio':>7}")
     for title, count, among, scale in [
         ("No valid success, all hidden tasks (%)", "hidden_missed", "hidden", 100),
         ("No valid success, though one was found (%)", "missed", "findable", 100),
@@ -116,4 +116,6 @@ def main(first=1000, last=1049):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    first, last = map(int, sys.argv[1:] or (2000, 2049))
+    for size in (72, 24):
+        compare(range(first, last + 1), size)

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from engine.errors import UsageError
 from engine.events import Briefed
+from engine.judging.redaction import Redactor
 from engine.learning.baselines import Oracle
 from engine.learning.cases import GENERAL, PARTICULAR, RULE, Case, Cases
 from engine.learning.lessons import CANDIDATES, Lessons
@@ -132,6 +133,8 @@ def _consult(method: Method, known: Sequence[Case], run: Run, room: int) -> tupl
         method.update(results[start : start + block])
     task = Task(run.id, "", stamp(run.request, history[-1].id + 1 if history else 1))
     whole = well_formed(method.context(task, "serving", 0)).strip()
+    if type(method) is not Lessons:  # cases are redacted already, and a user's text may not be
+        whole = Redactor()(whole)
     if not (context := _cut(whole, room)):
         return "", []
     by_id = {case.id: case for case in history}

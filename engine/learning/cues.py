@@ -8,29 +8,28 @@ which is new, or was withdrawn and then restored, where counts over all time wou
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 from engine.learning.attempts import Attempt
 
-LEAST_SCORE = 3.0
+LEAST_SCORE = 2.0
 COST_OF_A_SECOND_CONDITION = 3.0
 COST_OF_A_WORD = 0.5
 """A word of the task often only echoes a fact, which is the surer guide."""
 COST_OF_A_CONTRADICTION = 3.0
 COST_OF_A_CHANGE = 1.0
+COST_OF_BREADTH = 12.0
 NUMBER_BANDS = 10
 
 
-@dataclass(frozen=True, order=True)
-class Condition:
+class Condition(NamedTuple):
     text: str
     cost: float = 0.0
     is_bound: bool = False
 
 
-@dataclass(frozen=True)
-class Cue:
+class Cue(NamedTuple):
     text: str
     attempts: list[Attempt]
     """All that meet it, oldest first."""
@@ -44,6 +43,7 @@ def is_surprise(attempt: Attempt, usual: str) -> bool:
 def find_cues(attempts: Sequence[Attempt], usual: str) -> list[Cue]:
     """Take the best cue, set aside the surprises that it explains, and repeat."""
     unexplained = {n for n, attempt in enumerate(attempts) if is_surprise(attempt, usual)}
+    ordinary = {n for n, a in enumerate(attempts) if a.worked and a.answer == usual}
     explained: set[int] = set()
     holders = _holders(attempts)
     # A score only falls as surprises are explained, so an old one is a bound on the new.
@@ -56,6 +56,8 @@ def find_cues(attempts: Sequence[Attempt], usual: str) -> list[Cue]:
         if len(members & unexplained) - _cost(cue) < LEAST_SCORE:
             continue
         score = _best_streak([attempts[n] for n in sorted(members - explained)], usual) - _cost(cue)
+        # A cue that many ordinary tasks meet will have some streak by chance.
+        score -= COST_OF_BREADTH * len(members & ordinary) / max(len(ordinary), 1)
         if score < LEAST_SCORE:
             continue
         if queue and score < -queue[0][0]:

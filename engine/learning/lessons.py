@@ -2,8 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.learning.attempts import Attempt, read_attempt
 from engine.learning.cues import is_surprise
@@ -14,7 +13,8 @@ from engine.text import estimate_tokens, shorten
 
 RULES_FROM_LATEST = 600
 MOST_LESSONS = 8
-MOST_CASES = 4
+MOST_CASES = 6
+MOST_FINDS = 4
 CANDIDATES = 40
 SAME_TASK = 0.9
 
@@ -25,8 +25,7 @@ _HEADING = (
 )
 
 
-@dataclass(frozen=True)
-class _Entry:
+class _Entry(NamedTuple):
     text: str
     shows: Attempt | None = None
 
@@ -77,15 +76,18 @@ class Lessons(Method):
         holders = (self._holders.get(word, ()) for word in words)
         similar = [self._attempts[number] for number in closest(holders, CANDIDATES)]
         similar = [attempt for attempt in similar if likeness(words, attempt.words) >= ALIKE]
-        if book.usual:
-            similar.sort(key=lambda attempt: not is_surprise(attempt, book.usual or ""))
+        if usual := book.usual:
+            # An answer that was hard to find is worth showing however little its task is alike.
+            finds = sorted(book.finds, key=lambda attempt: -likeness(words, attempt.words))
+            similar.sort(key=lambda attempt: not is_surprise(attempt, usual))
+            similar = list(dict.fromkeys([*finds[:MOST_FINDS], *similar]))
         chosen: list[Attempt] = []
         for attempt in similar:
             if attempt not in book.covered and not any(_overtakes(a, attempt) for a in similar):
                 chosen.append(attempt)
             if len(chosen) == MOST_CASES:
                 break
-        return sorted(chosen, key=lambda attempt: -attempt.timestamp)
+        return chosen
 
 
 def _overtakes(newer: Attempt, older: Attempt) -> bool:

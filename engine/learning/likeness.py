@@ -12,18 +12,22 @@ LATEST_HOLDERS = 100
 """How many of the latest tasks that hold a word are considered. A rare word reaches far back."""
 ALIKE = 0.3
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]{{2,40}}")
-_FILLER = re.compile(
-    "an|and|are|as|at|be|by|can|do|for|from|has|have|how|in|into|is|it|its|me|my|of|on|or|our|"
-    "please|that|the|their|them|they|this|to|was|we|what|which|with|you|your"
-)
+_UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
+_FILLER = {
+    *("a", "an", "and", "are", "as", "at", "be", "by", "can", "do", "for", "from", "has", "have"),
+    *("how", "i", "in", "into", "is", "it", "its", "me", "my", "of", "on", "or", "our", "please"),
+    *("s", "t", "that", "the", "their", "them", "they", "this", "to", "was", "we", "what", "which"),
+    *("with", "you", "your"),
+}
 
 
 def words_of(text: str) -> frozenset[str]:
-    """The first words of a text that tell it from others."""
-    distinct = dict.fromkeys(_WORD.findall(text[: MOST_WORDS * 40].casefold()))
-    telling = (word.removesuffix("s") for word in distinct if not _FILLER.fullmatch(word))
+    """The first words of a text that tell it from others. Without spaces, a character is one."""
+    text = text[: MOST_WORDS * 40].casefold()
+    if not text.isascii():
+        text = re.sub(_UNSPACED, r" \g<0> ", text)
+    distinct = dict.fromkeys(re.findall(r"[^\W_]{1,40}", text))
+    telling = (word.removesuffix("s") for word in distinct if word not in _FILLER)
     return frozenset(islice(telling, MOST_WORDS))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from engine.learning.attempts import Attempt
 from engine.learning.cues import Cue, find_cues
+from engine.learning.likeness import ALIKE, likeness
 
 LEAST_USUAL = 3
 
@@ -33,8 +34,21 @@ class Rulebook:
         self.usual = usual if times >= LEAST_USUAL else None
         cues = _without_exceptions(find_cues(attempts, usual), usual) if self.usual else []
         self.covered = {attempt for cue in cues for attempt in cue.attempts}
+        self.finds = _finds([a for a in attempts if a not in self.covered], usual)
         everywhere = Counter(word for attempt in attempts for word in attempt.words)
         self.lessons = [_lesson(cue, everywhere) for cue in cues if cue.attempts]
+
+
+def _finds(attempts: Sequence[Attempt], usual: str) -> list[Attempt]:
+    """The latest success of each unusual answer, unless it has since failed on a similar task."""
+    latest: dict[str, Attempt] = {}
+    for attempt in attempts:
+        found = latest.get(attempt.answer)
+        if attempt.worked and attempt.answer != usual:
+            latest[attempt.answer] = attempt
+        elif found and likeness(found.words, attempt.words) >= ALIKE:
+            del latest[attempt.answer]
+    return list(latest.values())
 
 
 def _without_exceptions(cues: list[Cue], usual: str) -> list[Cue]:

@@ -3,6 +3,7 @@
 from engine.learning.cases import Case
 from engine.text import shorten
 from geode_tui.views import labels
+from geode_tui.views.prose import Prose
 from geode_tui.views.rows import Row, Span, heading, paragraphs, row
 
 _OUTCOMES = {
@@ -38,11 +39,10 @@ def detail_rows(case: Case) -> list[Row]:
         ("You said", case.note, "strong"),
         ("You edited", case.edit, "strong"),
         ("Task", case.task, ""),
-        ("Answer", case.answer, ""),
     ]:
         if text:
             rows += [*heading(title), *paragraphs(text, roles)]
-    return rows
+    return [*rows, *heading("Answer"), *Prose().whole(case.answer)] if case.answer else rows
 
 
 def _lead(case: Case) -> list[Span]:

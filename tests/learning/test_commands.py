@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from engine.settings import save_settings
 from geode_tui.cli.commands import dispatch
 from tests.learning.support import case_id, rows_in
 from tests.rig import weights
@@ -53,10 +54,12 @@ def test_the_benchmark_runs_over_http_is_scored_and_leaves_the_ledger_alone(
     assert cli(*run, "--resume") == shown and len(server.requests) == calls
 
 
-def test_a_refused_key_stops_the_benchmark_at_once(cli, server):
-    server.chat(then=Raw(401, "no"))
+def test_a_refused_key_stops_the_benchmark_at_once(cli, server, home):
+    save_settings(home, api_key="plain-words-as-a-key")
+    server.chat(then=Raw(401, "Not accepted: plain-words-as-a-key"))
     cli("learn", "generate", "data", "--serving", "1", "--tests", "1")
-    assert "api_key" in cli("learn", "run", "--dataset", "data", code=1)
+    said = cli("learn", "run", "--dataset", "data", code=1)
+    assert "api_key" in said and "plain-words" not in said
 
 
 @pytest.mark.parametrize(
@@ -95,7 +98,8 @@ def test_cases_are_listed_pinned_and_forgotten(cli, server):
     assert "no case 1" in cli("learn", "forget", "1", code=1)
 
 
-def test_a_real_model_plays_episodes(cli, gguf, workspace):
+def test_a_real_model_plays_episodes(cli, gguf, workspace, monkeypatch):
+    monkeypatch.setenv("GEODE_TUI_CONTEXT_WINDOW", "1536")  # a small model may never finish
     cli("learn", "generate", "data", "--serving", "1", "--tests", "1")
     options = f"--dataset data --windows 0 --out out.jsonl --model embedded:{gguf}"
     cli("learn", "run", *options.split())

@@ -77,3 +77,14 @@ def test_the_page_looks_right(snap_compare, tmp_path, size):
 
     with scene("empty", tmp_path.resolve()) as (app, finish_the_tour):
         assert snap_compare(app, terminal_size=size, run_before=play)
+
+
+async def test_a_long_list_grows_as_the_cursor_nears_its_end(bench, workspace, monkeypatch):
+    monkeypatch.setattr("geode_tui.panes.cases.PAGE", 2)
+    async with bench() as user:
+        await review_some(user.app.engine, workspace)
+        await user.press("f7")
+        await user.sees("3 cases")
+        assert "Clause 14" not in user.screen
+        await user.press("j")
+        await user.sees("Clause 14", "Case 2")
