@@ -14,14 +14,13 @@ from engine import events
 from engine.custody import Custody
 from engine.dossier import Dossier
 from engine.errors import Refused, UsageError
-from engine.home import Home
+from engine.home import Home, typed_path
 from engine.judging.judge import Judge
 from engine.judging.redaction import Redactor
 from engine.judging.verify import verify
 from engine.learning import daily
 from engine.ledger.ledger import Ledger, new_run_id
 from engine.ledger.queries import Filter
-from engine.loop import policy
 from engine.loop.active_run import LONGEST_OBSERVATION, replay
 from engine.loop.hooks import Hook
 from engine.model import Model
@@ -42,7 +41,6 @@ if TYPE_CHECKING:
     from engine.schedule.schedules import Schedules
 
 LONGEST_MESSAGE = 200_000
-JUDGED_AGAIN = "\nJudged again: "
 NEVER_STORED = frozenset({"api_key", "jev_api_key", "mcp"})
 
 Listener = Callable[[events.Recorded | events.Progress], None]
@@ -162,8 +160,10 @@ class Engine:
         with self.ledger.transaction():
             run = self.ledger.run(run_id)
             if run.status in ACTIVE or run.status is Status.WAITING:
-                if piped:
-                    raise Refused(f"Run {run.id} is {run.status}, so it cannot take piped input.")
+                if piped or {**run.options, **options} != run.options:
+                    raise Refused(
+                        f"Run {run.id} is {run.status}: it takes text, not input or settings."
+                    )
                 self.ledger.post_message(run.id, self.clean_message(text))
                 return run
         if run.status in CLOSED:
@@ -225,14 +225,16 @@ class Engine:
         run = self.ledger.run(run_id)
         self.check_start(run.workspace, run.options)
         self.reviews.reject(run.id, REDONE)
-        return self.rerun(run.id)
+        again = self.rerun(run.id)
+        self.ledger.amend(again.id, schedule_id=run.schedule_id)
+        return self.ledger.run(again.id)
 
     def begin(self, run_id: str) -> "asyncio.Task[Run]":
         """Start work on a run that this engine has queued, without waiting for it."""
         run = self.ledger.run(run_id)
         if run.status is not Status.QUEUED or not self.custody.holds(run.id):
             raise Refused(f"Run {run.id} is {run.status}, and not queued by this process.")
-        return self._pool.begin(run, lambda: self._settings_of(run))
+        return self._pool.begin(run, lambda: self.settings.changed(**run.options))
 
     async def work(self, run_id: str) -> Run:
         """Take a run that this engine has queued to its next resting state."""
@@ -276,19 +278,18 @@ class Engine:
         if run.status is not Status.HELD or run.verdict is None:
             raise Refused(f"Run {run.id} is {run.status}; only a held answer is judged again.")
         engine = engine or run.verdict.engine
-        settings = self._settings_of(run).changed(judgment_engine=engine)
-        if (route := self.services.route(settings)).engine != engine:
-            raise Refused(route.note or f"There is no {engine} judge to ask.")
+        settings = self.settings.changed(**{**run.options, "judgment_engine": engine})
         transcript = replay(self.ledger, self.home, run)
-        case, judge = transcript.case(run.changes), self.services.judge(settings)
+        case, judge = (
+            transcript.case(run.changes, run.byproducts),
+            self.services.exact_judge(settings),
+        )
         verdict = await verify(judge, case, self.redact, transcript.images(), transcript.attempts)
         with self.ledger.transaction(durable=True):
             current = self.ledger.run(run.id)
             if (current.status, current.updated_at) != (run.status, run.updated_at):
                 raise Refused(f"Run {run.id} changed while it was being judged again.")
             self.ledger.record(run.id, events.Judged(replace(verdict, purpose="recheck")))
-            first_cause = run.cause.partition(JUDGED_AGAIN)[0]
-            self.ledger.amend(run.id, cause=first_cause + JUDGED_AGAIN + policy.finding(verdict))
         return self.ledger.run(run.id)
 
     def delete(self, run_ids: Collection[str]) -> list[str]:
@@ -318,22 +319,17 @@ class Engine:
         if self.settings.learning:
             daily.learn(self.ledger, run, review)
 
-    def _settings_of(self, run: Run) -> Settings:
-        settings = self.settings.changed(**run.options)
-        if run.schedule_id and self.settings.base_url not in (None, settings.base_url):
-            # The schedule keeps its server, but the key has since been set for another.
-            return settings.changed(api_key=None)
-        return settings
-
     def _announce(self, news: events.Recorded | events.Progress) -> None:
         for listener in self._listeners:
             listener(news)
 
     def check_start(self, workspace: str | Path, options: Options) -> tuple[Path, Settings]:
         """A run's folder and settings, once it is certain that a run can start with them."""
-        folder = Path(workspace).expanduser().resolve()
+        folder = typed_path(workspace)
         if not folder.is_dir():
             raise UsageError(f"The workspace {folder} is not a folder, or has moved.")
+        if self.custody.untouched(folder).is_protected(""):
+            raise UsageError(f"{folder} holds credentials or geode-tui's state. Work elsewhere.")
         if well_formed(str(folder)) != str(folder):
             raise UsageError("The workspace's path is not valid UTF-8. Rename the folder.")
         if secret := NEVER_STORED & options.keys():
@@ -359,8 +355,8 @@ class Engine:
             return
         if len(piped) > LONGEST_OBSERVATION:
             raise UsageError(f"Piped input is over {LONGEST_OBSERVATION:,} characters. Use a file.")
-        earlier = replay(self.ledger, self.home, self.ledger.run(run_id)).observations
-        seen = Observation(len(earlier) + 1, "stdin", "", self.redact(piped), source="input")
+        number = replay(self.ledger, self.home, self.ledger.run(run_id)).next_observation
+        seen = Observation(number, "stdin", "", self.redact(piped), source="input")
         self.ledger.record(run_id, events.Observed(seen))
 
     @contextmanager

@@ -101,6 +101,10 @@ class Custody:
     def draft(self, run: Run) -> Draft:
         return self.draft_at(Path(run.workspace), run.id)
 
+    def untouched(self, workspace: Path) -> Draft:
+        """The real folder, through the same guards as a draft. It is only for reading."""
+        return self.draft_at(workspace, "none")
+
     def draft_at(self, workspace: Path, store: str) -> Draft:
         self._protected = self._protected or protected_paths(self._home)
         return Draft(workspace, self._home.store(store), self._protected)
@@ -111,4 +115,4 @@ class Custody:
             draft = self.draft(run)
             draft.settle()
             fields["changes"] = describe(draft.changes.values(), draft.blobs, self._redact)
-        return self._ledger.move(run.id, status, cause=self._redact(cause), **fields)
+        return self._ledger.move(run.id, status, cause=cause, **fields)

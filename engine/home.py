@@ -18,7 +18,7 @@ class Home:
 
     @classmethod
     def at(cls, folder: str | Path) -> "Home":
-        path = Path(folder).expanduser().resolve()
+        path = typed_path(folder)
         return cls(path, path)
 
     @classmethod
@@ -100,3 +100,11 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def typed_path(typed: str | Path, start: Path | None = None) -> Path:
+    """The absolute path, through links, that a person's words name."""
+    try:
+        return ((start or Path()) / Path(typed).expanduser()).resolve()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise UsageError(f"Cannot use the path {str(typed)[:200]!r}: {error}") from None

@@ -13,7 +13,7 @@ from engine.events import Briefed, Noted, PermissionAsked, Progress
 from engine.home import Home
 from engine.judging.redaction import Redactor
 from engine.learning import daily
-from engine.ledger.ledger import Ledger, MessagesWaiting
+from engine.ledger.ledger import AskedToStop, Ledger, MessagesWaiting
 from engine.ledger.queries import Filter
 from engine.loop import policy, prompts
 from engine.loop.active_run import ActiveRun, replay
@@ -53,6 +53,8 @@ class Runner:
             with self.ledger.transaction(durable=True):
                 self.ledger.record(run.id, PermissionAsked(asked))
                 return stop(Status.WAITING, asked.question, permission=asked)
+        except AskedToStop:
+            return stop(Status.CANCELLED, "You cancelled it.")
         except asyncio.CancelledError:
             if self.closing:
                 stop(Status.INTERRUPTED, "geode-tui was closed while it ran.")
@@ -60,14 +62,14 @@ class Runner:
                 stop(Status.CANCELLED, "You cancelled it.")
             raise
         except (GeodeError, OSError) as error:
-            return stop(Status.FAILED, str(error))
+            return stop(Status.FAILED, self.redact(str(error)))
         except Exception as error:  # noqa: BLE001 - a caller's own model may raise anything
-            return stop(Status.FAILED, f"{type(error).__name__}: {error}")
+            return stop(Status.FAILED, self.redact(f"{type(error).__name__}: {error}"))
 
     def rules(self, workspace: Path) -> str:
         if not workspace.is_dir():
             raise Refused(f"The workspace {workspace} has moved or is gone. Put it back to go on.")
-        return self.redact(prompts.read_rules(self.custody.draft_at(workspace, "unchanged")))
+        return self.redact(prompts.read_rules(self.custody.untouched(workspace)))
 
     async def _open(self, run: Run, settings: Settings) -> ActiveRun:
         model, judge = self.services.model(settings), self.services.judge(settings)
@@ -96,7 +98,9 @@ class Runner:
             active.record(Noted(self.redact(problem)))
         briefing = Briefed(self.redact(model.name), self._today(run), self.rules(draft.root))
         if settings.learning:
-            briefing = daily.brief(self.ledger, run, settings, briefing, model.context_window)
+            briefing = await asyncio.to_thread(
+                daily.brief, self.ledger, run, settings, briefing, model.context_window
+            )
         if briefing != transcript.briefing:
             active.record(briefing)
             self.ledger.amend(run.id, model=briefing.model)
@@ -106,19 +110,21 @@ class Runner:
         """A scheduled task is often about what happened since its last run."""
         if run.schedule_id is None:
             return prompts.today()
-        latest = self.ledger.summaries(
-            Filter(schedule_id=run.schedule_id, until=run.created_at), limit=1
+        delivered = Filter(
+            statuses=[Status.DELIVERED], schedule_id=run.schedule_id, until=run.created_at
         )
-        return prompts.scheduled_moment(run.created_at, latest[0].created_at if latest else None)
+        previous = next((r.created_at for r in self.ledger.summaries(delivered, limit=1)), None)
+        return prompts.scheduled_moment(run.created_at, previous, self.ledger.zone(run.schedule_id))
 
     def _conclude(self, active: ActiveRun, candidate: Candidate, decision: policy.Decision) -> Run:
         run, draft = active.run, active.draft
+        byproducts = [self.redact(name) for name in draft.byproducts()]
         move = partial(
             self.ledger.move,
             run.id,
             answer=candidate.answer,
             changes=candidate.changes,
-            byproducts=[self.redact(name) for name in draft.byproducts()],
+            byproducts=byproducts,
             digest=digest(candidate.answer, draft.changes.values()),
         )
         review = policy.stricter_review(run.review, self.services.review_policy(active.settings))
@@ -126,7 +132,12 @@ class Runner:
             decision.reason
             if decision.action == "escalate"
             else policy.reason_to_hold(
-                review, candidate.verdict, candidate.changes, was_held=run.was_held
+                review,
+                candidate.verdict,
+                candidate.changes,
+                was_held=run.was_held,
+                byproducts=byproducts,
+                versions_read=active.transcript.versions_read,
             )
         )
         if cause is None:
@@ -134,7 +145,7 @@ class Runner:
                 delivered = self.custody.transfers.apply(
                     run, draft.changes.values(), partial(move, Status.DELIVERED)
                 )
-            except MessagesWaiting:
+            except (AskedToStop, MessagesWaiting):
                 raise
             except Refused as refusal:
                 cause = self.redact(str(refusal))

@@ -147,10 +147,11 @@ class RunSummary:
 
 def check_move(run: Run, to: Status, *, by_person: bool = False) -> None:
     """The rules of the state machine. `Ledger.move` applies them to every change of status."""
-    if to not in MOVES[run.status]:
-        raise Refused(f"Run {run.id} is {run.status}, so it cannot be {to}.")
     if to is Status.DELIVERED and by_person and run.status is not Status.HELD:
-        raise Refused(f"Run {run.id} is {run.status}; only a held run can be approved.")
+        raise Refused(f"Run {run.id} is {run.status}; this needs a held run.")
+    if to not in MOVES[run.status]:
+        remark = " already" if to is run.status else f", so it cannot be {to}"
+        raise Refused(f"Run {run.id} is {run.status}{remark}.")
     if to is Status.DELIVERED and not by_person:
         if run.was_held:
             raise Refused(f"Run {run.id} has been held, so only a person can deliver it.")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from engine.errors import NoModel
+from engine.errors import NoModel, UsageError
 from engine.home import Home
 from engine.judging.decision_judge import DecisionJudge, Transport
 from engine.judging.judge import Cascade, Judge
@@ -88,6 +88,13 @@ class Services:
             _jev_base_url(route.kind), self.keys.get(route.kind), JEV_PROVIDERS[route.kind]
         )
         return DecisionJudge(transport, route.name, route.kind, sent, version, timeout=timeout)
+
+    def exact_judge(self, settings: Settings) -> Judge:
+        """The kind of judge that was asked for, and never a stand-in."""
+        if (route := self.route(settings)).engine != (wanted := settings.judgment_engine):
+            lack = route.note.partition(", so")[0] or f"There is no {wanted} judge"
+            raise UsageError(f"{lack}, and no other judge is put in its place.")
+        return self.judge(settings)
 
     def cascade(self, settings: Settings) -> Cascade | None:
         if settings.judgment_engine != "cascade" or (route := self.route(settings)).kind == "llm":

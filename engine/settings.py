@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -33,6 +34,8 @@ def _check_model(value: str) -> str:
 def _check_url(value: str) -> str:
     if not value.lower().startswith(("http://", "https://")):
         raise ValueError("write a URL that starts with http:// or https://")
+    if "@" in urlsplit(value).netloc:
+        raise ValueError("a URL is stored and shown, so give its password as the key instead")
     return value.rstrip("/")
 
 
@@ -179,13 +182,15 @@ class Settings(_Table):
             **{name: f" in {VARIABLE_PREFIX}{name.upper()}" for name in variables},
             **dict.fromkeys(flags, ""),
         }
-        return _validate({**in_file, **variables, **flags}, origins)
+        return _validate(_layered(_layered(in_file, variables), flags), origins)
 
     def changed(self, **values: Any) -> "Settings":
         """A copy with other values, validated like any other."""
         if not values:
             return self
-        return _validate({name: getattr(self, name) for name in self.model_fields_set} | values, {})
+        return _validate(
+            _layered({name: getattr(self, name) for name in self.model_fields_set}, values), {}
+        )
 
 
 def save_settings(home: Home, **values: Any) -> None:
@@ -196,6 +201,19 @@ def save_settings(home: Home, **values: Any) -> None:
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
     document.update(values)
     write_private(path, tomlkit.dumps(document).encode())
+
+
+def _layered(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
+    """`upper` wins. A key that was set beside one server does not follow a change to another."""
+    merged = {**lower, **upper}
+    for url, key in (("base_url", "api_key"), ("jev_base_url", "jev_api_key")):
+        if lower.get(url) and key not in upper and _origin(merged[url]) != _origin(lower[url]):
+            merged.pop(key, None)
+    return merged
+
+
+def _origin(url: object) -> list[str]:
+    return str(url).strip().lower().split("/")[:3]
 
 
 def _validate(values: Mapping[str, Any], origins: Mapping[str, str]) -> Settings:

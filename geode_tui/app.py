@@ -20,8 +20,9 @@ from textual.screen import Screen
 from engine import events
 from engine.errors import GeodeError, NoModel, Refused
 from engine.home import Home
-from engine.runs import ACTIVE, NEEDS_A_PERSON, STOPPED, Run, Status
+from engine.runs import ACTIVE, NEEDS_A_PERSON, Run
 from engine.text import count
+from geode_tui import sending
 from geode_tui.actions import BY_NAME, bindings, keys_of
 from geode_tui.cli.grammar import SETTING_FLAGS
 from geode_tui.panes import PAGES
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from geode_tui.setup import Setup
 
 POLL_SECONDS = 0.5
+WIDE = 116
 
 T = TypeVar("T")
 
@@ -67,10 +69,10 @@ class Workbench(App[str]):
     """Exits with a message if the engine cannot be opened."""
 
     TITLE = "geode-tui"
-    CSS_PATH = "app.tcss"
+    CSS_PATH = Path(__file__).with_name("app.tcss")
     BINDINGS: ClassVar[list[BindingType]] = bindings("app")
     COMMANDS: ClassVar = {_commands}
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (116, "-wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
 
     engine: "Engine"
@@ -96,6 +98,8 @@ class Workbench(App[str]):
         self.task_box = TaskBox(workspace)
         self._top_bar, self._judge, self._verdict = TopBar(), JudgePane(), VerdictPane()
         self._others = OtherRuns()
+        self._thread = Container(self._others, self.loop)
+        self._side = Container(self._judge, self._verdict, id="side")
         self._pages: dict[str, Page] = {}
         self._open_engine, self._banner, self._opening = open_engine, banner, opening
         self._keys: dict[str, str] = {}
@@ -113,20 +117,15 @@ class Workbench(App[str]):
     def compose(self) -> ComposeResult:
         yield self._top_bar
         with Container(id="body"):
-            with Container(id="pages"):
-                yield self._others
-                yield self.loop
-            with Container(id="side"):
-                yield self._judge
-                yield self._verdict
+            yield Container(self._thread, id="pages")
+            yield self._side
         yield self.task_box
         yield KeyBar()
 
     def on_mount(self) -> None:
         self.main = self.screen
-        self.main.add_class("-on-loop")
         self.main.set_focus(self.task_box)
-        self.loop.clear(welcome_rows(self.workspace, self.key_for, None))
+        self.show_welcome()
         self._top_bar.show_pages(self.page, {}, self.key_for)
         self._title_task_box()
         self.call_after_refresh(self.attempt, self._connect, needs_engine=False)
@@ -197,7 +196,7 @@ class Workbench(App[str]):
         self.engine.settings = self.engine.settings.changed(**values)
         self.options |= {name: value for name, value in values.items() if name in SETTING_FLAGS}
         if self.loop.run is None:
-            self.loop.clear(welcome_rows(self.workspace, self.key_for, None))
+            self.show_welcome()
         self.ledger_changed()
         save_settings(self.engine.home, **values)
 
@@ -219,6 +218,7 @@ class Workbench(App[str]):
         ]
         if self._keys:
             self.set_keymap(self._keys)
+            self.show_welcome()
         self.task_box.earlier += self.engine.ledger.recent_requests()
         self.engine.listen(self._pass_on)
         from engine.schedule.worker import Worker
@@ -234,18 +234,14 @@ class Workbench(App[str]):
             self.tell(problem, "warning")
         if self.workspace in (Path.home().resolve(), Path("/")):
             self.workspace = self.task_box.workspace = await self._setup().offer_scratch_folder()
-        await (self._opening(self) if self._opening else self._welcome())
+            self.show_welcome()
+        if self._opening:
+            await self._opening(self)
+        elif self.engine.services.model_name(settings) is None:
+            await self._setup().show_offers()
 
-    async def _welcome(self) -> None:
-        engine, offers = self.engine, None
-        if engine.services.model_name(engine.settings) is None:
-            from engine.adapters.discovery import available_models
-
-            found = await available_models(engine.settings, engine.services.keys, engine.home)
-            offers = [offer.model for offer in found]
-        if self.loop.run is None:
-            self.loop.clear(welcome_rows(self.workspace, self.key_for, offers))
-        self._draw()
+    def show_welcome(self, offers: list[str] | None = None) -> None:
+        self.loop.clear(welcome_rows(self.workspace, self.key_for, offers))
 
     async def _keep_theme(self, name: str) -> None:
         self.change_settings(theme=name)
@@ -307,14 +303,7 @@ class Workbench(App[str]):
         self._title_task_box()
 
     def _title_task_box(self) -> None:
-        run, new = self.loop.run, f"{self.key_for('new_thread')} starts a new task"
-        title, hint = "Task", "What should the agent do? @ names a file"
-        if run and run.status is Status.HELD:
-            title, hint = f"Send {run.id} back", f"A note for the agent; {new}"
-        elif run and (run.status in ACTIVE or run.status is Status.WAITING):
-            title, hint = f"Add to {run.id}", f"Queued for its next round; {new}"
-        elif run:
-            title, hint = f"Follow up on {run.id}", f"Say more; {new}"
+        title, hint = sending.prompt(self.loop.run, self.key_for("new_thread"))
         if self.task_box.placeholder != hint or title not in str(self.task_box.border_title):
             self.task_box.border_title, self.task_box.placeholder = Content(title), hint
             self.main.refresh_bindings()
@@ -329,17 +318,10 @@ class Workbench(App[str]):
         self.attempt(partial(self._send, submitted.text))
 
     async def _send(self, text: str) -> None:
-        engine, thread, started = self.engine, self.loop.run, None
-
-        def queue() -> Run:
-            if thread is None:
-                return engine.submit(text, self.workspace, options=self.options)
-            if text.strip():
-                return engine.follow_up(thread.id, text, options=self.options)
-            return engine.resume(thread.id, options=self.options)
-
+        run, started = self.loop.run, None
         try:
-            if text.strip() or (thread and thread.status in STOPPED):
+            if sending.can_send(text, run):
+                queue = partial(sending.send, self.engine, text, run, self.workspace, self.options)
                 started = await self.start(queue, watch=True)
         finally:
             if started is None and text.strip():  # what was typed is never lost
@@ -361,12 +343,8 @@ class Workbench(App[str]):
         if action == "back":
             return self.page != "loop"
         if action == "cancel":
-            return self.page == "loop" and self._can_cancel()
+            return self.page == "loop" and sending.is_unfinished(self.loop.run)
         return action != "new_thread" or self.loop.run is not None or self.page != "loop"
-
-    def _can_cancel(self) -> bool:
-        run = self.loop.run
-        return run is not None and (run.status in ACTIVE or run.status is Status.WAITING)
 
     async def action_back(self) -> None:
         await self.action_show("loop")
@@ -385,16 +363,24 @@ class Workbench(App[str]):
             self._pages[name] = getattr(module, PAGES[name][1])(self)
             await self.main.query_one("#pages").mount(self._pages[name])
         self.page, page = name, self._pages.get(name)
-        for each in self._pages.values():
-            each.display = each is page
-        self.main.set_class(page is None, "-on-loop")
-        self.main.set_class(page is not None and not page.SHOWS_VERDICTS, "-no-side")
+        self._arrange()
         if page:
             page.take_focus()
             self.attempt(page.enter)
         else:
             self.main.set_focus(self.task_box)
         self._draw()
+
+    def _arrange(self) -> None:
+        """Show the current page. A class on the screen would restyle every widget to do it."""
+        page = self._pages.get(self.page)
+        for each in self._pages.values():
+            each.display = each is page
+        self._thread.display = self.task_box.display = page is None
+        self._side.display = page is None or (page.SHOWS_VERDICTS and self.size.width >= WIDE)
+
+    def on_resize(self) -> None:
+        self.call_next(self._arrange)
 
     async def action_switch_run(self) -> None:
         if run_id := self._others.after(self.loop.run):
@@ -405,7 +391,7 @@ class Workbench(App[str]):
         await self.watch_run(self.engine.ledger.run(chosen.run_id))
 
     def action_new_thread(self) -> None:
-        self.loop.clear(welcome_rows(self.workspace, self.key_for, None))
+        self.show_welcome()
         self.attempt(partial(self.action_show, "loop"))
 
     def action_toggle_judge(self) -> None:

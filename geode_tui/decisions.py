@@ -3,11 +3,11 @@
 import asyncio
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from engine.dossier import Dossier
 from engine.errors import Conflict, Refused
+from engine.home import typed_path
 from engine.loop.policy import finding
 from engine.permissions import Answer
 from engine.runs import ACTIVE, CLOSED, NEEDS_A_PERSON, STOPPED, Run, Status
@@ -171,7 +171,7 @@ class Decisions:
         note = f"A file's path, from {self.bench.workspace}."
         if not (name := await self.bench.ask(Ask("Save the answer", note, suggestion))):
             return
-        path = self.bench.workspace / Path(name.strip()).expanduser()
+        path = typed_path(name.strip(), self.bench.workspace)
         if path.exists() and not await self.bench.ask(Confirm("Replace this file?", str(path))):
             return
         path.write_text(self.dossier.answer.rstrip("\n") + "\n", encoding="utf-8")

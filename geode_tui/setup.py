@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from engine.adapters import downloads, embedded
 from engine.adapters.discovery import SUGGESTED, available_models
+from engine.errors import UsageError
+from engine.home import typed_path
 from engine.keys import KEY_VARIABLES
 from engine.text import byte_size
 from geode_tui.dialogs import Ask, Confirm, Downloading, Pick
@@ -28,6 +30,12 @@ class Setup:
     """Each step answers whether the person went through with it."""
 
     bench: "Workbench"
+
+    async def show_offers(self) -> None:
+        engine = self.bench.engine
+        offers = await available_models(engine.settings, engine.services.keys, engine.home)
+        if self.bench.loop.run is None and engine.settings.model is None:
+            self.bench.show_welcome([offer.model for offer in offers])
 
     async def choose_model(self) -> bool:
         engine = self.bench.engine
@@ -118,6 +126,9 @@ class Setup:
         current = self.bench.engine.settings.base_url or "http://127.0.0.1:8080/v1"
         if not (url := await self.bench.ask(Ask("The server's address", "", current))):
             return False
+        settings = self.bench.engine.settings
+        if settings.changed(base_url=url).api_key != settings.api_key:
+            raise UsageError("api_key is set for another server. Change both in config.toml.")
         self.bench.change_settings(base_url=url)
         name = await self.bench.ask(Ask("The model's name on that server"))
         return bool(name) and await self._use(f"compatible:{name}")
@@ -127,7 +138,7 @@ class Setup:
         if not (name := (await self.bench.ask(Ask("The model's name", note)) or "").strip()):
             return False
         is_file = name.lower().endswith(".gguf") and ":" not in name
-        path = self.bench.workspace / Path(name).expanduser()
+        path = typed_path(name, self.bench.workspace)
         return await self._use(f"embedded:{path if path.exists() else name}" if is_file else name)
 
 

@@ -33,7 +33,9 @@ def test_a_python_example_runs_and_its_assertions_hold(example, workspace, monke
     exec(example, {"__name__": "__main__"})
 
 
-@pytest.mark.parametrize("example", blocks("toml"))
+@pytest.mark.parametrize(
+    "example", blocks("toml", [page for page in MANUAL if page.stem != "trials"])
+)
 def test_a_settings_example_is_valid(example):
     assert Settings(**tomllib.loads(example)).model_fields_set
 

@@ -27,6 +27,7 @@ def test_a_file_as_people_save_and_type_it_reads_the_same(home):
         ('reveiw = "always"', r"Unknown setting reveiw in .*config.toml. Did you mean review\?"),
         ('review = "never"', "Bad value for review in .*'changes', 'always' or 'failures'"),
         ('model = "gpt-6"', "write PROVIDER:NAME"),
+        ('base_url = "http://me:dummy@host/v1"', "give its password as the key"),
         ("max_cost = inf", "max_cost"),
         ("max_steps = 0", "greater than 0"),
         ("model = gpt", "Cannot read .*line 1"),
@@ -37,6 +38,13 @@ def test_a_bad_setting_is_refused_by_name(home, text, message):
     put(home.config_dir, {"config.toml": text})
     with pytest.raises(UsageError, match=message):
         Settings.load()
+
+
+def test_a_key_does_not_follow_a_change_of_server(home):
+    put(home.config_dir, {"config.toml": 'base_url = "http://a/v1"\napi_key = "for-a"'})
+    assert Settings.load(base_url="http://a/v2").api_key == "for-a"
+    assert Settings.load(base_url="http://b/v1").api_key is None
+    assert Settings.load().changed(base_url="http://a:81/v1").api_key is None
 
 
 def test_saving_keeps_the_rest_of_the_file(home):

@@ -39,6 +39,8 @@ class Case:
     earlier_turns: Sequence[tuple[str, str]] = ()
     """The thread's earlier requests and answers."""
     previous_finding: str = ""
+    ignored_files: Sequence[str] = ()
+    """Written by commands to ignored paths, and so not among the changes."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def gather(case: Case, capacity: int, bound: int = EVIDENCE_TOKENS) -> Evidence:
         "later_corrections": list(case.corrections),
         "previous_finding": case.previous_finding,
         "answer": case.answer,
+        "ignored_paths_written": [shorten(name, 200) for name in case.ignored_files[:20]],
     }
     state: dict[str, Any] = {name: value for name, value in given.items() if value}
     room = min(capacity - _cost(state), bound) - _NOTICE_TOKENS

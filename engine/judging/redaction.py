@@ -3,58 +3,22 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from engine.judging.secret_shapes import Span, likely_secrets
 from engine.text import well_formed
 
 MARKER = "[REDACTED:secret]"
 SHORTEST_SECRET = 8
 
 _SECRET_VARIABLE = re.compile(
-    r"(?:^|_)(?:API_?KEY|(?:ACCESS|SECRET|PRIVATE)_KEY|SECRET|TOKEN|PASSWORD|PASSWD|PASS)$|^PGPASSWORD$",
+    r"(?:^|_)(?:API_?KEY|(?:ACCESS|SECRET|PRIVATE)_KEY|SECRET|TOKEN|PASSWORD|PASSWD|PASS)$"
+    r"|^PGPASSWORD$",
     re.IGNORECASE,
 )
-
-# Each shape starts with a literal, which lets `re` skip through ordinary text at C speed.
-_TOKEN_SHAPES = [
-    re.compile(rf"{start}(?<![A-Za-z0-9]{start}){rest}")
-    for start, rest in [
-        ("sk-", r"(?=[\w-]{0,80}[\dA-Z])[\w-]{20,}"),
-        ("sk_", r"(?:live|test)_\w{16,}"),
-        ("gh", r"[pousr]_[A-Za-z0-9]{30,}"),
-        ("github_pat_", r"\w{30,}"),
-        ("glpat-", r"[\w-]{20,}"),
-        ("hf_", r"[A-Za-z0-9]{30,}"),
-        ("npm_", r"[A-Za-z0-9]{30,}"),
-        ("pypi-", r"AgE[\w-]{30,}"),
-        ("tvly-", r"[\w-]{20,}"),
-        ("xox", r"[abeprs]-[\w-]{10,}"),
-        ("AKIA", r"[A-Z0-9]{16}\b"),
-        ("ASIA", r"[A-Z0-9]{16}\b"),
-        ("AIza", r"[\w-]{35}"),
-        ("eyJ", r"(?<![_-]eyJ)[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
-    ]
-]
-_PRIVATE_KEY = re.compile(
-    r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----)"
-    r"((?:[\w+/=\\\s:,]|-(?!----)){40,}+)"
-)
-_URL_PASSWORD = re.compile(r"(://[^\s:/@\"']{0,200}:)(?![$<{\[*])[^\s/@\"']{1,200}(?=@)")
-_AUTH_HEADER = re.compile(r"([Bb]earer +|ion: Basic +)(?=[\w.~+/-]{0,80}[\dA-Z])[\w.~+/-]{16,}=*")
-
-_SECRET_WORDS = ("key", "secret", "token", "pass")
-_SECRET_NAME = re.compile(
-    r"(?:(?:api|access|secret|private)[_-]?key|secret|(?<!page_)(?<!page)(?<!next_)(?<!max_)token"
-    r"|passw(?:or)?d|passphrase|_pass|key_base)(?:\\?[\"'])?[ \t]{0,20}[:=][ \t]{0,20}"
-)
-_QUOTED_VALUE = re.compile(r"\\?[\"']([^\s\"'\\]{6,})\\?[\"']")
-_BARE_VALUE = re.compile(r"([^\s\"'\\,;&()\[\]{}<>`=][^\s\"'\\,;&()\[\]{}<>`]{5,}+)(?![(\[])")
-_QUOTED_PHRASE = re.compile(r"[\"']([^\n\"'\\]{6,200})[\"']")
-_REST_OF_LINE = re.compile(r"([^\s\"'\\(]{6,4096}+)(?=\r?$)", re.MULTILINE)
-_PLACEHOLDER = re.compile(r"[$<{%\[*/~]|https?:|[A-Z]+(?:_[A-Z]+)+$")
+_PLAIN_WORD = re.compile(r"[a-z]{1,12}")
 _SIGNATURE = re.compile(r"[\w+/=-]{200,}")
-_ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
 
 
 def is_secret_variable(name: str) -> bool:
@@ -66,29 +30,38 @@ class Redactor:
 
     def __init__(self, secrets: Iterable[str | None] = ()) -> None:
         self._known: list[str] = []
-        self.learn(value for name, value in os.environ.items() if is_secret_variable(name))
+        # A password such as `postgres` is also a word, which must not vanish from every file.
+        self.learn(
+            value
+            for name, value in os.environ.items()
+            if is_secret_variable(name) and not ("PASS" in name and _PLAIN_WORD.fullmatch(value))
+        )
         self.learn(secrets)
 
     def learn(self, secrets: Iterable[str | None]) -> None:
         values = {secret.strip() for secret in secrets if secret}
         long_enough = {value for value in values if len(value) >= SHORTEST_SECRET}
-        self._known = sorted({*self._known, *long_enough}, key=len, reverse=True)
+        self._known = sorted({*self._known, *long_enough})
 
     def __call__(self, text: str) -> str:
-        text = self.remove_known(text)
-        for shape in _TOKEN_SHAPES:
-            text = shape.sub(MARKER, text)
-        text = _PRIVATE_KEY.sub(lambda key: key[1] + MARKER + "\n" * key[2].count("\n"), text)
-        text = _URL_PASSWORD.sub(rf"\1{MARKER}", text)
-        if "earer " in text or "Basic " in text:
-            text = _AUTH_HEADER.sub(rf"\1{MARKER}", text)
-        return _redact_assignments(text)
+        text = well_formed(text)
+        return _replaced(text, self.spans(text))
+
+    def spans(self, text: str) -> list[Span]:
+        """Where the secrets are, in order and not overlapping."""
+        return _merged([*self._known_spans(text), *likely_secrets(text)])
 
     def remove_known(self, text: str) -> str:
+        """Only the values that we know. For what a person must see whole to decide on it."""
         text = well_formed(text)
+        return _replaced(text, _merged(self._known_spans(text)))
+
+    def _known_spans(self, text: str) -> Iterator[Span]:
         for secret in self._known:
-            text = text.replace(secret, MARKER + "\n" * secret.count("\n"))
-        return text
+            start = text.find(secret)
+            while start >= 0:
+                yield start, start + len(secret)
+                start = text.find(secret, start + len(secret))
 
     def json(self, text: str) -> str:
         """Redact JSON so that it stays JSON. Text with nothing to remove comes back unchanged."""
@@ -123,47 +96,24 @@ class Redactor:
         return value
 
     def _member(self, key: str, value: Any) -> Any:
-        if isinstance(value, str) and _redact_assignments(f'{key}="{value[:200]}"').endswith(
-            f'="{MARKER}"'
-        ):
+        if isinstance(value, str) and self(f'{key}="{value[:200]}"').endswith(f'="{MARKER}"'):
             return MARKER
         return self.nested(value)
 
 
-def _redact_assignments(text: str) -> str:
-    """Values given to names such as `password`, unless they are plainly code."""
-    lowered = text.lower() if text.isascii() else text.translate(_ASCII_LOWER)
-    if not any(word in lowered for word in _SECRET_WORDS):
-        return text
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _replaced(text: str, spans: list[Span]) -> str:
     pieces, done = [], 0
-    for name in _SECRET_NAME.finditer(lowered):
-        if name.start() >= done and (value := _secret_value(text, *name.span())):
-            pieces += [text[done : value.start(1)], MARKER]
-            done = value.end(1)
+    for start, end in spans:
+        pieces += [text[done:start], MARKER, "\n" * text.count("\n", start, end)]
+        done = end
     return "".join([*pieces, text[done:]])
-
-
-def _secret_value(text: str, name_start: int, value_start: int) -> re.Match[str] | None:
-    name = text[name_start:value_start]
-    is_variable = name.isupper() and name.endswith("=") and " " not in name
-    quoted = (_QUOTED_PHRASE if is_variable else _QUOTED_VALUE).match(text, value_start)
-    value = (
-        quoted
-        or (_REST_OF_LINE.match(text, value_start) if is_variable else None)
-        or _QUOTED_VALUE.match(text, value_start)
-        or _BARE_VALUE.match(text, value_start, value_start + 4096)
-    )
-    if value is None or _PLACEHOLDER.match(value[1]):
-        return None
-    is_password = quoted is not None and not name.lower().startswith(("token", "_pass"))
-    return value if is_variable or is_password or not _is_identifier(value[1]) else None
-
-
-def _is_identifier(value: str) -> bool:
-    """`self.token` and `new_password` are code; `hunter2024` and `xKfPqzRw` are not."""
-    return all(
-        part.isidentifier()
-        and sum(map(str.isdigit, part)) == 0
-        and (part.isupper() or sum(map(str.isupper, part)) <= len(part) / 4)
-        for part in value.rstrip(".:").split(".")
-    )

@@ -46,6 +46,10 @@ class Verdict:
     """False when there was nothing but the request to check the answer against."""
     saw_changes: bool = True
     """False when part of the draft's changes was left out of what the judge saw."""
+    invalid: bool = False
+    """For an error: a reply came and was not admitted, as opposed to an outage."""
+    in_cascade: bool = False
+    """It is the first judge's verdict in a cascade, whether or not it stood."""
     served_model: str = ""
     seconds: float = 0.0
     usage: Usage = field(default_factory=Usage)

@@ -69,6 +69,7 @@ async def verify(
         reason=redact(judgment.error),
         checked_sources=bool(case.observations or case.earlier_observations),
         saw_changes=saw_changes,
+        invalid=judgment.invalid,
         served_model=redact(judgment.served_model[:200]),
         seconds=judgment.seconds,
         usage=judgment.usage,

@@ -75,11 +75,7 @@ def _choosing(settings: Settings, name: str) -> Settings:
 
 
 def _open(engine: "Engine", settings: Settings, tolerance: float | None) -> Entrant:
-    route = engine.services.route(settings)
-    if route.engine != settings.judgment_engine:
-        lack = route.note.partition(", so")[0] or f"There is no {settings.judgment_engine} judge"
-        raise UsageError(f"{lack}, and the lab never puts another judge in its place.")
-    judge = engine.services.judge(settings)
+    judge = engine.services.exact_judge(settings)
     if tolerance is not None and isinstance(judge, DecisionJudge):
         judge = replace(judge, tolerance=tolerance)
     redact = engine.redact

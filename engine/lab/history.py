@@ -24,7 +24,6 @@ UNCHECKED = "unchecked"
 SAMPLES = (HELD, SPOT_CHECKED, PICKED)
 
 _SPOT_CHECKS = "spot-checks.txt"
-_NOT_ADMITTED = "The judge's reply was not admitted"
 
 JUDGE_ASKED = """CASE WHEN verdicts.route = 'local' AND json_valid(verdicts.judge_input)
     THEN coalesce(json_extract(verdicts.judge_input, '$.model'), verdicts.judge)
@@ -36,7 +35,8 @@ _VERDICTS = f"""
 SELECT runs.id AS run_id, status, was_held, approved_at, mark, verdicts.event_id,
        verdicts.attempt, verdicts.outcome, verdicts.route, verdicts.seconds,
        {JUDGE_ASKED} AS judge,
-       verdicts.usage, verdicts.probabilities, substr(verdicts.reason, 1, 300) AS reason,
+       verdicts.usage, verdicts.invalid, verdicts.probabilities,
+       substr(verdicts.reason, 1, 300) AS reason,
        verdicts.judge_input != '' AS has_input,
        CASE WHEN verdicts.route != 'llm' AND json_valid(verdicts.judge_input)
             THEN json_extract(verdicts.judge_input, '$.questions.verdict') END AS asked,
@@ -152,7 +152,7 @@ def _past_answer(name: str, row: Row, cluster: str, checked: set[str]) -> PastAn
 def _recorded(name: str, row: Row) -> RecordedAnswer:
     status: Status = "ok"
     if row["outcome"] == "verification_error":
-        status = "invalid" if row["reason"].startswith(_NOT_ADMITTED) else "outage"
+        status = "invalid" if row["invalid"] else "outage"
     usage = Usage(**json.loads(row["usage"]))
     return RecordedAnswer(
         name,

@@ -106,7 +106,8 @@ class Connection:
             )
         if found < FORMAT:
             lock = Lock(self.path.with_suffix(".migrating"))
-            lock.acquire(PATIENCE)
+            if not lock.acquire(PATIENCE):
+                raise LedgerError(f"Another process is still upgrading {self.path}. Try again.")
             try:
                 self._db.enable_wal()
                 migrations.apply(self._db)

@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from engine.errors import UsageError
+from engine.home import typed_path
 from engine.judging.verdict import OUTCOMES
 from engine.ledger.queries import Filter
 from engine.runs import Status
@@ -52,7 +53,7 @@ def make_filter(text: str, values: Mapping[str, str | None], here: Path) -> Filt
         [Status(_one_of(names, name, "status")) for name in status.split(",")] if status else (),
         _one_of(OUTCOMES, verdict, "verdict") if verdict else None,
         judge,
-        _folder(workspace, here) if workspace else None,
+        str(here if workspace == "here" else typed_path(workspace, here)) if workspace else None,
         _moment(since) if since else None,
         _moment(until, end_of_day=True) if until else None,
     )
@@ -64,13 +65,6 @@ def _one_of(names: tuple[str, ...], typed: str, noun: str) -> str:
     if len(found) != 1:
         raise UsageError(f"'{shorten(typed, 40)}' is not a {noun}. Use one of {', '.join(names)}.")
     return found[0]
-
-
-def _folder(typed: str, here: Path) -> str:
-    try:
-        return str(here if typed == "here" else (here / Path(typed).expanduser()).resolve())
-    except (OSError, RuntimeError, ValueError):
-        raise UsageError(f"'{shorten(typed, 40)}' is not a folder's path.") from None
 
 
 def _moment(typed: str, *, end_of_day: bool = False) -> float:

@@ -24,6 +24,10 @@ class MessagesWaiting(Refused):
     """The person wrote something that the run has not read, so it cannot finish yet."""
 
 
+class AskedToStop(Refused):
+    """Another process has cancelled the run, so it must not finish."""
+
+
 def new_run_id() -> str:
     """Easy to type, and never taken for a number or a flag."""
     rest = (secrets.choice(_ID_LETTERS + "23456789") for _ in range(7))
@@ -89,9 +93,12 @@ class Ledger(Queries):
         with self.transaction(durable=to not in ACTIVE):
             run = self.run(run_id)
             check_move(run, to, by_person=by_person)
-            if to in (Status.HELD, Status.DELIVERED) and self.messages_waiting(run_id):
-                raise MessagesWaiting(f"Run {run_id} has a message that it has not read.")
-            row: Row = {"status": to, "cause": cause, "pending_text": None, "permission": None}
+            if to in (Status.HELD, Status.DELIVERED):
+                if run_id in self.asked_to_stop():
+                    raise AskedToStop(f"Run {run_id} has been cancelled.")
+                if self.messages_waiting(run_id):
+                    raise MessagesWaiting(f"Run {run_id} has a message that it has not read.")
+            row: Row = {"status": to, "cause": cause, "pending_text": None}
             row |= {"for_any_worker": False} | (
                 {} if to is Status.RUNNING else {"asked_to_stop": False}
             )
@@ -105,7 +112,7 @@ class Ledger(Queries):
                 row |= dict.fromkeys(("verdict_id", "outcome", "judge"))
             sql = "SELECT coalesce(max(event_id), 0) FROM observations WHERE run_id = ?"
             [row["indexed_through"]] = self.db.values(sql, [run_id])
-            self.amend(run_id, **row | fields)
+            self.amend(run_id, **fields | row | {"permission": fields.get("permission")})
             self.record(run_id, StatusChanged(run.status, to, cause))
             return self.run(run_id)
 

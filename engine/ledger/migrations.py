@@ -102,6 +102,8 @@ CREATE TABLE verdicts (
     seconds REAL NOT NULL,
     checked_sources INTEGER NOT NULL,
     saw_changes INTEGER NOT NULL,
+    invalid INTEGER NOT NULL,
+    in_cascade INTEGER NOT NULL,
     usage TEXT NOT NULL,
     probabilities TEXT NOT NULL,
     reason TEXT NOT NULL,

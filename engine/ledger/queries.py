@@ -118,6 +118,10 @@ class Queries:
         sql = f"SELECT count(*) FROM runs WHERE status IN ({', '.join('?' * len(statuses))})"
         return int(self.db.values(sql, list(statuses))[0])
 
+    def zone(self, schedule_id: int) -> str:
+        found = self.db.values("SELECT zone FROM schedules WHERE id = ?", [schedule_id])
+        return str(found[0]) if found else "UTC"
+
     def unread(self) -> int:
         return int(self.db.values("SELECT count(*) FROM runs WHERE unread")[0])
 

@@ -85,7 +85,7 @@ class ActiveRun:
             half = LONGEST_OBSERVATION // 2
             output = f"{output[:half]}\n[… {excess:,} characters were not kept …]\n{output[-half:]}"
         observation = Observation(
-            len(self.transcript.observations) + 1,
+            self.transcript.next_observation,
             tool,
             arguments,
             output,

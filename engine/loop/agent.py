@@ -59,9 +59,11 @@ async def _decide(
 
 async def _judge(active: ActiveRun, changes: Sequence[FileChange]) -> Verdict:
     transcript, cascade = active.transcript, active.cascade
-    case, images = transcript.case(changes), transcript.images()
+    byproducts = [active.redact(name) for name in active.draft.byproducts()]
+    case, images = transcript.case(changes, byproducts), transcript.images()
     active.check_caps()
     verdict = await verify(active.judge, case, active.redact, images, transcript.attempts)
+    verdict = replace(verdict, in_cascade=cascade is not None)
     # An error has no table, so a failed call holds the answer and is not passed on.
     if cascade and verdict.probabilities and not cascade.stands(verdict.probabilities):
         active.record(Judged(replace(verdict, purpose="escalated")))

@@ -103,7 +103,8 @@ def _parse(arguments: str) -> dict[str, Any]:
 
 
 def _require(active: ActiveRun, permission: Permission) -> None:
-    redact, transcript = active.redact, active.transcript
+    # The agent wrote this, and whoever allows it must see all of it, however secret it looks.
+    redact, transcript = active.redact.remove_known, active.transcript
     asked = replace(
         permission, subject=redact(permission.subject), question=redact(permission.question)
     )

@@ -1,6 +1,7 @@
 """What follows a verdict. A verdict is input here, never an authorisation."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,6 +15,11 @@ MOST_REPAIRS = 2
 Action = Literal["accept", "revise", "escalate"]
 ACTIONS: tuple[Action, ...] = ("accept", "revise", "escalate")
 REVIEW_POLICIES = ("failures", "changes", "always")
+
+_DISPOSABLE = re.compile(
+    r"(?:^|/)(?:[._][\w.-]*cache_*|\.?venv|node_modules|\.hypothesis|\.[nt]ox|\.gradle|target"
+    r"|[\w.-]+\.egg-info)/$|(?:^|/)\.coverage[\w.]*$|\.(?:pyc|tsbuildinfo)$"
+)
 
 FINDINGS = {
     "supported": "The judge found the answer supported.",
@@ -60,10 +66,27 @@ def stricter_review(*policies: str) -> str:
     return max(policies, key=REVIEW_POLICIES.index)
 
 
+def worth_keeping(byproducts: Sequence[str]) -> list[str]:
+    """What commands wrote to ignored paths, apart from caches and environments."""
+    return [name for name in byproducts if not _DISPOSABLE.search(name)]
+
+
 def reason_to_hold(
-    review: str, verdict: Verdict, changes: Sequence[FileChange], *, was_held: bool
+    review: str,
+    verdict: Verdict,
+    changes: Sequence[FileChange],
+    *,
+    was_held: bool,
+    byproducts: Sequence[str] = (),
+    versions_read: Mapping[str, str] | None = None,
 ) -> str | None:
     """Why an accepted answer still waits for a person, or None if it may be delivered."""
+    read = versions_read or {}
+    # A command can overwrite a file from an old reading, which the file tools refuse to do.
+    if stale := [c.path for c in changes if c.before and read.get(c.path, c.before) != c.before]:
+        return f"The judge passed it, but you edited {stale[0]} after the agent read it."
+    if ignored := worth_keeping(byproducts):
+        return f"The judge passed it, but {ignored[0]} is ignored, and lost unless you take it."
     if review == "always":
         return "The judge passed it, and every answer waits for you (review = always)."
     if changes and not verdict.saw_changes:

@@ -35,11 +35,17 @@ def today() -> str:
     return f"{date.today():%A %Y-%m-%d}"
 
 
-def scheduled_moment(started: float, previous: float | None) -> str:
-    def shown(moment: float) -> str:
-        return f"{datetime.fromtimestamp(moment).astimezone():%A %Y-%m-%d %H:%M %Z}"
+def scheduled_moment(started: float, previous: float | None, zone: str) -> str:
+    from zoneinfo import ZoneInfo
 
-    earlier = f"it last ran on {shown(previous)}" if previous else "this is its first run"
+    def shown(moment: float) -> str:
+        return f"{datetime.fromtimestamp(moment, ZoneInfo(zone)):%A %Y-%m-%d %H:%M %Z}"
+
+    earlier = (
+        f"its last delivered run was on {shown(previous)}"
+        if previous
+        else "none of its runs has been delivered"
+    )
     return f"{shown(started)}. The task is scheduled, and {earlier}"
 
 

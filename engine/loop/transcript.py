@@ -1,13 +1,14 @@
 """Where a run stands, worked out from its events alone. Resuming is replaying them."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from engine import events
 from engine.judging.evidence import Case
 from engine.judging.verdict import Verdict
 from engine.loop.conversation import Conversation, clip
+from engine.loop.policy import worth_keeping
 from engine.model import AssistantMessage, Image, ToolCall, ToolMessage, UserMessage
 from engine.observations import Observation
 from engine.permissions import Permission
@@ -111,7 +112,7 @@ class Transcript:
             case events.Reviewed("approved") if event.edited_text is not None or event.left_out:
                 self.conversation.add(UserMessage(_amendments(event)))
 
-    def case(self, changes: Iterable[FileChange] = ()) -> Case:
+    def case(self, changes: Iterable[FileChange] = (), byproducts: Sequence[str] = ()) -> Case:
         request, *corrections = self.user_texts[self._first_text :]
         return Case(
             request,
@@ -124,7 +125,13 @@ class Transcript:
             self.observations[: self._first_observation],
             tuple(self._earlier_turns),
             self.previous_finding if self.candidate is None else "",
+            worth_keeping(byproducts),
         )
+
+    @property
+    def next_observation(self) -> int:
+        """Not a count, since an earlier run of the thread may have been deleted."""
+        return self.observations[-1].number + 1 if self.observations else 1
 
     def images(self) -> list[Image]:
         return [image for seen in self.observations for image in self._load_images(seen)]

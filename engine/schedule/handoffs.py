@@ -46,6 +46,7 @@ class Handoffs:
         self._db = engine.ledger.db
 
     def pending(self) -> list[Handoff]:
+        # SQLite uses the index of open hand-offs only when a query repeats its condition.
         return self._select("state != 'done' AND state != 'failed'")
 
     def failed(self, schedule_id: int | None = None) -> list[Handoff]:

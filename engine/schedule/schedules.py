@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from engine.errors import Refused, UsageError
+from engine.home import typed_path
 from engine.ledger import ledger as ledger_module
 from engine.ledger.queries import Filter
 from engine.ledger.rows import build, from_row, to_row
@@ -20,7 +21,7 @@ DAILY_COST = 5.0
 FAILURES_BEFORE_PAUSE = 3
 KEPT_SETTINGS = (
     *("model", "judge_model", "base_url", "judgment_engine"),
-    *("jev_provider", "jev_version", "jev_model"),
+    *("jev_provider", "jev_version", "jev_model", "jev_base_url"),
 )
 
 WHAT_WAITS = {
@@ -78,7 +79,7 @@ class Schedules:
             raise UsageError("The daily cost cap must be more than 0.")
         engine, now = self._engine, ledger_module.now()
         folder, settings = engine.check_start(workspace, options or {})
-        target = append_to and Path(append_to).expanduser().resolve()
+        target = append_to and typed_path(append_to)
         if target and (target.is_dir() or not target.parent.is_dir()):
             raise UsageError(f"Cannot append to {target}: name a file in a folder that exists.")
         for text in filter(None, (command, notify)):
@@ -185,11 +186,7 @@ class Schedules:
     def pause_if_failing(self, schedule_id: int) -> bool:
         for schedule in self._select("id = ? AND state = 'active'", schedule_id):
             latest = self.runs(schedule, FAILURES_BEFORE_PAUSE)
-            failed = [
-                r
-                for r in latest
-                if r.status is Status.FAILED and r.created_at >= schedule.started_at
-            ]
+            failed = [r for r in latest if _has_failed(r) and r.created_at >= schedule.started_at]
             if len(failed) == FAILURES_BEFORE_PAUSE:
                 cause = self._ledger.run(failed[0].id).cause
                 reason = f"It failed {len(failed)} times in a row. The last time: {cause}"
@@ -245,6 +242,13 @@ class Schedules:
     def _select(self, condition: str, *values: object) -> list[Schedule]:
         rows = self._db.rows(f"SELECT * FROM schedules WHERE {condition}", values)
         return [build(Schedule, from_row(row) | {"timing": row}) for row in rows]
+
+
+def _has_failed(run: RunSummary) -> bool:
+    """A judge that cannot be reached is a failure too, though it only holds the answer."""
+    return run.status is Status.FAILED or (
+        run.status is Status.HELD and run.outcome == "verification_error"
+    )
 
 
 _ALREADY_RAN = "SELECT 1 FROM runs WHERE schedule_id = ? AND due_at = ?"

@@ -18,6 +18,7 @@ from engine.text import shorten
 Kind = Literal["cron", "every", "at"]
 
 LONGEST_INTERVAL = 366 * 86_400
+FURTHEST_YEARS = 50
 CRON_FIELDS = ("minute", "hour", "day-of-month", "month", "day-of-week")
 CRON_NAMES = {
     "@hourly": "0 * * * *",
@@ -49,7 +50,10 @@ class Timing:
         if kind == "cron":
             text = _checked_cron(CRON_NAMES.get(text.lower(), text))
         if kind == "at":
-            text = _moment(text, datetime.fromtimestamp(now, ZoneInfo(zone))).isoformat()
+            today = datetime.fromtimestamp(now, ZoneInfo(zone))
+            if abs((moment := _moment(text, today)).year - today.year) > FURTHEST_YEARS:
+                raise UsageError(f"{text} is more than {FURTHEST_YEARS} years away.")
+            text = moment.isoformat()
         if not (timing := cls(kind, text, zone)).upcoming(now, 1):
             raise UsageError(f"{text} {'is in the past' if kind == 'at' else 'never comes'}.")
         return timing

@@ -102,17 +102,7 @@ def _as_seen(text: str, redact: Redactor) -> str:
 
 
 def _hidden_spans(text: str, redact: Redactor) -> list[Span]:
-    """Where the secrets are: between the pieces that redaction leaves."""
-    text = _RAW_BYTE.sub("\ufffd", text)
-    first, *others = redact(text).split(MARKER)
-    spans, start = [], len(first)
-    for number, piece in enumerate(others, 1):
-        piece = piece.lstrip("\n")  # redaction adds these to keep the count of lines
-        end = len(text) - len(piece) if number == len(others) else text.find(piece, start)
-        if (secret := text[start:end].rstrip()) not in ("", MARKER):
-            spans.append((start, start + len(secret)))
-        start = end + len(piece)
-    return spans
+    return redact.spans(_RAW_BYTE.sub("\ufffd", text))
 
 
 def _visible_matches(text: str, old: str, hidden: list[Span]) -> Iterator[re.Match[str]]:

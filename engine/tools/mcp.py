@@ -84,7 +84,7 @@ class McpServers:
         self, server: str, name: str, context: ToolContext, arguments: dict[str, Any]
     ) -> ToolResult:
         context.redact.learn(self._secrets)
-        shown = json.dumps(context.redact.nested(arguments), ensure_ascii=False, indent=2)
+        shown = json.dumps(arguments, ensure_ascii=False, indent=2)
         question = f"Call {name} on the MCP server {server}? Its effects cannot be undone.\n{shown}"
         context.require(Permission("mcp", f"{server}/{name}", question))
         connection = self._connections[server]

@@ -10,10 +10,7 @@ def read_observation(
     context: ToolContext, number: int, line: int = 1, column: int = 1
 ) -> ToolResult:
     """Show an earlier tool result in full, a page at a time."""
-    if not 1 <= number <= len(context.observations):
-        raise ToolError(
-            f"There is no observation {number}; the last is {len(context.observations)}."
-        )
-    seen = context.observations[number - 1]
+    if (seen := next((o for o in context.observations if o.number == number), None)) is None:
+        raise ToolError(f"There is no observation {number}.")
     # The original is the evidence. A copy would shed its marks, such as that it failed.
     return ToolResult(page(seen.output, context.page_characters, line, column), source="recall")

@@ -2,21 +2,21 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from difflib import Match, SequenceMatcher
 
+from engine.judging.redaction import MARKER, Redactor
 from engine.runs import FileChange
-from engine.text import byte_size, is_binary
+from engine.text import byte_size, decode, is_binary
 from engine.workspace.draft import parents
 from engine.workspace.entries import Blobs, Change, Entry
 
 CONTEXT_LINES = 3
 LONGEST_DIFF = 400_000
 LARGEST_COMPARED = 20_000_000
-MOST_LINES_ALIGNED = 20_000
-"""Aligning is quadratic at worst. Past this, the changed stretch shows as removed and added."""
-
-Redact = Callable[[str], str]
+MOST_LINE_PAIRS = 400_000_000
+MOST_EDITS = 50_000
+"""Past this many changed lines, a large file shows as removed and added: no one reads that diff."""
 
 
 def digest(text: str, changes: Iterable[Change]) -> str:
@@ -25,7 +25,7 @@ def digest(text: str, changes: Iterable[Change]) -> str:
     return hashlib.sha256(json.dumps([text, ordered], default=vars).encode()).hexdigest()
 
 
-def describe(changes: Iterable[Change], blobs: Blobs, redact: Redact) -> tuple[FileChange, ...]:
+def describe(changes: Iterable[Change], blobs: Blobs, redact: Redactor) -> tuple[FileChange, ...]:
     """A folder is listed only when no change inside it implies it."""
     ordered = sorted(changes, key=lambda change: change.path)
     implied = {folder for change in ordered for folder in parents(change.path)}
@@ -40,7 +40,7 @@ def _adds_or_removes_folder(change: Change) -> bool:
     return [entry.kind for entry in (change.before, change.after) if entry] == ["folder"]
 
 
-def _describe(change: Change, blobs: Blobs, redact: Redact) -> FileChange:
+def _describe(change: Change, blobs: Blobs, redact: Redactor) -> FileChange:
     before, after = change.before, change.after
     notes = list(_notes(before, after))
     lines, whole = [], True
@@ -53,6 +53,11 @@ def _describe(change: Change, blobs: Blobs, redact: Redact) -> FileChange:
             whole = False
         else:
             lines = list(_unified(old, new, redact))
+            if any(line[0] == "+" and MARKER in line for line in lines) and _hides_new_text(
+                old, new, redact
+            ):
+                notes.append("new text that looks like a secret is hidden")
+                whole = False
             if old and new and (b"\r\n" in old) != (b"\r\n" in new):
                 notes.append("line endings changed")
     diff = "\n".join(lines)
@@ -70,6 +75,12 @@ def _describe(change: Change, blobs: Blobs, redact: Redact) -> FileChange:
         _hash(before),
         _hash(after),
     )
+
+
+def _hides_new_text(old: bytes, new: bytes, redact: Redactor) -> bool:
+    before, after = decode(old), decode(new)
+    known = {before[start:end] for start, end in redact.spans(before)}
+    return any(after[start:end] not in known for start, end in redact.spans(after))
 
 
 def _notes(before: Entry | None, after: Entry | None) -> Iterator[str]:
@@ -93,7 +104,7 @@ def _bytes(entry: Entry | None, blobs: Blobs) -> bytes | None:
     return path.read_bytes() if path.is_file() and path.stat().st_size <= LARGEST_COMPARED else None
 
 
-def _unified(old: bytes, new: bytes, redact: Redact) -> Iterator[str]:
+def _unified(old: bytes, new: bytes, redact: Redactor) -> Iterator[str]:
     """Lines are matched as bytes and shown redacted, so a changed secret shows as a change."""
     a, b = _lines(old), _lines(new)
     shown_a, shown_b = (
@@ -125,21 +136,26 @@ def _span(start: int, end: int) -> str:
 
 
 class _Alignment(SequenceMatcher[bytes]):
-    """Aligns only the stretch between the common start and end, so a small edit is cheap."""
+    """difflib's grouping into hunks over rapidfuzz's alignment, since difflib's is quadratic."""
 
     def __init__(self, old: list[bytes], new: list[bytes]) -> None:
         super().__init__(None, [], [])
         self._old, self._new = old, new
 
     def get_matching_blocks(self) -> list[Match]:
-        a, b = self._old, self._new
-        shorter = min(len(a), len(b))
-        start = next((i for i in range(shorter) if a[i] != b[i]), shorter)
-        end = next((i for i in range(shorter - start) if a[~i] != b[~i]), shorter - start)
-        middle_a, middle_b = a[start : len(a) - end], b[start : len(b) - end]
-        blocks = [Match(0, 0, start)]
-        if len(middle_a) + len(middle_b) <= 2 * MOST_LINES_ALIGNED:
-            inner = SequenceMatcher(None, middle_a, middle_b).get_matching_blocks()
-            blocks += [Match(i + start, j + start, size) for i, j, size in inner]
-        blocks.append(Match(len(a) - end, len(b) - end, end))
-        return [*(block for block in blocks if block.size), Match(len(a), len(b), 0)]
+        end = Match(len(self._old), len(self._new), 0)
+        if not (self._old and self._new):
+            return [end]
+        from rapidfuzz.distance import Indel, Levenshtein
+
+        numbers: dict[bytes, int] = {}
+        a, b = ([numbers.setdefault(x, len(numbers)) for x in s] for s in (self._old, self._new))
+        if len(a) * len(b) <= MOST_LINE_PAIRS:
+            edits = Indel.editops(a, b)  # the shortest diff, at a bit of memory for each pair
+        elif (
+            distance := Levenshtein.distance(a, b, score_cutoff=MOST_EDITS, score_hint=1)
+        ) <= MOST_EDITS:
+            edits = Levenshtein.editops(a, b, score_hint=distance)
+        else:
+            return [end]
+        return [Match(block.a, block.b, block.size) for block in edits.as_matching_blocks()]

@@ -107,8 +107,12 @@ class Draft:
         self.settle()  # every file tool starts here
         if "\0" in path:
             raise ToolError("A path cannot contain a NUL character.")
-        pending = list(reversed((PurePosixPath(self.root) / path).parts))
-        here, links = PurePosixPath("/"), 0
+        pending = list(reversed(PurePosixPath(path).parts))
+        if pending[-1:] == ["~"]:
+            raise ToolError(f"{path} is outside the workspace. Give a path from the workspace.")
+        if any(len(os.fsencode(name)) > LONGEST_NAME for name in pending):
+            raise ToolError(f"A name can be {LONGEST_NAME} bytes long at most.")
+        here, links = PurePosixPath(self.root), 0
         while pending:
             name = pending.pop()
             here = here.parent if name == ".." else here / name
@@ -275,6 +279,10 @@ class Draft:
             raise ToolError("The workspace itself cannot be moved or deleted.")
         if (kind := self.kind(path)) is None:
             raise ToolError(f"{path} does not exist.")
+        if any(
+            place.is_relative_to(self.root / path) and place.exists() for place in self.protected
+        ):
+            raise ToolError(f"{path} has credentials or geode-tui's state in it, so it must stay.")
         tree = {path: kind, **dict(self.walk(path, ignored=True) if kind == "folder" else ())}
         for member, member_kind in tree.items():
             if member_kind == "other":
@@ -285,8 +293,6 @@ class Draft:
     def _check_writable(self, path: str) -> None:
         if is_in_git(path) or self.is_protected(path):
             raise ToolError(f"{path} cannot be changed: it is in .git or holds credentials.")
-        if any(len(os.fsencode(name)) > LONGEST_NAME for name in path.split("/")):
-            raise ToolError(f"A name can be {LONGEST_NAME} bytes long at most.")
         change = self.changes.get(path)
         if change and change.after and change.after.kind == "file":
             real = None if self.is_covered(path) else inspect(self.root / path)

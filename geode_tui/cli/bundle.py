@@ -6,11 +6,11 @@ from pathlib import Path
 from engine.home import Home
 from engine.judging.redaction import Redactor
 from engine.lab import bundles
-from engine.lab.method import Method
 from engine.services import Services
 from engine.settings import Settings
 from engine.text import count
 from geode_tui.cli.console import remark, say, say_json, say_rows, width
+from geode_tui.cli.lab import chosen_method
 from geode_tui.cli.trial_view import trial_rows
 from geode_tui.views.lab import report_rows
 from geode_tui.views.rows import BLANK, row
@@ -19,7 +19,9 @@ from geode_tui.views.rows import BLANK, row
 def bundle(arguments: Namespace) -> int:
     home, folder = Home.default(), Path(arguments.output)
     redact = Redactor(Services(home).secrets(Settings.load(home)))
-    made = bundles.write_bundle([Path(name) for name in arguments.file], folder, redact, Method())
+    made = bundles.write_bundle(
+        [Path(name) for name in arguments.file], folder, redact, chosen_method(arguments)
+    )
     if arguments.json:
         say_json(_as_json(made))
     else:

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
 from engine.errors import GeodeError
 from engine.text import printable
@@ -107,7 +108,7 @@ def _add_schedule(schedule: Group) -> None:
     when.add_argument("--at", metavar="TIME", help="such as 08:00 or '2030-01-31 08:00'")
     add_workspace(add)
     add.add_argument("--timezone", metavar="ZONE", help="default: this machine's")
-    add.add_argument("--daily-cost", type=float, default=5.0, metavar="DOLLARS", help="default: 5")
+    add.add_argument("--daily-cost", type=float, metavar="DOLLARS", help="default: 5")
     add.add_argument("--append-to", metavar="FILE", help="add each delivered answer to this file")
     add.add_argument("--command", help="give each delivered answer to this, on standard input")
     add.add_argument("--notify", metavar="COMMAND", help="tell this when a run needs you")
@@ -134,6 +135,8 @@ def _add_filters(parser: Parser) -> Parser:
 
 
 def dispatch(argv: Sequence[str]) -> int:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = build_parser()
     arguments, unknown = parser.parse_known_args(argv)
     if arguments.handler == "ledger.search":  # any text is a query, even one like a flag

@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from engine.core import Engine
-from engine.errors import Refused
+from engine.errors import Refused, UsageError
 from engine.home import Home
 from engine.lab import fitting, history
 from engine.lab import report as reporting
@@ -16,6 +16,7 @@ from engine.lab.method import Method
 from engine.lab.metrics import Figures
 from engine.lab.starter import starter_text
 from engine.lab.thresholds import freeze, frozen_thresholds
+from engine.lab.trials.records import is_trial
 from engine.text import shorten
 from geode_tui.cli.console import command, remark, say, say_json, say_rows, width
 from geode_tui.views.lab import block_rows, cascade_lines, fit_blocks, report_rows
@@ -30,14 +31,16 @@ def starter(arguments: Namespace) -> int:
 
 def report(arguments: Namespace) -> int:
     path = Path(arguments.file)
-    _show(reporting.report_file(path, _method(arguments)), path.name, arguments)
+    if path.is_file() and is_trial(path):
+        raise UsageError(f"{path} is a trial's record. Use: geode-tui lab trial-report FILE")
+    _show(reporting.report_file(path, chosen_method(arguments)), path.name, arguments)
     return 0
 
 
 @command
 async def reviews(engine: Engine, arguments: Namespace) -> None:
     past = history.past_answers(engine.ledger, engine.home)
-    figures = reporting.report(history.labelled_answers(past), _method(arguments))
+    figures = reporting.report(history.labelled_answers(past), chosen_method(arguments))
     if not figures["judges"]:
         remark("Too little data: no judged answer is reviewed yet. `lab spot-check` draws some.")
         if arguments.json:
@@ -95,7 +98,7 @@ async def cascade(engine: Engine, arguments: Namespace) -> None:
         remark("No threshold is frozen. `geode-tui lab fit` fits one.")
 
 
-def _method(arguments: Namespace) -> Method:
+def chosen_method(arguments: Namespace) -> Method:
     names = {field.name for field in fields(Method)}
     return Method(**{name: value for name, value in vars(arguments).items() if name in names})
 

@@ -28,8 +28,8 @@ def add_commands(lab: Group) -> None:
     )
     _add_calling(panel)
 
-    report = _add_method(lab.add("report FILE", "measure judges from their recorded answers"))
-    reviews = _add_method(lab.add("reviews", "measure judges against your own reviews"))
+    report = add_method(lab.add("report FILE", "measure judges from their recorded answers"))
+    reviews = add_method(lab.add("reviews", "measure judges against your own reviews"))
     for each in (report, reviews):
         each.add_argument("--html", metavar="FILE", help="also write a page with the plots")
 
@@ -48,7 +48,7 @@ def add_commands(lab: Group) -> None:
     lab.add("cascade", "show the frozen thresholds, and how often they escalated")
 
 
-def _add_method(parser: Parser) -> Parser:
+def add_method(parser: Parser) -> Parser:
     group = parser.add_argument_group("method", argument_default=SUPPRESS)
     group.add_argument("--reference", metavar="JUDGE", help="default: the LLM judge")
     group.add_argument("--margin", type=float, help="default: as recorded, or 0.05")

@@ -9,6 +9,7 @@ from pathlib import Path
 from engine.core import Engine
 from engine.dossier import Dossier
 from engine.errors import UsageError
+from engine.home import typed_path
 from engine.ledger import export as exporting
 from engine.ledger.filters import FIELDS, make_filter, parse_duration
 from engine.ledger.queries import Filter
@@ -51,7 +52,7 @@ async def show(engine: Engine, arguments: Namespace) -> None:
 
 @command
 async def export(engine: Engine, arguments: Namespace) -> None:
-    which, target = _filter(arguments), arguments.output and Path(arguments.output).resolve()
+    which, target = _filter(arguments), arguments.output and typed_path(arguments.output)
     by_suffix = target.suffix[1:].lower() if target else ""
     file_format = arguments.format or (by_suffix if by_suffix in exporting.FORMATS else "jsonl")
     if not target:

@@ -12,7 +12,7 @@ from typing import Any, get_args
 from engine import events
 from engine.core import Engine
 from engine.runs import ACTIVE, iso_time
-from engine.schedule.schedules import Schedule
+from engine.schedule.schedules import DAILY_COST, Schedule
 from engine.schedule.timing import Kind, Timing
 from engine.schedule.worker import Worker
 from geode_tui.cli.console import command, remark, say, say_json, say_rows
@@ -36,7 +36,7 @@ async def add(engine: Engine, arguments: Namespace) -> None:
         arguments.workspace,
         Timing.parse(kind, getattr(arguments, kind), arguments.timezone, time.time()),
         options=setting_flags(arguments),
-        daily_cost=arguments.daily_cost,
+        daily_cost=DAILY_COST if arguments.daily_cost is None else arguments.daily_cost,
         append_to=arguments.append_to,
         command=arguments.command,
         notify=arguments.notify,

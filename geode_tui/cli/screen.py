@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.errors import UsageError
-from engine.home import Home
+from engine.home import Home, typed_path
 from engine.text import printable
 from geode_tui.app import Workbench
 from geode_tui.cli.grammar import setting_flags
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def workbench(arguments: Namespace) -> int:
     home, flags = Home.default(), setting_flags(arguments)
-    workspace = Path(arguments.workspace).expanduser().resolve()
+    workspace = typed_path(arguments.workspace)
     if not workspace.is_dir():
         raise UsageError(f"The workspace {workspace} is not a folder.")
 

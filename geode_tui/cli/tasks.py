@@ -7,7 +7,8 @@ from argparse import Namespace
 
 from engine import events
 from engine.core import Engine
-from engine.errors import UsageError
+from engine.errors import Refused, UsageError
+from engine.home import typed_path
 from engine.loop.active_run import LONGEST_OBSERVATION
 from engine.permissions import Answer
 from engine.runs import ACTIVE, STOPPED, Run, Status
@@ -23,7 +24,12 @@ _ANSWERS: dict[str, Answer] = {"y": "once", "a": "always", "n": "deny", "v": "ne
 @command
 async def run(engine: Engine, arguments: Namespace) -> int:
     piped, options = _piped_input(), setting_flags(arguments)
-    if arguments.thread:
+    if arguments.thread is not None:
+        earlier = engine.ledger.run(arguments.thread)
+        if arguments.workspace != "." and str(typed_path(arguments.workspace)) != earlier.workspace:
+            raise UsageError(
+                f"Run {earlier.id} works in {earlier.workspace}; a thread stays there."
+            )
         queued = engine.follow_up(arguments.thread, arguments.task, piped=piped, options=options)
     else:
         queued = engine.submit(arguments.task, arguments.workspace, piped=piped, options=options)
@@ -38,12 +44,15 @@ async def resume(engine: Engine, arguments: Namespace) -> int:
 
 
 @command
-async def cancel(engine: Engine, arguments: Namespace) -> None:
+async def cancel(engine: Engine, arguments: Namespace) -> int:
     engine.cancel(arguments.id)
     while (run := engine.ledger.run(arguments.id)).status in ACTIVE:
         await asyncio.sleep(0.1)
         engine.custody.recover()
+    if run.status not in STOPPED:
+        raise Refused(f"It was too late: run {run.id} is {run.status}.")
     report(run, arguments)
+    return 0
 
 
 @command

@@ -1,6 +1,7 @@
 """The arguments of the trial and bundle commands of `geode-tui lab`."""
 
 from geode_tui.cli.grammar import Group, add_settings
+from geode_tui.cli.lab_grammar import add_method
 
 ARMS = "llm, jev, cascade, noul, noul-llm"
 FAULTS = "none, wrong-result, wrong-file, lost-changes, false-claim"
@@ -24,7 +25,7 @@ def add_commands(lab: Group) -> None:
     bundle = lab.add(
         "bundle FILE", "copy recorded answers and trials for sharing", "bundle.bundle", nargs="+"
     )
-    bundle.add_argument(
+    add_method(bundle).add_argument(
         "--output", "-o", default="bundle", metavar="DIR", help="a new folder; default: bundle"
     )
     again = lab.add(

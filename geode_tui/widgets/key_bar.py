@@ -1,6 +1,7 @@
 """The keys that apply right now, as many as fit. Help always fits."""
 
 from textual import events
+from textual.binding import Binding
 from textual.content import Content
 from textual.widget import Widget
 
@@ -21,7 +22,9 @@ class KeyBar(Widget):
 
     def render(self) -> Content:
         active = [b.binding for b in self.screen.active_bindings.values() if b.binding.show]
-        first_keys = {binding.action: binding for binding in reversed(active)}
+        first_keys: dict[str, Binding] = {}
+        for binding in active:
+            first_keys.setdefault(binding.action, binding)
         ordered = sorted(first_keys.values(), key=lambda b: _ORDER.get(b.id or "", (False, 0)))
         hints = [
             (

@@ -111,7 +111,8 @@ class TaskBox(PlainTextArea):
         names = completions(self.workspace, typed[1]) if typed else []
         known = len(typed[1].rpartition("/")[2]) if typed else 0
         self.suggestion = literal(os.path.commonprefix(names)[known:])  # noqa: RUF071
-        self.border_subtitle = Content(literal("  ".join(names[:12])) if len(names) > 1 else "")
+        if len(names) > 1 or self.border_subtitle:
+            self.border_subtitle = Content(literal("  ".join(names[:12])) if len(names) > 1 else "")
 
     def _recall(self, place: int) -> None:
         if -1 <= place < len(self.earlier):

@@ -66,6 +66,8 @@ def test_flags_stay_with_a_run_through_revise_and_continue(cli, server):
         (["run", "x", "--review", "never"], 2, "Bad value for review"),
         (["run", "x", "--workspace", "missing"], 2, "not a folder"),
         (["run", "x", "--model", "openai:gpt-6-luna"], 2, "OPENAI_API_KEY"),
+        (["run", "x", "--workspace", "~nobody-at-all/x"], 2, "Cannot use the path"),
+        (["run", "x", "--continue", ""], 1, "There is no run"),
         (["review", "show", "zzz"], 1, "There is no run"),
         (["ledger", "list", "--since", "someday"], 2, "not a date"),
         ([], 2, "needs a terminal"),

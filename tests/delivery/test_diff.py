@@ -36,12 +36,13 @@ def test_a_diff_turns_the_old_text_into_the_new(tmp_path_factory, old, new):
 def test_a_changed_secret_shows_as_a_change_without_its_value(tmp_path):
     change = described(tmp_path, "API_KEY=aaaa1111\n", "API_KEY=bbbb2222\n")
     assert change.diff.split("\n")[1:] == [f"-API_KEY={MARKER}", f"+API_KEY={MARKER}"]
+    assert not change.whole and "hidden" in change.note
 
 
 def test_a_small_edit_to_a_huge_file_is_a_small_diff(tmp_path):
     old = "".join(f"{n}\n" for n in range(200_000))
-    change = described(tmp_path, old, old.replace("\n99999\n", "\nedited\n"))
-    assert (change.lines_added, change.lines_removed, change.whole) == (1, 1, True)
+    change = described(tmp_path, old, f"first\n{old}".replace("\n199990\n", "\nedited\n"))
+    assert (change.lines_added, change.lines_removed, change.whole) == (2, 1, True)
 
 
 def test_a_change_of_line_endings_is_named(tmp_path):

@@ -8,6 +8,7 @@ from engine.errors import Conflict, Refused, UsageError
 from engine.scripted import ScriptedDecisions, call
 from engine.tools.files import write_file
 from tests.rig import Gate, llm_judge, put, snapshot
+from tests.shell.support import require_mode
 
 EVERY_KIND_OF_CHANGE = [
     call("edit_file", path="run.sh", old="foo", new="FOO"),
@@ -255,3 +256,48 @@ async def test_state_is_readable_by_its_owner_alone(rig, home, workspace):
     agent = rig(EVERY_KIND_OF_CHANGE, "done")
     agent.reviews.approve((await agent.run()).id)
     assert {mode & 0o077 for mode, _ in snapshot(home.data_dir).values()} == {0}
+
+
+class TestWithCommands:
+    @pytest.fixture(autouse=True)
+    def sandboxed(self):
+        require_mode("copy")
+
+    @pytest.mark.parametrize(("folder", "status"), [("out", "held"), ("__pycache__", "delivered")])
+    async def test_work_in_an_ignored_path_is_not_lost_unseen(self, rig, workspace, folder, status):
+        put(workspace, {".gitignore": "out/\n"})
+        agent = rig(call("run_shell", command=f"mkdir {folder}; echo 1 > {folder}/report"), "done")
+        assert (await agent.run()).status == status
+        assert agent.judged.get("ignored_paths_written") == (["out/"] if status == "held" else None)
+
+    async def test_overwriting_an_edit_made_after_a_read_waits_for_a_person(self, rig, workspace):
+        put(workspace, {"a": "old"})
+        steps = [call("read_file", path="a"), call("run_shell", command="echo new > a"), "done"]
+        agent = rig(*steps, review="failures", max_steps=1)
+        run = await agent.run()
+        put(workspace, {"a": "mine"})
+        run = await agent.work(agent.engine.resume(run.id, options={"max_steps": 9}))
+        assert (run.status, (workspace / "a").read_text()) == ("held", "mine")
+
+    async def test_a_command_is_shown_whole_to_whoever_must_allow_it(self, rig):
+        command = "TOKEN=abc;./deploy.sh"
+        run = await rig(call("run_shell", command=command, network=True)).run()
+        assert command in run.cause and run.permission.subject == command
+
+
+async def test_a_cancel_from_another_process_beats_a_delivery(rig, workspace):
+    async def cancel_from_elsewhere(candidate):
+        rig().engine.cancel(agent.ledger.summaries()[0].id)
+
+    agent = rig(write("a"), "done", review="failures", hooks=[cancel_from_elsewhere])
+    assert ((await agent.run()).status, snapshot(workspace)) == ("cancelled", {})
+
+
+@pytest.mark.parametrize(
+    "made", [write("~/a"), write("n" * 300), call("delete_file", path=".config")]
+)
+async def test_a_path_that_cannot_be_meant_changes_nothing(rig, workspace, monkeypatch, made):
+    monkeypatch.setenv("HOME", str(workspace))
+    put(workspace, {".config/gh/hosts.yml": "dummy", ".config/other": "x"})
+    agent = rig(made, "done")
+    assert (await agent.run()).changes == () and "Error" not in agent.heard[-1]

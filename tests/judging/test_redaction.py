@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from engine import Reply, events
@@ -25,6 +27,17 @@ PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{KEY_BODY}\n{KEY_BODY}\n-----END RSA PR
         ('{{"api_key": "{}"}}', "9f8e7d6c5b4a"),
         ('{{\\"client_secret\\": \\"{}\\"}}', "9f8e7d6c5b4a"),
         ("password: {}", "hunter2024"),
+        ("AWS_SECRET_ACCESS_KEY={}", "/JalrXUtnFEMI7K7MDENGbPxRfiCY"),
+        ("DB_PASSWORD={} # old", "Tr0ub(4dor&3xyz"),
+        ("  POSTGRES_PASSWORD: {}", "supersecretpassword"),
+        ('api_key: str = "{}"', "Dummy1234xabcdef"),
+        ("'password' => '{}',", "Dummy1234x"),
+        ('password := "{}"', "correct horse battery 9"),
+        ("SECRET_KEY = '{}'", "%x9(k=2)z$!a"),
+        ("<password>{}</password>", "Dummy1234x"),
+        ("Server=db;Pwd={};", "Dummy1234x"),
+        ("accessToken: {}", "xKfPqzRwLmNb"),
+        ("postgres://u:{}@host/db", "p@ss9word"),
     ],
 )
 def test_a_secret_is_removed_and_its_surroundings_stay(shape, secret):
@@ -35,6 +48,29 @@ def test_a_secret_is_removed_and_its_surroundings_stay(shape, secret):
 def test_a_private_key_is_removed_without_moving_later_lines():
     redacted = Redactor()(f"{PEM}\nnext")
     assert KEY_BODY not in redacted and redacted.split("\n")[4] == "next"
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "\n".join(f"cfg/a.pem:{n}:{line}" for n, line in enumerate(PEM.split("\n"))),
+        PEM.partition("\n")[2],
+        PEM.rpartition("\n")[0],
+        json.dumps({"pem": PEM}),
+    ],
+    ids=["grep", "tail", "head", "json"],
+)
+def test_part_of_a_private_key_is_removed_too(shown):
+    assert KEY_BODY[5:] not in Redactor()(shown)
+
+
+def test_a_password_that_is_a_plain_word_stays_a_word_elsewhere(monkeypatch):
+    monkeypatch.setenv("PGPASSWORD", "postgres")
+    assert Redactor()("postgresql PGPASSWORD=postgres") == f"postgresql PGPASSWORD={MARKER}"
+
+
+def test_one_secret_does_not_uncover_another():
+    assert "Dummy2024" not in Redactor(["password"])("password = Dummy2024real")
 
 
 @pytest.mark.parametrize(
@@ -49,6 +85,14 @@ def test_a_private_key_is_removed_without_moving_later_lines():
         "token = self.next_token",
         "connect(api_key=settings.api_key)",
         "api_key: str | None = None",
+        '"jsonwebtoken": "^8.5.1", "csrf-token": "~1.2.3"',
+        "sk-hynix-q3-2024-earnings.txt",
+        "token = Token::Ident; password = form.password1; token = self.oauth2_token",
+        "render_pass: wgpu::RenderPass, password: string|null",
+        '"password": "Enter your password", "secret": "Secret"',
+        "The secret: well-rested people.",
+        "A key starts with -----BEGIN PRIVATE KEY----- and then\nhas many lines of text in it.",
+        "PWD=/home/ann/work",
         'API_KEY="${API_KEY}"',
         "max_token=1000000, next_page_token: CAESBk1vcmU1",
         'api_key = os.environ["OPENAI_API_KEY"]',

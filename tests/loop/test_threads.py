@@ -1,5 +1,8 @@
 import asyncio
 
+import pytest
+
+from engine.errors import Refused
 from engine.scripted import call
 from tests.rig import Gate, put
 
@@ -55,3 +58,19 @@ async def test_text_typed_while_the_judge_works_is_not_lost(rig):
         await asyncio.sleep(0)
     agent.engine.follow_up(run.id, "In French.")
     assert (await agent.engine.rest(run.id)).text == "en français"
+
+
+async def test_observations_keep_their_numbers_when_an_earlier_run_is_deleted(rig):
+    sums = [call("calculate", expression=f"{n}00") for n in (1, 2, 3)]
+    agent = rig(sums[0], "a", sums[1], "b", sums[2], call("read_observation", number=2), "c")
+    first = await agent.run()
+    second = await agent.work(agent.engine.follow_up(first.id, "More."))
+    agent.engine.delete([first.id])
+    await agent.work(agent.engine.follow_up(second.id, "More."))
+    assert "200" in agent.heard[-1] and agent.judged["observations"][0]["number"] == 3
+
+
+async def test_a_running_run_refuses_settings_that_it_could_not_honour(rig):
+    agent = rig("done", review="failures")
+    with pytest.raises(Refused, match="not input or settings"):
+        agent.engine.follow_up(agent.begin().id, "Hold this.", options={"review": "always"})

@@ -46,7 +46,10 @@ async def test_a_due_time_runs_once_and_missed_times_merge(rig, clock):
     assert await later(agent, clock, 0.5) == await later(agent, clock, 0) == ["delivered"]
     assert await later(agent, clock, 72.5) == ["delivered"] * 2
     assert agent.engine.schedules.get(schedule.id).next_at == start + 74 * HOUR
-    assert agent.ledger.unread() == 2 and "it last ran on" in agent.model.requests[-1].system
+    assert (
+        agent.ledger.unread() == 2
+        and "its last delivered run was on" in agent.model.requests[-1].system
+    )
 
 
 async def test_a_clock_set_back_does_not_repeat_a_due_time(rig, clock):
@@ -108,6 +111,14 @@ async def test_repeated_failures_pause_it_with_the_reason(rig, clock):
     assert (await later(agent, clock))[3:] == ["failed", "delivered"]
 
 
+async def test_a_judge_that_stays_broken_pauses_it_too(rig, clock):
+    agent = rig(*["done"] * 9, verdicts=[ModelError("The judge's key is wrong.")])
+    schedule = hourly(agent)
+    for _ in range(5):
+        statuses = await later(agent, clock)
+    assert (statuses, agent.engine.schedules.get(schedule.id).state) == (["held"] * 3, "paused")
+
+
 async def test_the_daily_cap_limits_each_run_and_skips_the_rest_of_the_day(rig, clock):
     agent = rig(*[Reply("dear", usage=Usage.of_call(cost=0.6))] * 9)
     schedule = hourly(agent, daily_cost=1)
@@ -138,7 +149,7 @@ async def test_a_schedule_keeps_its_model_and_policy_but_gets_no_other_servers_k
         engine.schedules.add("Report.", workspace, Timing("every", "1h", "UTC"))
     clock.now += HOUR
     changed = Settings(
-        model="ollama:new", base_url=f"{server.url}/other", api_key="other-key", review="failures"
+        model="ollama:new", base_url="http://127.0.0.1:1/v1", api_key="other-key", review="failures"
     )
     async with Engine(changed) as engine:
         await Worker(engine).work(once=True)
@@ -204,6 +215,16 @@ class TestHandingOn:
         await later(agent, clock, 0)
         [failure] = agent.engine.handoffs.failed()
         assert (failure.run_id, (tmp_path / "digest").exists()) == (run.id, False)
+
+    async def test_a_redone_run_still_belongs_to_its_schedule(self, rig, clock, tmp_path):
+        agent = rig("first", "second", review="always")
+        hourly(agent, append_to=tmp_path / "digest")
+        await later(agent, clock)
+        agent.reviews.approve(
+            (await agent.work(agent.engine.redo(agent.ledger.summaries()[0].id))).id
+        )
+        await later(agent, clock, 0)
+        assert (tmp_path / "digest").read_text().endswith("second\n")
 
     async def test_a_command_with_a_secret_in_it_is_not_stored(self, rig):
         with pytest.raises(UsageError, match="contains a secret"):

@@ -46,6 +46,7 @@ def test_times_as_people_type_them(typed, times):
         ("at", "2020-01-01 08:00", "in the past"),
         ("at", "01/02/2030 08:00", "not a time"),
         ("at", "8", "not a time"),
+        ("at", "9999-12-31 23:59", "50 years away"),
     ],
 )
 def test_a_bad_time_is_refused_with_its_cause(kind, typed, cause):

@@ -115,7 +115,7 @@ async def test_a_trial_leaves_only_its_private_file_and_no_key_in_the_real_home(
 @pytest.mark.parametrize("arm", ["jev", "cascade", "noul"])
 def test_an_arm_never_falls_back_to_the_llm_judge(home, arm):
     for services in (Services(home, Solver()), Services(home, Solver(), [LlmJudge(Solver())])):
-        with pytest.raises(UsageError, match="no jev judge to measure"):
+        with pytest.raises(UsageError, match="no other judge is put in its place"):
             Trial(services, Settings(), list(TASKS.values()), ["llm", arm])
     assert not home.data_dir.exists()
 

@@ -13,7 +13,7 @@ async def test_a_schedule_added_by_keys_is_run_by_the_open_workbench_and_marked_
         await user.press("ctrl+u")
         await user.enter("1s")
         await user.sees(
-            "Every 1s", "will wait for", "✓ delivered", "Sum up [b]this[/].", "Ledger ●"
+            "Every 1s", "wait for review", "✓ delivered", "Sum up [b]this[/].", "Ledger ●"
         )
         await user.press("p")
         await user.sees("You paused it.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from engine.core import Engine
-from engine.errors import ContextOverflow, ModelError, UsageError
+from engine.errors import ContextOverflow, ModelError
 from engine.home import Home
 from engine.judging.contracts import Answer, Questions
 from engine.judging.judge import Judge, Judgment, State
@@ -25,13 +25,7 @@ MEASURING = {"review": "failures", "learning": False, "hooks": {}, "mcp": {}}
 def judges_for(services: Services, settings: Settings) -> list[Judge]:
     """The judges that the settings ask for, the first to be asked first, and never a stand-in."""
     wanted = ["jev", "llm"] if settings.judgment_engine == "cascade" else [settings.judgment_engine]
-    judges = []
-    for kind in wanted:
-        alone = settings.changed(judgment_engine=kind)
-        if (route := services.route(alone)).engine != kind:
-            cause = route.note.replace(", so the LLM judge stays", "") or "None was given."
-            raise UsageError(f"There is no {kind} judge to measure. {cause}")
-        judges.append(services.judge(alone))
+    judges = [services.exact_judge(settings.changed(judgment_engine=kind)) for kind in wanted]
     services.cascade(settings)  # refuses a cascade that has no frozen threshold
     return judges
 

@@ -1,0 +1,40 @@
+"""What Enter in the task box does, which depends on the run in view."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from engine.runs import ACTIVE, STOPPED, Run, Status
+
+if TYPE_CHECKING:
+    from engine.core import Engine
+
+
+def is_unfinished(run: Run | None) -> bool:
+    return run is not None and (run.status in ACTIVE or run.status is Status.WAITING)
+
+
+def prompt(run: Run | None, new_key: str) -> tuple[str, str]:
+    """The box's title and hint."""
+    new = f"{new_key} starts a new task"
+    if run is None:
+        return "Task", "What should the agent do? @ names a file"
+    if run.status is Status.HELD:
+        return f"Send {run.id} back", f"A note for the agent; {new}"
+    if is_unfinished(run):
+        return f"Add to {run.id}", f"Queued for its next round; {new}"
+    return f"Follow up on {run.id}", f"Say more; {new}"
+
+
+def can_send(text: str, run: Run | None) -> bool:
+    """An empty box resumes a run that has stopped."""
+    return bool(text.strip()) or (run is not None and run.status in STOPPED)
+
+
+def send(
+    engine: "Engine", text: str, run: Run | None, workspace: Path, options: dict[str, Any]
+) -> Run:
+    if run is None:
+        return engine.submit(text, workspace, options=options)
+    if not text.strip():
+        return engine.resume(run.id, options=options)
+    return engine.follow_up(run.id, text, options={} if is_unfinished(run) else options)
