@@ -1,6 +1,7 @@
 """Streaming, a large ledger and idling, on a real terminal: python -m benchmarks.workbench"""
 
 import asyncio
+import gc
 import json
 import os
 import random
@@ -227,6 +228,7 @@ def main(scratch):
 
 if __name__ == "__main__":
     if len(sys.argv) == 3:
+        gc.set_threshold(30_000)  # as the program's own entry point does
         Path(sys.argv[2], "result.json").write_text(
             json.dumps(PARTS[sys.argv[1]](Path(sys.argv[2])))
         )

@@ -29,6 +29,13 @@ class Dossier:
         earlier = [item for before in ledger.ancestors(run) for item in ledger.timeline(before.id)]
         return cls(run, ledger.timeline(run.id), earlier)
 
+    def caught_up(self, ledger: Queries) -> "Dossier":
+        """Reads only what is new, since the timeline is append-only."""
+        run = ledger.run(self.run.id)
+        return Dossier(
+            run, self.timeline + ledger.timeline(run.id, self.timeline[-1].id), self.earlier
+        )
+
     @cached_property
     def answer(self) -> str:
         """The delivered or held text; for any other run, the last answer that the agent offered."""

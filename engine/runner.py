@@ -66,7 +66,7 @@ class Runner:
         except Exception as error:  # noqa: BLE001 - a caller's own model may raise anything
             return stop(Status.FAILED, self.redact(f"{type(error).__name__}: {error}"))
 
-    def rules(self, workspace: Path) -> str:
+    def _rules(self, workspace: Path) -> str:
         if not workspace.is_dir():
             raise Refused(f"The workspace {workspace} has moved or is gone. Put it back to go on.")
         return self.redact(prompts.read_rules(self.custody.untouched(workspace)))
@@ -96,7 +96,7 @@ class Runner:
         )
         for problem in filter(None, [self.services.route(settings).note, *problems]):
             active.record(Noted(self.redact(problem)))
-        briefing = Briefed(self.redact(model.name), self._today(run), self.rules(draft.root))
+        briefing = Briefed(self.redact(model.name), self._today(run), self._rules(draft.root))
         if settings.learning:
             briefing = await asyncio.to_thread(
                 daily.brief, self.ledger, run, settings, briefing, model.context_window

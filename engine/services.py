@@ -26,6 +26,7 @@ class Services:
     """What the caller brings takes the place of what the settings name.
 
     `judges` may hold one judge of each kind, between which `judgment_engine` then chooses.
+    `more_tools` gives tools to offer along with the built-in ones.
     """
 
     def __init__(
@@ -34,14 +35,14 @@ class Services:
         model: Model | None = None,
         judges: Sequence[Judge] = (),
         tools: Sequence[Tool] | None = None,
+        more_tools: Callable[[], Sequence[Tool]] = tuple,
     ) -> None:
         self.home = home
         self.keys = Keys(home)
         self._own_model = model
         self._own_judges = {Route(judge.route, judge.name).engine: judge for judge in judges}
         self._own_tools = tools
-        self.more_tools: Callable[[], Sequence[Tool]] = tuple
-        """Offered along with the built-in tools."""
+        self._more_tools = more_tools
         self._open: dict[Hashable, Any] = {}
 
     def model_name(self, settings: Settings) -> str | None:
@@ -111,7 +112,7 @@ class Services:
         if (tools := self._own_tools) is None:
             from engine.tools.builtin import BUILTIN_TOOLS
 
-            tools = [*BUILTIN_TOOLS, *self.more_tools()]
+            tools = [*BUILTIN_TOOLS, *self._more_tools()]
         problems = []
         if settings.mcp:
             servers = self.mcp(settings)

@@ -1,14 +1,19 @@
 """The entry point of `geode-tui` and of `python -m geode_tui`."""
 
+import gc
 import os
 import sys
 
 
 def main() -> None:
     _put_our_engine_first()
+    # Most objects are made by imports and live to the end, so frequent collections find nothing.
+    gc.set_threshold(30_000)
     from geode_tui.cli.commands import dispatch
 
-    sys.exit(dispatch(sys.argv[1:]))
+    code = dispatch(sys.argv[1:])
+    gc.freeze()  # nor is there any point in collecting them on the way out
+    sys.exit(code)
 
 
 def _put_our_engine_first() -> None:

@@ -7,6 +7,7 @@ import re
 from abc import ABC, abstractmethod
 from base64 import b64encode
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from pydantic_core import from_json
@@ -149,6 +150,7 @@ def arguments_object(call: ToolCall) -> Json:
     return value if isinstance(value, dict) else {}
 
 
+@lru_cache(maxsize=512)  # every request repeats the calls before it
 def arguments_text(call: ToolCall) -> str:
     return call.arguments if arguments_object(call) else "{}"
 

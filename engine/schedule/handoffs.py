@@ -7,17 +7,15 @@ import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from engine.errors import GeodeError, Refused
 from engine.events import Noted
+from engine.intake import Intake
 from engine.keys import KEY_VARIABLES
 from engine.locks import Lock
 from engine.runs import Run
 from engine.text import decode, printable, shorten
-
-if TYPE_CHECKING:
-    from engine.core import Engine
 
 COMMAND_SECONDS = 60.0
 _OUR_KEYS = {
@@ -41,9 +39,9 @@ class Handoff:
 class Handoffs:
     """Each is tried once. One that failed, or was cut short, waits for a person to repeat it."""
 
-    def __init__(self, engine: "Engine") -> None:
-        self._engine = engine
-        self._db = engine.ledger.db
+    def __init__(self, intake: Intake) -> None:
+        self._intake = intake
+        self._db = intake.ledger.db
 
     def pending(self) -> list[Handoff]:
         # SQLite uses the index of open hand-offs only when a query repeats its condition.
@@ -58,7 +56,7 @@ class Handoffs:
 
     async def send_pending(self, run_id: str | None = None) -> None:
         for handoff in self.pending():
-            lock = Lock(self._engine.home.locks / f"handoff-{handoff.id}")
+            lock = Lock(self._intake.home.locks / f"handoff-{handoff.id}")
             if run_id in (None, handoff.run_id) and lock.acquire():
                 try:
                     await self._send(handoff.id)
@@ -66,7 +64,7 @@ class Handoffs:
                     lock.release()
 
     async def repeat(self, run_id: str) -> None:
-        run = self._engine.ledger.run(run_id)
+        run = self._intake.ledger.run(run_id)
         sql = "UPDATE handoffs SET state = 'pending' WHERE run_id = ? AND state = 'failed'"
         if not self._db.execute(sql, [run.id]):
             raise Refused(f"Run {run.id} has no failed delivery.")
@@ -79,19 +77,19 @@ class Handoffs:
             if handoff.state == "sending":
                 self._finish(handoff, "geode-tui stopped part of the way, so it may have arrived")
                 continue
-            with self._engine.ledger.transaction(durable=True):
+            with self._intake.ledger.transaction(durable=True):
                 self._db.execute("UPDATE handoffs SET state = 'sending' WHERE id = ?", [handoff.id])
             try:
-                await _perform(handoff, self._engine.ledger.run(handoff.run_id))
+                await _perform(handoff, self._intake.ledger.run(handoff.run_id))
             except (GeodeError, OSError) as error:
                 self._finish(handoff, str(error))
             else:
                 self._finish(handoff, "")
 
     def _finish(self, handoff: Handoff, cause: str) -> None:
-        ledger, what = self._engine.ledger, "The notice" if handoff.kind == "notice" else "Delivery"
+        ledger, what = self._intake.ledger, "The notice" if handoff.kind == "notice" else "Delivery"
         problem = cause and shorten(
-            self._engine.redact(f"{what} to {handoff.target} failed: {cause}"), 600
+            self._intake.redact(f"{what} to {handoff.target} failed: {cause}"), 600
         )
         with ledger.transaction(durable=True):
             sql = "UPDATE handoffs SET state = ?, problem = ? WHERE id = ?"

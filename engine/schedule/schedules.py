@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from engine.errors import Refused, UsageError
 from engine.home import typed_path
+from engine.intake import Intake
 from engine.ledger import ledger as ledger_module
 from engine.ledger.queries import Filter
 from engine.ledger.rows import build, from_row, to_row
@@ -13,9 +14,6 @@ from engine.runs import ACTIVE, Run, RunSummary, Status
 from engine.schedule.timing import Timing
 from engine.settings import Settings
 from engine.text import well_formed
-
-if TYPE_CHECKING:
-    from engine.core import Engine
 
 DAILY_COST = 5.0
 FAILURES_BEFORE_PAUSE = 3
@@ -57,10 +55,10 @@ class Schedule:
 
 
 class Schedules:
-    def __init__(self, engine: "Engine") -> None:
-        self._engine = engine
-        self._ledger = engine.ledger
-        self._db = engine.ledger.db
+    def __init__(self, intake: Intake) -> None:
+        self._intake = intake
+        self._ledger = intake.ledger
+        self._db = intake.ledger.db
 
     def add(
         self,
@@ -77,13 +75,13 @@ class Schedules:
         """The schedule keeps today's model, judge and review policy, whatever changes later."""
         if not 0 < daily_cost < 1e9:
             raise UsageError("The daily cost cap must be more than 0.")
-        engine, now = self._engine, ledger_module.now()
-        folder, settings = engine.check_start(workspace, options or {})
+        intake, now = self._intake, ledger_module.now()
+        folder, settings = intake.check_start(workspace, options or {})
         target = append_to and typed_path(append_to)
         if target and (target.is_dir() or not target.parent.is_dir()):
             raise UsageError(f"Cannot append to {target}: name a file in a folder that exists.")
         for text in filter(None, (command, notify)):
-            if engine.redact(text) != text:
+            if intake.redact(text) != text:
                 raise UsageError(
                     "The command contains a secret. Put it in a script, and name that."
                 )
@@ -98,14 +96,14 @@ class Schedules:
             "append_to": well_formed(str(target)) if target else None,
             "command": command or None,
             "notify": notify or None,
-            "task": engine.clean_message(task),
+            "task": intake.clean_message(task),
         }
         with self._ledger.transaction(durable=True):
             return self.get(self._db.insert("schedules", to_row(row)))
 
     def kept_settings(self, settings: Settings) -> dict[str, Any]:
         kept = {name: getattr(settings, name) for name in KEPT_SETTINGS}
-        return kept | {"review": self._engine.services.review_policy(settings)}
+        return kept | {"review": self._intake.services.review_policy(settings)}
 
     def get(self, schedule_id: int) -> Schedule:
         if not (found := self._select("id = ?", str(schedule_id))):
@@ -157,7 +155,7 @@ class Schedules:
                     f"Schedule {schedule.id} has used its ${schedule.daily_cost:g} for today."
                 )
             run_id = self._queue(schedule, None, budget)
-            self._engine.custody.take(run_id)
+            self._intake.custody.take(run_id)
         return self._ledger.run(run_id)
 
     def any_due(self, by: float) -> bool:
@@ -219,7 +217,7 @@ class Schedules:
         return schedule.daily_cost - float(spent)
 
     def _queue(self, schedule: Schedule, due_at: float | None, budget: float) -> str:
-        cap = float(schedule.options.get("max_cost", self._engine.settings.max_cost))
+        cap = float(schedule.options.get("max_cost", self._intake.settings.max_cost))
         self._ledger.create(
             run_id := ledger_module.new_run_id(),
             schedule.task,

@@ -87,7 +87,11 @@ class RunView(Vertical):
         )
 
     def _read(self, run_id: str, left_out: set[str]) -> tuple[Dossier, list[Row]]:
-        dossier = Dossier.load(self._ledger, run_id)
+        known = self.dossier
+        if known and known.run.id == run_id:
+            dossier = known.caught_up(self._ledger)
+        else:
+            dossier = Dossier.load(self._ledger, run_id)
         return dossier, self._rows(dossier, left_out)
 
     def _rows(self, dossier: Dossier, left_out: set[str]) -> list[Row]:
