@@ -1,4 +1,7 @@
-"""Times `geode-tui lab report --json`, from launch to exit, on 100,000 pairs with 2,000 draws."""
+"""Times `geode-tui lab report --json`, from launch to exit, on 100,000 pairs with 2,000 draws.
+
+Usage: python -m benchmarks.lab_report
+"""
 
 import json
 import random

@@ -1,4 +1,4 @@
-"""What retrieval and daily learning cost: `python benchmarks/learning.py`."""
+"""What retrieval and daily learning cost: python -m benchmarks.learning"""
 
 import asyncio
 import subprocess
@@ -8,10 +8,10 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 from random import Random
-from statistics import median, quantiles
+from statistics import median
 
-from learning_context import right_answer, serve
-
+from benchmarks.learning_context import right_answer, serve
+from benchmarks.support import p95
 from engine import Engine, Home, Settings
 from engine.events import Briefed, Reviewed
 from engine.learning import RAG, Lessons, daily
@@ -43,10 +43,6 @@ def timed(function, *arguments):
 
 def report(title, seconds):
     print(f"{title:50} median {median(seconds) * 1e3:6.2f} ms   p95 {p95(seconds) * 1e3:6.2f} ms")
-
-
-def p95(values):
-    return quantiles(values, n=20)[-1]
 
 
 def episodes(number):

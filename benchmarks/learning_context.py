@@ -1,4 +1,4 @@
-"""What RAG and Lessons put in the prompt: `python benchmarks/learning_context.py [FIRST LAST]`.
+"""What RAG and Lessons put in the prompt: python -m benchmarks.learning_context [FIRST LAST]
 
 These are context measures, not benchmark scores: no model takes part. One simulated agent, which
 reads no context, serves each generated scenario, and both methods learn from the same episodes.

@@ -1,6 +1,6 @@
 """Recomputes published figures with `geode-tui lab report`, and exits 1 on any difference.
 
-Usage: python checks/lab_figures.py DATA, where DATA/answers holds the recorded answers.
+Usage: python -m checks.lab_figures DATA, where DATA/answers holds the recorded answers.
 """
 
 import json
