@@ -53,6 +53,7 @@ class _Table(BaseModel):
         str_strip_whitespace=True,
         allow_inf_nan=False,
         defer_build=True,
+        hide_input_in_errors=True,
     )
 
 
