@@ -40,7 +40,7 @@ def open_model(name: str, settings: Settings, keys: Keys, home: Home) -> Model:
     provider, _, model_id = name.partition(":")
     if provider not in PROVIDERS or not model_id:
         raise UsageError(f"Write the model as PROVIDER:NAME, with one of {', '.join(PROVIDERS)}.")
-    profile = _profile(name, provider, settings)
+    profile = _profile(name, settings)
     timeout = settings.model_timeout
     if provider == "embedded":
         from engine.adapters.embedded import EmbeddedModel
@@ -81,12 +81,17 @@ def _hosted_service(provider: str, keys: Keys) -> Service:
     return Service(title, url, key, key_source=variable)
 
 
-def _profile(name: str, provider: str, settings: Settings) -> Profile:
+def tariff_of(name: str, settings: Settings) -> Tariff:
+    provider = name.partition(":")[0]
     price = settings.prices.get(name, FREE if provider in ("ollama", "embedded") else None)
+    return Tariff(price, listed_under=provider if provider in HOSTED else None)
+
+
+def _profile(name: str, settings: Settings) -> Profile:
     usual_vision = name.replace(":~", ":").startswith(_WITH_VISION)
     return Profile(
         name,
-        Tariff(price, listed_under=provider if provider in HOSTED else None),
+        tariff_of(name, settings),
         vision=usual_vision if settings.vision is None else settings.vision,
         context_window=settings.context_window,
     )

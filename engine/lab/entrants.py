@@ -34,17 +34,12 @@ class Entrant:
 
     def cost(self, calls: int, tokens: int) -> float | None:
         """An estimate in dollars, or None if the price is unknown."""
-        from engine.adapters.pricing import FREE, Tariff, Tokens
-        from engine.adapters.providers import HOSTED
+        from engine.adapters.pricing import Tokens
+        from engine.adapters.providers import tariff_of
 
         if self.judge.route != "llm" or not calls:
             return tokens * JEV_DOLLARS_A_TOKEN if self.judge.route in JEV_PROVIDERS else 0.0
-        provider, _, model = self.judge.name.partition(":")
-        free = FREE if provider in ("ollama", "embedded") else None
-        tariff = Tariff(
-            self.settings.prices.get(self.judge.name, free),
-            provider if provider in HOSTED else None,
-        )
+        tariff, model = tariff_of(self.judge.name, self.settings), self.judge.name.partition(":")[2]
         # One call is priced, as a price list may charge more for a very long one.
         cost = tariff.usage(model, Tokens(tokens // calls, REPLY_TOKENS)).cost
         return None if cost is None else cost * calls
