@@ -24,7 +24,8 @@ from engine.scripted import ScriptedDecisions, ScriptedModel
 MANY, USUAL, QUERIES = 100_000, 1000, 300
 NOTES = ("", "", "Use the word {word} less.", "The total is off by {number}.", "Too much {word}.")
 FIRST_BRIEFING = """
-import sys, time
+import gc, sys, time
+gc.set_threshold(30_000)  # as the program's own entry point does
 from engine import Engine, Home, Settings, events
 from engine.learning import daily
 
@@ -98,7 +99,7 @@ async def in_the_ledger(results, tasks, folder):
             ledger.db.execute("DELETE FROM cases WHERE run_id = ?", [run.id])
     size = f"{len(results):,} cases"
     cold = [sys.executable, "-c", FIRST_BRIEFING, folder / "home", run.id]
-    firsts = [float(subprocess.check_output(cold)) for _ in range(21)][1:]
+    firsts = [float(subprocess.check_output(cold)) for _ in range(41)][1:]
     report(f"daily: a process's first briefing, {size}", firsts)
     report(f"daily: briefing from {size}", briefs)
     report(

@@ -8,7 +8,7 @@ from engine.errors import UsageError
 from engine.events import Briefed
 from engine.judging.redaction import Redactor
 from engine.learning.baselines import Oracle
-from engine.learning.cases import GENERAL, PARTICULAR, RULE, Case, Cases
+from engine.learning.cases import Case, Cases
 from engine.learning.lessons import CANDIDATES, Lessons
 from engine.learning.likeness import ALIKE, likeness, words_of
 from engine.learning.loading import blamed_on, load_method
@@ -21,8 +21,8 @@ from engine.text import count, estimate_tokens, shorten, well_formed
 
 SHARE_OF_WINDOW = 1 / 8
 MOST_TOKENS = 3000
-MOST_RULES = 100
-MOST_GENERAL = 40
+MOST_STANDING = 200
+"""More than `MOST_TOKENS` can hold, so it is the room that decides."""
 MOST_RECENT = 12
 MOST_FOR_OTHER_METHODS = 1000
 MOST_TITLES = 8
@@ -51,11 +51,10 @@ def with_cases(
         return [case for case in found if case.run_id != run.id and method.learns]
 
     similar = others(cases.like(run.request, CANDIDATES))
-    standing = others(
-        cases.corrections(RULE, MOST_RULES) + cases.corrections(GENERAL, MOST_GENERAL)
-    )
-    recent = others(cases.corrections(PARTICULAR, MOST_RECENT))
-    given, left_out = _choose(standing, _bearing_on(run.request, similar), recent, room)
+    standing, recent = cases.standing(MOST_STANDING), others(cases.particular(MOST_RECENT))
+    given, left_out = _choose(others(standing), _bearing_on(run.request, similar), recent, room)
+    if method.learns and len(standing) == MOST_STANDING:
+        left_out += cases.count_standing() - MOST_STANDING
     corrections = _section(given)
     room -= estimate_tokens(f"{corrections}\n\n{_NOT_EVIDENCE}")
     if type(method) is Lessons:  # it would pass over the rest, so they are not even read
@@ -66,7 +65,7 @@ def with_cases(
         context, titles = _consult(method, known, run, room)
     return replace(
         briefing,
-        lessons=_section([replace(case, edit="") for case in given if case.note]),
+        lessons=_section([case for case in given if case.note]),
         past_cases="\n\n".join(filter(None, [corrections, context, context and _NOT_EVIDENCE])),
         case_titles=_abridged([*(case.title for case in reversed(given)), *titles], left_out),
     )
@@ -77,7 +76,7 @@ def _abridged(titles: Iterable[str], left_out: int) -> tuple[str, ...]:
     if len(shown) > MOST_TITLES + 1:
         shown[MOST_TITLES:] = [f"and {len(shown) - MOST_TITLES} more, which the timeline shows"]
     if left_out:
-        shown.append(f"there was no room for {count(left_out, 'standing correction')}")
+        shown.append(f"there was no room for {count(left_out, 'correction')}")
     return tuple(shown)
 
 
@@ -101,13 +100,15 @@ def _choose(
     pressing = [case for pair in zip_longest(standing, related) for case in pair if case]
     room -= estimate_tokens(_CORRECTIONS)
     chosen: dict[str, Case] = {}
-    for case in [*pressing, *recent]:
+    left_out: set[str] = set()
+    for place, case in enumerate([*pressing, *recent]):
         if (said := _gist(case)) in chosen:
             chosen[said] = max(chosen[said], case, key=lambda same: same.id)
         elif (tokens := estimate_tokens(f"{_line(case)}\n") + 1) <= room:
             chosen[said], room = case, room - tokens
-    left_out = {_gist(case) for case in standing} - chosen.keys()
-    return sorted(chosen.values(), key=lambda case: case.id), len(left_out)
+        elif place < len(pressing):
+            left_out.add(said)
+    return sorted(chosen.values(), key=lambda case: case.id), len(left_out - chosen.keys())
 
 
 def _gist(case: Case) -> str:
@@ -125,7 +126,9 @@ def _section(cases: Sequence[Case]) -> str:
 
 def _consult(method: Method, known: Sequence[Case], run: Run, room: int) -> tuple[str, list[str]]:
     """Teach a method the cases, oldest first, and ask it for context."""
-    history = sorted((case for case in known if case.answer), key=lambda case: case.id)
+    # An answer that was right and just unwanted neither worked nor failed.
+    history = [case for case in known if case.answer and case.outcome != "unwanted"]
+    history.sort(key=lambda case: case.id)
     method.setup({"meta": {"scenario": "daily", "domain": run.workspace}})
     results = [_result(case) for case in history]
     block = len(results) if type(method) is Lessons else method.block_size

@@ -1,8 +1,7 @@
 """The cases in the ledger: one for each thing that a reviewer decided or said."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
 from engine.errors import Refused
@@ -17,10 +16,10 @@ Outcome = Literal["approved", "right", "revised", "rejected", "unwanted", "undon
 PARTICULAR, GENERAL, RULE = range(3)
 
 _IS_CORRECTION = "(note != '' OR edit != '')"
+_IS_STANDING = f"reach > {PARTICULAR} AND {_IS_CORRECTION}"
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(NamedTuple):
     id: int
     run_id: str
     at: float
@@ -52,7 +51,7 @@ class Case:
         return f"{said}{self.outcome}: {shorten(self.task, 60)}"
 
     def as_json(self) -> dict[str, Any]:
-        fields = {name: value for name, value in vars(self).items() if name != "reach"}
+        fields = {name: value for name, value in self._asdict().items() if name != "reach"}
         return fields | {"at": iso_time(self.at), "standing": self.standing}
 
 
@@ -76,14 +75,20 @@ class Cases:
         self._db.execute(f"UPDATE cases SET outcome = ? WHERE {earlier}", [outcome, run_id])
 
     def count(self) -> int:
-        sql = "SELECT count(*) FROM cases WHERE workspace = ?"
-        return int(self._db.values(sql, [self._workspace])[0])
+        return self._count("1")
 
     def latest(self, limit: int) -> list[Case]:
         return self._select("1", [], limit)
 
-    def corrections(self, reach: int, limit: int) -> list[Case]:
-        return self._select(f"reach = ? AND {_IS_CORRECTION}", [reach], limit)
+    def particular(self, limit: int) -> list[Case]:
+        return self._select(f"reach = {PARTICULAR} AND {_IS_CORRECTION}", [], limit)
+
+    def standing(self, limit: int) -> list[Case]:
+        """Rules come before the other standing corrections."""
+        return self._select(_IS_STANDING, [], limit, "reach DESC, id DESC")
+
+    def count_standing(self) -> int:
+        return self._count(_IS_STANDING)
 
     def like(self, task: str, limit: int) -> list[Case]:
         """The cases that share most with a task, closest first."""
@@ -95,9 +100,15 @@ class Cases:
         found = self._select(f"id IN ({', '.join('?' * len(ids))})", ids, limit)
         return sorted(found, key=lambda case: ids.index(case.id))
 
-    def _select(self, condition: str, values: Sequence[Any], limit: int) -> list[Case]:
+    def _count(self, condition: str) -> int:
+        sql = f"SELECT count(*) FROM cases WHERE workspace = ? AND {condition}"
+        return int(self._db.values(sql, [self._workspace])[0])
+
+    def _select(
+        self, condition: str, values: Sequence[Any], limit: int, order: str = "id DESC"
+    ) -> list[Case]:
         rows = self._db.rows(
-            f"SELECT * FROM cases WHERE workspace = ? AND {condition} ORDER BY id DESC LIMIT ?",
+            f"SELECT * FROM cases WHERE workspace = ? AND {condition} ORDER BY {order} LIMIT ?",
             [self._workspace, *values, limit],
         )
         return [Case(**row) for row in rows]

@@ -141,7 +141,31 @@ async def test_a_reason_too_long_for_the_window_is_reported_and_never_cut(desk):
     desk.model.context_window = 4096
     await desk.reject("Describe the logo", "Always do it thus. " * 200)
     briefing = await desk.briefing("Count invoices")
-    assert briefing.past_cases == "" and "no room for 1 standing" in briefing.case_titles[0]
+    assert briefing.past_cases == "" and "no room for 1 correction" in briefing.case_titles[0]
+
+
+async def test_a_reason_for_a_similar_task_is_reported_too_if_it_does_not_fit(desk):
+    desk.model.context_window = 4096
+    await desk.reject("Total the invoices", "Row 14 is a duplicate. " * 200)
+    assert "no room for 1 correction" in (await desk.briefing("Total the invoices")).case_titles[-1]
+
+
+@pytest.mark.parametrize("later", [60, 300])
+async def test_a_standing_correction_is_given_while_there_is_room_and_else_counted(desk, later):
+    run = await desk.reject("Describe the logo", "British spelling, please")
+    for number in range(later):
+        fields = {"task": "Memo", "note": f"Too much w{number}", "edit": "", "answer": ""}
+        desk.cases.add(run_id=run.id, at=0, outcome="rejected", reach=GENERAL, **fields)
+    briefing = await desk.briefing("Count invoices")
+    missing = later + 1 - briefing.lessons.count("\n- On")
+    assert ("British" in briefing.lessons) == (later == 60) == (missing == 0)
+    assert (f"no room for {missing} corrections" in briefing.case_titles[-1]) == bool(missing)
+
+
+async def test_an_answer_that_was_right_but_unwanted_is_not_taught_as_a_failure(desk):
+    await desk.reject("Total the invoices", "Not needed until Friday", "4217", mark="right")
+    past = (await desk.briefing("Total the invoices")).past_cases
+    assert "Not needed until Friday" in past and "4217" not in past
 
 
 async def test_a_task_in_an_unspaced_script_finds_its_like(desk):
