@@ -1,13 +1,9 @@
 """The commands of `geode-tui lab` that call judges."""
 
-import asyncio
 import signal
 import sys
 from argparse import Namespace
 from pathlib import Path
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from engine.core import Engine
 from engine.errors import Refused
@@ -21,6 +17,7 @@ from engine.lab.sitting import Sitting
 from engine.lab.starter import save_starter
 from geode_tui.cli.console import command, remark, say_json, say_rows, width
 from geode_tui.cli.grammar import setting_flags
+from geode_tui.cli.lab_progress import progress_bar, until_stopped
 from geode_tui.views.lab import block_rows, comparison_blocks, estimate_lines, report_rows
 
 _HOW_TO_LABEL = "Label them in the workbench's lab, or with `geode-tui review mark ID right|wrong`."
@@ -76,23 +73,9 @@ async def _sit(sitting: Sitting, what: str, arguments: Namespace) -> bool:
     leaves = any(estimate.calls and estimate.place != THIS_MACHINE for estimate in estimates)
     if leaves and not (arguments.yes or _agrees()):
         raise Refused("Nothing was sent. Pass --yes to go ahead.")
-    console = Console(stderr=True)
-    columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
-        task = bar.add_task("", total=len(sitting.pending))
-        work = asyncio.create_task(
-            sitting.run(
-                lambda done, total: bar.update(task, completed=done, total=total),
-                arguments.concurrency,
-                arguments.rate,
-            )
-        )
-        for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(ending, work.cancel)
-        await asyncio.wait([work])
-    if work.cancelled():
-        raise Refused("Stopped. The answers so far are kept, and the same command resumes.")
-    await work
+    with progress_bar(total=len(sitting.pending)) as advance:
+        work = sitting.run(advance, arguments.concurrency, arguments.rate)
+        await until_stopped(work, "The answers so far are kept, and the same command resumes.")
     return True
 
 

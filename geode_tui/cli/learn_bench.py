@@ -2,25 +2,27 @@
 
 import asyncio
 import re
-import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import aclosing
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from engine.errors import GeodeError, UsageError
+from engine.errors import GeodeError, LimitReached, ModelError, UsageError
 from engine.home import Home
 from engine.learning.bench import dataset, drift
+from engine.learning.bench.budget import Budgeted
 from engine.learning.bench.protocol import Runner
 from engine.learning.bench.scores import summarize
 from engine.learning.loading import load_method
 from engine.model import Model
 from engine.services import Services
 from engine.settings import Settings
+from engine.text import count
 from geode_tui.cli.console import remark, say_json, say_rows, width
 from geode_tui.cli.grammar import setting_flags
+from geode_tui.cli.lab_progress import progress_bar, until_stopped
 from geode_tui.views.learn_scores import score_rows
-from geode_tui.views.rows import literal
 
 MOST_TASKS_IN_A_WINDOW = 5000
 
@@ -58,9 +60,17 @@ async def _run_all(arguments: Namespace) -> list[Path]:
     scenarios = [dataset.read_scenario(folder, name) for name in names]
     settings = Settings.load(home, **setting_flags(arguments))
     async with aclosing(Services(home)) as services:
-        runners = _plan(scenarios, services.model(settings), arguments)
-        for runner in runners:
-            await _run_one(runner)
+        model = _budgeted(services.model(settings), settings)
+        runners = _plan(scenarios, model, arguments)
+        episodes = count(sum(len(runner.planned) for runner in runners), "episode")
+        remark(f"{episodes} in all, with a cap of ${settings.max_cost:g} (max_cost).")
+        try:
+            await until_stopped(_run_each(runners), _GO_ON)
+        except (LimitReached, ModelError) as error:
+            raise GeodeError(f"{error} {_GO_ON}") from error
+        finally:
+            if spent := model.used.cost:
+                remark(f"Spent ${spent:.4g}.")
     return [runner.out for runner in runners]
 
 
@@ -96,31 +106,20 @@ def _plan(
     return runners
 
 
-async def _run_one(runner: Runner) -> None:
-    from rich.console import Console
-    from rich.progress import (
-        BarColumn,
-        MofNCompleteColumn,
-        Progress,
-        TextColumn,
-        TimeRemainingColumn,
-    )
+def _budgeted(model: Model, settings: Settings) -> Budgeted:
+    """A server on this machine is taken to be free."""
+    host = urlsplit(settings.base_url or "").hostname
+    is_here = model.name.startswith("compatible:") and host in ("localhost", "127.0.0.1", "::1")
+    return Budgeted(model, settings.max_cost, may_be_unpriced=is_here)
 
-    title = literal(f"{runner.scenario.name} {runner.method.name}")
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn())
-    remaining = TimeRemainingColumn(elapsed_when_finished=True)
-    hidden = not sys.stderr.isatty()
-    with Progress(*columns, remaining, console=Console(stderr=True), disable=hidden) as progress:
-        bar = progress.add_task(title, total=None)
-        runner.on_progress = lambda done, total: progress.update(bar, completed=done, total=total)
-        runner.on_retry = lambda cause, pause: remark(f"{cause} Trying again in {pause:g} s.")
-        try:
+
+async def _run_each(runners: Sequence[Runner]) -> None:
+    for runner in runners:
+        with progress_bar(f"{runner.scenario.name} {runner.method.name}") as advance:
+            runner.on_progress = advance
+            runner.on_retry = lambda cause, pause: remark(f"{cause} Trying again in {pause:g} s.")
             await runner.run()
-        except (GeodeError, asyncio.CancelledError):
-            if progress.tasks[0].completed:
-                remark(_GO_ON)
-            raise
-    remark(f"Wrote {runner.out}")
+        remark(f"Wrote {runner.out}")
 
 
 def _show_scores(paths: Sequence[Path], arguments: Namespace) -> None:

@@ -37,6 +37,6 @@ def _add_run(learn: Group) -> None:
     run.add_argument("--out", metavar="FILE", help="for one scenario and method")
     run.add_argument("--out-dir", default="results", metavar="DIR", help="default: results")
     run.add_argument("--resume", action="store_true", help="go on from the results so far")
-    for name in ("model", "base_url"):
+    for name in ("model", "base_url", "max_cost"):
         flag = f"--{name.replace('_', '-')}"
         run.add_argument(flag, default=argparse.SUPPRESS, metavar=SETTING_FLAGS[name])

@@ -1,12 +1,11 @@
 """`geode-tui lab trial`: graded tasks through the whole loop."""
 
 import asyncio
-import signal
 from argparse import Namespace
 from contextlib import aclosing
 from pathlib import Path
 
-from engine.errors import Refused, UsageError
+from engine.errors import UsageError
 from engine.home import Home
 from engine.lab.trials.faults import NO_FAULT
 from engine.lab.trials.records import Records
@@ -18,9 +17,11 @@ from engine.settings import Settings
 from engine.text import count
 from geode_tui.cli.console import remark, say_json, say_rows, width
 from geode_tui.cli.grammar import setting_flags
+from geode_tui.cli.lab_progress import until_stopped
 from geode_tui.cli.trial_view import progress_line, trial_rows
 from geode_tui.views.lab_content import dollars
 
+_HOW_TO_RESUME = "The runs so far are kept, and the same command resumes."
 _SET_BY_THE_TRIAL = {
     "judgment_engine": "Name the judges with --arm.",
     "review": "A trial delivers whatever passes.",
@@ -42,8 +43,7 @@ def report(arguments: Namespace) -> int:
 
 async def _conduct(settings: Settings, arguments: Namespace) -> None:
     tasks = {task.id: task for task in load_tasks(Path(arguments.file or SHIPPED))}
-    services = Services(Home.default())
-    try:
+    async with aclosing(Services(Home.default())) as services:
         planned = Trial(
             services,
             settings,
@@ -55,10 +55,8 @@ async def _conduct(settings: Settings, arguments: Namespace) -> None:
         )
         _announce(planned, left := len(planned.remaining()), settings, arguments)
         if not arguments.estimate:
-            await _until_stopped(asyncio.create_task(_follow(planned, left)))
+            await until_stopped(_follow(planned, left), _HOW_TO_RESUME)
             _show(planned.path, arguments)
-    finally:
-        await services.aclose()
 
 
 def _announce(planned: Trial, left: int, settings: Settings, arguments: Namespace) -> None:
@@ -80,15 +78,6 @@ async def _follow(planned: Trial, left: int) -> None:
         async for record in runs:
             made += 1
             remark(progress_line(record, made, left))
-
-
-async def _until_stopped(work: "asyncio.Task[None]") -> None:
-    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(ending, work.cancel)
-    await asyncio.wait([work])
-    if work.cancelled():
-        raise Refused("Stopped. The runs so far are kept, and the same command resumes.")
-    await work
 
 
 def _show(path: Path, arguments: Namespace) -> None:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from engine.home import write_private
 from engine.settings import save_settings
 from geode_tui.cli.commands import dispatch
 from tests.learning.support import case_id, rows_in
@@ -62,6 +63,50 @@ def test_a_refused_key_stops_the_benchmark_at_once(cli, server, home):
     assert "api_key" in said and "plain-words" not in said
 
 
+PRICED = '[prices."compatible:org/tiny"]\ninput = 10000\noutput = 0\n'  # a dollar a call
+
+TALKER = """
+from engine.learning import Method
+
+class Talker(Method):
+    def setup(self, bundle):
+        while True:
+            bundle["model"].complete([{"role": "user", "content": "Reflect."}])
+"""
+
+
+def test_max_cost_caps_all_methods_together_and_a_higher_one_resumes(cli, server, home, workspace):
+    server.chat(then=approve)
+    cli("learn", "generate", "data", "--serving", "1", "--tests", "2")
+    write_private(home.config, PRICED.encode())
+    run = "learn run --dataset data --method blind,oracle --windows 0 --workers 1"
+    said = cli(*run.split(), code=1)
+    assert "4 episodes" in said and "cap of $5" in said and "--resume" in said
+    files = sorted((workspace / "results/tiny").iterdir())
+    assert len(server.requests) == 5 and [len(rows_in(file)) for file in files] == [2, 0]
+    assert "Spent $4." in cli(*run.split(), "--resume", "--max-cost", "20")
+    assert [len(rows_in(file)) for file in files] == [2, 2]
+
+
+def test_a_methods_own_calls_count_towards_the_cap(cli, server, home, workspace):
+    server.judge(then="Noted.")
+    cli("learn", "generate", "data", "--serving", "1", "--tests", "1")
+    write_private(home.config, PRICED.encode())
+    (workspace / "mine.py").write_text(TALKER)
+    said = cli("learn", "run", "--dataset", "data", "--method", "mine.py:Talker", code=1)
+    assert "cap of $5" in said
+    assert len(server.requests) == 5
+
+
+def test_a_hosted_model_without_a_price_is_stopped_after_one_call(cli, server, monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "dummy")
+    monkeypatch.setenv("OPENROUTER_BASE_URL", f"{server.url}/v1")
+    server.chat(then=approve)
+    cli("learn", "generate", "data", "--serving", "1", "--tests", "1")
+    said = cli(*["learn", "run", "--dataset", "data", "--model", "openrouter:org/unlisted"], code=1)
+    assert "[prices]" in said and sum(r.method == "POST" for r in server.requests) == 1
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -71,6 +116,7 @@ def test_a_refused_key_stops_the_benchmark_at_once(cli, server, home):
         ("--dataset nowhere", "Name a dataset folder"),
         ("--windows 6", "Use 0 to 5"),
         ("--windows first", "numbers with commas"),
+        ("--max-cost 0", "max_cost"),
         ("--workers 0", "at least one"),
         ("--method rag,nobody", "no method nobody"),
         ("--method rag,blind --out one.jsonl", "share a file"),

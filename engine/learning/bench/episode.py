@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.core import Engine
-from engine.errors import GeodeError
+from engine.errors import LimitReached, ModelError
 from engine.home import Home
 from engine.learning.bench.dataset import Problem, Scenario
 from engine.learning.bench.referee import MAX_STEPS, Referee
@@ -51,7 +51,9 @@ async def play(
         instructions="\n\n".join(filter(None, [scenario.system_prompt, context])),
     ) as engine:
         run = await engine.run(problem.instruction, workspace)
+    if isinstance(referee.failure, LimitReached):
+        raise referee.failure
     if run.status not in (Status.DELIVERED, Status.HELD):
-        raise GeodeError(run.cause) from referee.failure
+        raise ModelError(run.cause) from referee.failure
     solved = referee.finished and bank.cases == scenario.solved(problem).cases
     return Episode(referee.steps, referee.usage, referee.finished, float(solved))

@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-from engine.errors import GeodeError, PassingFault, Refused, UsageError
+from engine.errors import ModelError, PassingFault, Refused, UsageError
 from engine.learning.bench.bundle import MeteredModel, bundle_for
 from engine.learning.bench.dataset import Problem, Scenario
 from engine.learning.bench.episode import Episode, play
@@ -41,6 +41,11 @@ class Runner:
     on_progress: Callable[[int, int], None] = lambda done, total: None
     on_retry: Callable[[str, float], None] = lambda cause, pause: None
     _rows: dict[tuple[str, str], Row] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def planned(self) -> set[tuple[str, str]]:
+        """The phase and task of each episode, those already on file included."""
+        return {_key(problem) for batch in self._batches() for problem in batch}
 
     def check(self) -> None:
         """Refuse now what would be refused after hours of other runs."""
@@ -94,7 +99,6 @@ class Runner:
                 for problem in batch:
                     self._rows.pop(_key(problem), None)
         self._file.start(self._rows.values())
-        self._wanted = {_key(problem) for batch in self._batches() for problem in batch}
         self._report()
 
     def _batches(self) -> Iterator[list[Problem]]:
@@ -137,7 +141,7 @@ class Runner:
         for pause in RETRY_PAUSES:
             try:
                 return await attempt()
-            except GeodeError as error:
+            except ModelError as error:
                 if not self._rows and not isinstance(error.__cause__, PassingFault):
                     raise
                 self.on_retry(str(error), pause)
@@ -155,7 +159,7 @@ class Runner:
         )
 
     def _report(self) -> None:
-        self.on_progress(len(self._wanted & self._rows.keys()), len(self._wanted))
+        self.on_progress(len(self.planned & self._rows.keys()), len(self.planned))
 
 
 def _key(problem: Problem) -> tuple[str, str]:

@@ -1,0 +1,43 @@
+"""Long, resumable work on the command line: its progress bar, and stopping it cleanly."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from engine.errors import Refused
+from geode_tui.views.rows import literal
+
+_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@contextmanager
+def progress_bar(title: str = "", total: int | None = None) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function to tell how much is done of how much. Only a terminal shows the bar."""
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        console=Console(stderr=True),
+        disable=not sys.stderr.isatty(),
+    ) as bar:
+        task = bar.add_task(literal(title), total=total)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+async def until_stopped(work: Coroutine[Any, Any, object], how_to_resume: str) -> None:
+    loop, task = asyncio.get_running_loop(), asyncio.create_task(work)
+    for ending in _ENDINGS:
+        loop.add_signal_handler(ending, task.cancel)
+    await asyncio.wait([task])
+    for ending in _ENDINGS:
+        loop.remove_signal_handler(ending)
+    if task.cancelled():
+        raise Refused(f"Stopped. {how_to_resume}")
+    await task
