@@ -13,6 +13,7 @@ from engine.errors import UsageError
 from engine.home import write_private
 from engine.judging.verdict import LABELS
 from engine.lab.records import BadLine, from_cell, plain_name, read_records
+from engine.lab.trials.records import is_trial
 from engine.text import shorten
 
 LAB_TOLERANCE = 0.025
@@ -78,6 +79,8 @@ _SHAPE = TypeAdapter(RecordedAnswer)
 
 def read_answers(path: Path) -> list[RecordedAnswer]:
     """A file's answers. One that follows an outage takes its place; any other repeat is refused."""
+    if path.is_file() and is_trial(path):
+        raise UsageError(f"{path} is a trial's record. Use: geode-tui lab trial-report FILE")
     answers: dict[tuple[str, str, str], RecordedAnswer] = {}
     first_of_item: dict[tuple[str, str], RecordedAnswer] = {}
     for line, answer in read_records(path, _SHAPE, ("id", "judge", "choice")):

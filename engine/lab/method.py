@@ -18,7 +18,7 @@ class Method:
     """The side on which a calibration bin includes its edge."""
     draws: int = 2000
     seed: int | None = None
-    """Unset, each interval's seed follows from the items' ids and the figure's name."""
+    """Unset, each interval's seed follows from the clusters' names and the figure's name."""
     margin: float | None = None
     """Unset, it is the one recorded with the answers, or else the question's usual one."""
     reference: str | None = None

@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from engine.core import Engine
-from engine.errors import Refused, UsageError
+from engine.errors import Refused
 from engine.home import Home
 from engine.lab import fitting, history
 from engine.lab import report as reporting
@@ -16,7 +16,6 @@ from engine.lab.method import Method
 from engine.lab.metrics import Figures
 from engine.lab.starter import starter_text
 from engine.lab.thresholds import freeze, frozen_thresholds
-from engine.lab.trials.records import is_trial
 from engine.text import shorten
 from geode_tui.cli.console import command, remark, say, say_json, say_rows, width
 from geode_tui.views.lab import block_rows, cascade_lines, fit_blocks, report_rows
@@ -31,8 +30,6 @@ def starter(arguments: Namespace) -> int:
 
 def report(arguments: Namespace) -> int:
     path = Path(arguments.file)
-    if path.is_file() and is_trial(path):
-        raise UsageError(f"{path} is a trial's record. Use: geode-tui lab trial-report FILE")
     _show(reporting.report_file(path, chosen_method(arguments)), path.name, arguments)
     return 0
 

@@ -16,6 +16,8 @@ from geode_tui.views.lab_content import (
     Prose,
     Table,
     dollars,
+    points,
+    seconds,
 )
 from geode_tui.views.rows import Row, Span
 
@@ -61,11 +63,11 @@ def _blocks(report: Figures) -> Iterator[Block]:
 
 
 def _cells(figures: Figures) -> list[str]:
-    seconds, cost = figures["seconds"], figures["cost"]
+    time, cost = figures["seconds"], figures["cost"]
     is_priced = cost and cost["n"] == figures["runs"]
     return [
         *(f"{figures[name]:,}" for name in _COUNTED),
-        labels.duration(seconds["median"]) if seconds else UNKNOWN,
+        labels.duration(time["median"]) if time else UNKNOWN,
         dollars(cost["mean"]) if is_priced else UNKNOWN,
     ]
 
@@ -83,14 +85,8 @@ def _notes(arm: str, figures: Figures, fault: str) -> Iterator[Span]:
 
 
 def _pair_lines(pair: Figures) -> Iterator[Span]:
-    def spread(interval: list[float] | None, scale: int) -> str:
-        return " [{:+.1f}, {:+.1f}]".format(*(scale * end for end in interval)) if interval else ""
-
-    points = f"{100 * pair['difference']:+.1f} points{spread(pair['interval'], 100)}"
     basis = f"{count(pair['n'], 'pair')} from {count(pair['clusters'], 'task')}"
-    yield f"Correct and delivered {points}, on {basis}", ""
+    yield f"Correct and delivered {points(pair)}, on {basis}", ""
     finding, role = FINDINGS[pair["non_inferiority"]]
     yield f"{finding} ({100 * pair['margin']:g} points)", role
-    seconds = pair["seconds"]
-    time = f"{seconds['median_difference']:+.1f} s{spread(seconds['interval'], 1)}"
-    yield f"Time {time}, median of pairs", ""
+    yield f"Time {seconds(pair['seconds'], 1)}, median of pairs", ""

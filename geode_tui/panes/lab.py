@@ -22,6 +22,7 @@ from engine.lab.report import report
 from engine.lab.sitting import Sitting
 from engine.lab.starter import save_starter
 from engine.lab.thresholds import freeze, frozen_thresholds, lab_folder
+from engine.lab.trials.records import is_trial
 from geode_tui.actions import BY_NAME, bindings
 from geode_tui.dialogs import Ask, Confirm, Pick, content
 from geode_tui.panes.lab_dialogs import Asking, Marking
@@ -210,7 +211,8 @@ class LabPane(Page):
         return True
 
     async def _open(self) -> None:
-        found = {p: p.stat().st_mtime for p in lab_folder(self.engine.home).glob("*.jsonl")}
+        files = lab_folder(self.engine.home).glob("*.jsonl")
+        found = {path: path.stat().st_mtime for path in files if not is_trial(path)}
         paths = sorted(found, key=found.__getitem__, reverse=True)
         options = [*((p.name, labels.moment(found[p])) for p in paths), ("Another file…", "")]
         chosen = await self.bench.ask(Pick("Recorded answers", options)) if paths else 0

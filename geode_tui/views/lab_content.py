@@ -66,6 +66,20 @@ def dollars(amount: float | None) -> str:
     return "unknown" if amount is None else labels.dollars(Usage.of_call(cost=amount))
 
 
+def points(pair: Figures) -> str:
+    interval = [100 * end for end in pair["interval"] or ()]
+    return _difference(100 * pair["difference"], "points", interval, 1)
+
+
+def seconds(latency: Figures, places: int) -> str:
+    return _difference(latency["median_difference"], "s", latency["interval"], places)
+
+
+def _difference(value: float, unit: str, interval: Sequence[float] | None, places: int) -> str:
+    middle, *ends = (f"{each:+z.{places}f}" for each in (value, *(interval or ())))
+    return f"{middle} {unit}" + f" [{', '.join(ends)}]" * bool(ends)
+
+
 def short_names(names: Sequence[str]) -> dict[str, str]:
     short = [labels.model(name) for name in names]
     return {name: s if short.count(s) == 1 else name for name, s in zip(names, short, strict=True)}
@@ -99,11 +113,8 @@ def blocks(report: Figures) -> Iterator[Block]:
 
 
 def accuracy_lines(pair: Figures) -> Iterator[Span]:
-    interval = pair["interval"] and " [{:+.1f}, {:+.1f}]".format(
-        *(100 * e for e in pair["interval"])
-    )
     basis = f"{count(pair['n'], 'item')} in {count(pair['clusters'], 'cluster')}"
-    yield f"Accuracy {100 * pair['difference']:+.1f} points{interval or ''}, on {basis}", ""
+    yield f"Accuracy {points(pair)}, on {basis}", ""
     finding, role = FINDINGS[pair["non_inferiority"]]
     yield f"{finding} ({100 * pair['margin']:g} points, {_MARGINS[pair['margin_source']]})", role
 
@@ -119,8 +130,7 @@ def _pair_lines(pair: Figures) -> Iterator[Span]:
     if pair["n"]:
         yield from accuracy_lines(pair)
     if latency := pair["latency_s"]:
-        interval = latency["interval"] and " [{:+.3f}, {:+.3f}]".format(*latency["interval"])
-        yield f"Latency {latency['median_difference']:+.3f} s{interval or ''}, median of pairs", ""
+        yield f"Latency {seconds(latency, 3)}, median of pairs", ""
 
 
 def _counted(times: int | None, rate: float | None) -> str:

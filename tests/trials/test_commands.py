@@ -39,6 +39,7 @@ def test_a_trial_is_run_shown_bundled_and_reproduced(cli, server, home, monkeypa
 
     calls, records = len(server.requests), cli.json(*ONE_TASK)["records"]
     assert cli("lab", "trial-report", records).out == done.out
+    assert all("lab trial-report" in cli("lab", verb, records).err for verb in ("report", "fit"))
     digest = cli("lab", "bundle", records).out.strip()
     again = cli("lab", "reproduce", "bundle", "--digest", digest)
     assert (again.returncode, done.out in again.out) == (0, True)
