@@ -1,12 +1,20 @@
 """Where state lives, and how it is written so that only its owner can read it."""
 
+import errno
 import os
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from engine.errors import UsageError
+from engine.errors import LedgerError, UsageError
+
+FREE_SPACE = "Free some disk space and try again."
+MAKE_WRITABLE = "Make its folder writable, or set GEODE_TUI_HOME to one that is."
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,11 @@ class Home:
             return tomllib.loads(self.config.read_text(encoding="utf-8-sig"))
         except FileNotFoundError:
             return {}
-        except (OSError, ValueError) as error:
+        except UnicodeDecodeError:
+            raise UsageError(f"{self.config} is not UTF-8 text. Save it as UTF-8.") from None
+        except OSError as error:
+            raise UsageError(f"Cannot read {self.config}: {explain(error)}") from None
+        except (ValueError, RecursionError) as error:
             raise UsageError(f"Cannot read {self.config}: {error}") from None
 
 
@@ -79,18 +91,50 @@ def make_private_folder(path: Path) -> None:
 def write_private(path: Path, data: bytes, *, durable: bool = False) -> None:
     """Replace a file in one step. A durable one is on the disk by the time this returns."""
     make_private_folder(path.parent)
+    with replacing(path, durable=durable) as partial:
+        partial.write_bytes(data)
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
+    """A new owner-only file, which takes a path's place if the block ends well."""
     partial = path.with_name(f".{os.urandom(6).hex()}.partial")
+    partial.touch(0o600, exist_ok=False)
     try:
-        with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(data)
+        yield partial
         if durable:
             sync(partial)
         partial.replace(path)
-        if durable:
-            sync(path.parent)
-    except OSError:
+    except BaseException:
         partial.unlink(missing_ok=True)
         raise
+    if durable:
+        sync(path.parent)
+
+
+@contextmanager
+def storing(folder: Path) -> Iterator[None]:
+    """A failure to write our own state stops the work, as the ledger's does: no agent can mend it.
+
+    An error about any other file, such as one being copied in, passes through.
+    """
+    try:
+        yield
+    except OSError as error:
+        named = Path(error.filename or folder)
+        if error.errno in _NO_ROOM:
+            remedy = FREE_SPACE
+        elif named.is_relative_to(folder) or folder.is_relative_to(named):
+            remedy = MAKE_WRITABLE
+        else:
+            raise
+        raise LedgerError(f"Cannot write to {folder}: {error.strerror}. {remedy}") from error
+
+
+def explain(error: OSError) -> str:
+    """The system's cause, with the remedy if that is certain."""
+    cause = error.strerror or str(error)
+    return f"{cause}. {FREE_SPACE}" if error.errno in _NO_ROOM else f"{cause}."
 
 
 def sync(path: Path) -> None:

@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from engine.home import make_private_folder
+from engine.home import make_private_folder, storing
 
 
 class Lock:
@@ -33,8 +33,9 @@ class Lock:
             self._descriptor = None
 
     def _try(self) -> bool:
-        make_private_folder(self._path.parent)
-        descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+        with storing(self._path.parent):
+            make_private_folder(self._path.parent)
+            descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             # The last holder may have unlinked the file between our open and our lock.

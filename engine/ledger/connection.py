@@ -12,9 +12,10 @@ from typing import Any
 from sqlite_utils import Database
 
 from engine.errors import LedgerError
-from engine.home import make_private_folder
+from engine.home import FREE_SPACE, MAKE_WRITABLE, make_private_folder, storing
 from engine.ledger.migrations import FORMAT, migrations
 from engine.locks import Lock
+from engine.text import shorten
 
 PATIENCE = 60.0
 
@@ -26,7 +27,7 @@ class Connection:
         self.path = path
         self._local = threading.local()
         self._opened: list[tuple[Database, threading.RLock]] = []
-        with self._explained():
+        with self._explained(), storing(path.parent):
             make_private_folder(path.parent)
             if not path.exists():
                 path.touch(0o600)  # SQLite gives its side files the same mode
@@ -72,6 +73,14 @@ class Connection:
                 connection.rollback()
                 if durable:
                     connection.execute("PRAGMA synchronous = NORMAL")
+
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        """Around turning rows into records, since SQLite cannot tell that a value is damaged."""
+        try:
+            yield
+        except (ValueError, TypeError, KeyError) as error:
+            raise LedgerError(f"The ledger {self.path} has a damaged row. {_RESTORE}") from error
 
     def close(self) -> None:
         while self._opened:
@@ -121,18 +130,17 @@ class Connection:
                 yield
         except sqlite3.Error as error:
             name = getattr(error, "sqlite_errorname", "")
-            remedy = next((text for start, text in _REMEDIES if name.startswith(start)), "")
-            raise LedgerError(f"Cannot use the ledger {self.path}: {error}.{remedy}") from error
+            remedy = next((text for start, text in _REMEDIES if name.startswith(start)), _RESTORE)
+            cause = shorten(str(error), 120)  # SQLite quotes a damaged value whole
+            raise LedgerError(f"Cannot use the ledger {self.path}: {cause}. {remedy}") from error
+        except UnicodeDecodeError as error:  # raised in place of an error that quotes damage
+            raise LedgerError(f"The ledger {self.path} is damaged. {_RESTORE}") from error
 
 
+_RESTORE = "Restore it from a backup, salvage it with sqlite3's .recover, or move it aside."
 _REMEDIES: list[tuple[tuple[str, ...], str]] = [
-    (("SQLITE_FULL", "SQLITE_IOERR"), " Free some disk space and try again."),
-    (
-        ("SQLITE_CORRUPT", "SQLITE_NOTADB"),
-        " Restore it from a backup, salvage it with sqlite3's .recover, or move it aside.",
-    ),
-    (
-        ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM"),
-        " Make its folder writable, or set GEODE_TUI_HOME to one that is.",
-    ),
+    (("SQLITE_FULL", "SQLITE_IOERR"), FREE_SPACE),
+    (("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM"), MAKE_WRITABLE),
+    (("SQLITE_BUSY", "SQLITE_LOCKED"), "Close the program that is writing to it, and try again."),
+    (("SQLITE_CONSTRAINT", "SQLITE_TOOBIG"), "Nothing was changed."),
 ]

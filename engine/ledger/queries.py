@@ -56,9 +56,9 @@ class Queries:
         verdicts = self.db.rows(
             "SELECT * FROM verdicts WHERE event_id = ?", [rows[0]["verdict_id"]]
         )
-        return build(
-            Run, from_row(rows[0]) | {"verdict": from_row(verdicts[0]) if verdicts else None}
-        )
+        with self.db.decoding():
+            verdict = from_row(verdicts[0]) if verdicts else None
+            return build(Run, from_row(rows[0]) | {"verdict": verdict})
 
     def ancestors(self, run: Run) -> list[Run]:
         """The earlier runs of a thread, oldest first."""
@@ -85,7 +85,8 @@ class Queries:
                 ORDER BY position DESC""",
             [*(value for _, values in conditions for value in values), limit],
         )
-        return [build(RunSummary, row) for row in rows]
+        with self.db.decoding():
+            return [build(RunSummary, row) for row in rows]
 
     def runs(self, which: Filter | None = None) -> Iterator[Run]:
         """Every matching run, newest first, read a page at a time."""
@@ -145,6 +146,10 @@ class Queries:
         sql = "SELECT * FROM events WHERE run_id = ? AND id > ? ORDER BY id DESC LIMIT ?"
         if not (events := self.db.rows(sql, [run_id, after, last])[::-1]):
             return []
+        with self.db.decoding():
+            return self._with_parts(run_id, events)
+
+    def _with_parts(self, run_id: str, events: list[Row]) -> list[Recorded]:
         after = events[0]["id"] - 1
         parts: dict[int, Row] = {}
         for table, field in (("observations", "observation"), ("verdicts", "verdict")):
@@ -164,7 +169,8 @@ class Queries:
     def verdicts(self, run_id: str) -> list[Verdict]:
         """Every verdict and reflection of a run, in order."""
         sql = "SELECT * FROM verdicts WHERE run_id = ? ORDER BY event_id"
-        return [build(Verdict, from_row(row)) for row in self.db.rows(sql, [run_id])]
+        with self.db.decoding():
+            return [build(Verdict, from_row(row)) for row in self.db.rows(sql, [run_id])]
 
     def usage(self, run_id: str) -> dict[str, Usage]:
         """What a run has used so far. Its own row has this only as of its last move."""
@@ -173,10 +179,11 @@ class Queries:
                               WHERE run_id = ? AND kind IN ('ModelReplied', 'ReplyDiscarded')""",
             "judge_usage": "SELECT usage FROM verdicts WHERE run_id = ?",
         }
-        return {
-            name: sum((Usage(**json.loads(u)) for u in self.db.values(sql, [run_id])), Usage())
-            for name, sql in queries.items()
-        }
+        with self.db.decoding():
+            return {
+                name: sum((Usage(**json.loads(u)) for u in self.db.values(sql, [run_id])), Usage())
+                for name, sql in queries.items()
+            }
 
     def messages_waiting(self, run_id: str) -> list[str]:
         return self.db.values("SELECT text FROM inbox WHERE run_id = ? ORDER BY id", [run_id])
@@ -187,7 +194,8 @@ class Queries:
         return list(dict.fromkeys(self.db.values(sql, [limit])))
 
     def rules(self) -> list[Rule]:
-        return [build(Rule, row) for row in self.db.rows("SELECT * FROM permission_rules")]
+        with self.db.decoding():
+            return [build(Rule, row) for row in self.db.rows("SELECT * FROM permission_rules")]
 
     def rule_for(self, workspace: str, permission: Permission) -> bool | None:
         """Whether a standing rule allows something. None if there is no rule."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from engine.errors import Conflict, Refused
 from engine.home import sync
-from engine.workspace.draft import is_in_git, parents
+from engine.workspace.draft import check_present, is_in_git, parents
 from engine.workspace.entries import Blobs, Change, Entry, inspect
 
 
@@ -17,8 +17,7 @@ class Folder:
     """The user's folder. `tag` names our temporary file, so that recovery can find it."""
 
     def __init__(self, root: Path, blobs: Blobs, tag: str) -> None:
-        if not root.is_dir():
-            raise Refused(f"The workspace {root} has moved or is gone. Put it back to go on.")
+        check_present(root)
         self.root = root
         self.blobs = blobs
         self._temporary_name = f".geode-tui-{tag}.tmp"

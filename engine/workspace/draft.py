@@ -3,12 +3,13 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import ToolError
-from engine.home import write_private
+from engine.errors import Refused, ToolError
+from engine.home import storing, sync, write_private
 from engine.workspace.entries import Blobs, Change, Entry, Kind, inspect, kind_of
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ MOST_LINKS = 40
 LONGEST_NAME = 255
 
 # In the store. The draft reads these itself, so that a run without commands loads no stage code.
+CHANGES = "changes.json"
 STAGE = "stage"
 BYPRODUCTS = f"{STAGE}/byproducts.json"
 RUNNING = f"{STAGE}/running"
@@ -33,6 +35,11 @@ def parents(path: str) -> list[str]:
     return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
 
 
+def check_present(workspace: Path) -> None:
+    if not workspace.is_dir():
+        raise Refused(f"The workspace {workspace} has moved or is gone. Put it back to go on.")
+
+
 def is_in_git(path: str) -> bool:
     return ".git" in path.lower().split("/")
 
@@ -45,13 +52,25 @@ class Draft:
         self.store = store
         self.protected = protected
         self.blobs = Blobs(store / "blobs")
-        self.changes = self._load()
         self.revision = 0
         """Rises each time the changes change."""
         self.last_read: dict[str, str] = {}
         """The hash of each workspace file as the agent last saw it."""
         # Compared without case, because some file systems do.
         self._protected = tuple(f"{place}/".lower() for place in protected)
+
+    @cached_property
+    def changes(self) -> dict[str, Change]:
+        """Read on first use, so that a run with a damaged draft can still be closed."""
+        return self._load()
+
+    @cached_property
+    def _changed_in(self) -> dict[str, list[str]]:
+        """The changed paths by folder, so that a walk does not read them all at each folder."""
+        by_folder: dict[str, list[str]] = {}
+        for path in self.changes:
+            by_folder.setdefault(path.rpartition("/")[0], []).append(path)
+        return by_folder
 
     @cached_property
     def ignore_rules(self) -> "IgnoreRules":
@@ -95,15 +114,23 @@ class Draft:
         if (self.store / STAGE).exists():
             self.keeper.drop()
 
+    def sync(self) -> None:
+        """Wait until the changes would survive a power cut."""
+        if self.changes:
+            store, blobs = self.store, self.blobs.folder
+            for path in (*blobs.glob("*"), blobs, store / CHANGES, store, *store.parents[:2]):
+                with suppress(FileNotFoundError):
+                    sync(path)
+
     def reload(self) -> None:
         """Catch up with what another process did to this draft."""
         self.left_on_stage = dict(self._read(BYPRODUCTS))
         if (changes := self._load()) != self.changes:
-            self.changes = changes
-            self.revision += 1
+            self._adopt(changes)
 
     def resolve(self, path: str, *, follow: bool = True) -> str:
         """The path inside the workspace that a name leads to, through links."""
+        check_present(self.root)  # or the agent would be told that its files do not exist
         self.settle()  # every file tool starts here
         if "\0" in path:
             raise ToolError("A path cannot contain a NUL character.")
@@ -159,7 +186,7 @@ class Draft:
             others = [*found, *self.keeper.stage.tree.children(folder)]
         else:
             others = [name.rstrip("/") for name in self.left_on_stage]
-        for path in (*others, *self.changes):
+        for path in (*others, *self._changed_in.get(folder, ())):
             if path.rpartition("/")[0] == folder:
                 found[path] = self.kind(path)
         return {p: kind for p, kind in sorted(found.items()) if kind and not self.is_protected(p)}
@@ -213,20 +240,29 @@ class Draft:
                 [change.path, *(entry and vars(entry) for entry in (change.before, change.after))]
                 for change in updated.values()
             ]
-            write_private(self.store / "changes.json", json.dumps(rows).encode())
-            self.changes = updated
-            self.revision += 1
+            with storing(self.store):
+                write_private(self.store / CHANGES, json.dumps(rows).encode())
+            self._adopt(updated)
+
+    def _adopt(self, changes: dict[str, Change]) -> None:
+        self.changes = changes
+        self.revision += 1
+        vars(self).pop("_changed_in", None)
 
     def _read(self, name: str) -> list[Any]:
         try:
             return list(json.loads((self.store / name).read_bytes()))
         except FileNotFoundError:
             return []
+        except ValueError:
+            raise Refused(
+                f"The draft in {self.store} is damaged. Redo or reject its run."
+            ) from None
 
     def _load(self) -> dict[str, Change]:
         return {
             path: Change(path, before and Entry(**before), after and Entry(**after))
-            for path, before, after in self._read("changes.json")
+            for path, before, after in self._read(CHANGES)
         }
 
     def _put(self, entries: dict[str, Entry | None]) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from engine.home import make_private_folder, write_private
+from engine.home import make_private_folder, storing, write_private
 
 Kind = Literal["file", "link", "folder", "other"]
 
@@ -70,13 +70,19 @@ class Blobs:
     def add(self, data: bytes) -> str:
         digest = hashlib.sha256(data).hexdigest()
         if not self.path(digest).exists():
-            write_private(self.path(digest), data)
+            with storing(self.folder):
+                write_private(self.path(digest), data)
         return digest
 
     def capture(self, path: Path) -> Entry | None:
         """The entry at a path on disk, with a file's bytes kept."""
         if path.is_symlink() or not path.is_file():
             return inspect(path)
+        with storing(self.folder):
+            digest = self._copy_in(path)
+        return Entry("file", digest, stat.S_IMODE(path.stat().st_mode))
+
+    def _copy_in(self, path: Path) -> str:
         make_private_folder(self.folder)
         copy = self.folder / f".{os.urandom(6).hex()}.partial"
         copy.touch(0o600)
@@ -88,4 +94,4 @@ class Blobs:
             copy.replace(self.path(digest))
         finally:
             copy.unlink(missing_ok=True)
-        return Entry("file", digest, stat.S_IMODE(path.stat().st_mode))
+        return digest

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from engine.errors import Conflict, GeodeError, Refused
 from engine.events import Noted
-from engine.home import Home, write_private
+from engine.home import Home, explain, storing, write_private
 from engine.ledger.ledger import Ledger
 from engine.ledger.rows import build
 from engine.locks import Lock
@@ -47,9 +47,11 @@ class Transfers:
     def recover(self) -> None:
         """Take back every transfer whose process died."""
         for run_id in self._ledger.transfers():
-            workspace = self._ledger.run(run_id).workspace
             # One that cannot be mended yet keeps its row, which blocks only its own workspace.
-            with suppress(GeodeError, OSError), self._alone_in(workspace, patience=0):
+            with (
+                suppress(GeodeError, OSError),
+                self._alone_in(self._ledger.run(run_id).workspace, patience=0),
+            ):
                 pass
 
     def settle(self, run: Run) -> None:
@@ -66,17 +68,15 @@ class Transfers:
             try:
                 planned = folder.plan(changes)
                 journal = json.dumps(planned, default=vars).encode()
-                write_private(self._journal(run, undoing), journal, durable=True)
+                with storing(self._home.store(run.id)):
+                    write_private(self._journal(run, undoing), journal, durable=True)
                 self._ledger.begin_transfer(run.id, undoing=undoing)
                 folder.write(planned)
                 with self._ledger.transaction(durable=True):
                     self._ledger.end_transfer(run.id)
                     return move()
             except OSError as error:
-                raise Refused(
-                    f"Cannot write {error.filename or run.workspace}: {error.strerror}. "
-                    "The files stay as they were."
-                ) from error
+                raise Refused(f"{_failure(error, run)} The files stay as they were.") from error
             finally:
                 self._roll_back(run.workspace)
 
@@ -96,7 +96,13 @@ class Transfers:
         for run_id, undoing in self._ledger.transfers().items():
             if (run := self._ledger.run(run_id)).workspace != workspace:
                 continue
-            edited = self._folder(run).restore(self._read_journal(run, undoing))
+            try:
+                edited = self._folder(run).restore(self._read_journal(run, undoing))
+            except OSError as error:
+                raise Refused(
+                    f"Run {run.id} is half written. {_failure(error, run)} "
+                    "Nothing is lost: the next command that can write there puts the files back."
+                ) from error
             note = f"An unfinished {'undo' if undoing else 'delivery'} was taken back."
             if edited:
                 note += f" Your edits stay in {', '.join(edited)!a}."
@@ -113,6 +119,13 @@ class Transfers:
     def _read_journal(self, run: Run, undoing: bool) -> list[Change]:
         try:
             rows = json.loads(self._journal(run, undoing).read_bytes())
-        except FileNotFoundError:
-            raise Refused(f"The stored files of run {run.id} are gone.") from None
-        return [build(Change, row) for row in rows]
+            return [build(Change, row) for row in rows]
+        except (FileNotFoundError, ValueError):
+            raise Refused(f"The stored files of run {run.id} are gone or damaged.") from None
+
+
+def _failure(error: OSError, run: Run) -> str:
+    """A failed copy or rename names two files, and either may be one of ours."""
+    path = str(error.filename2 or error.filename or run.workspace)
+    place = os.path.dirname(path) if path.endswith(f"{run.id}.tmp") else path
+    return f"Cannot write {place}: {explain(error)}"

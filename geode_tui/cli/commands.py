@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from io import TextIOWrapper
+from io import BufferedWriter, FileIO, TextIOWrapper
 
 from engine.errors import GeodeError
 from engine.text import printable
@@ -135,8 +135,7 @@ def _add_filters(parser: Parser) -> Parser:
 
 
 def dispatch(argv: Sequence[str]) -> int:
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _prepare_output()
     parser = build_parser()
     arguments, unknown = parser.parse_known_args(argv)
     if arguments.handler == "ledger.search":  # any text is a query, even one like a flag
@@ -151,11 +150,35 @@ def dispatch(argv: Sequence[str]) -> int:
         code: int = getattr(import_module(f"geode_tui.cli.{module}"), function)(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except (GeodeError, OSError) as error:
+        _drop_unwritable_output()
+        return 141  # as if by SIGPIPE; 0 would say that a held answer had been delivered
+    except OSError as error:
+        from engine.home import explain
+
+        _drop_unwritable_output()
+        place = f"use {error.filename}" if error.filename else "go on"
+        sys.stderr.write(printable(f"geode-tui: Cannot {place}: {explain(error)}\n"))
+        return 1
+    except GeodeError as error:
         sys.stderr.write(printable(f"geode-tui: {error}\n"))
-        return getattr(error, "exit_code", 1)
+        return error.exit_code
     except KeyboardInterrupt:
         return 130
     return code
+
+
+def _prepare_output() -> None:
+    if isinstance(out := sys.stdout, TextIOWrapper):
+        if isinstance(out.buffer, FileIO) and out is sys.__stdout__:
+            # With PYTHONUNBUFFERED, what does not fit on the disk is dropped without an error.
+            buffered = BufferedWriter(FileIO(out.fileno(), "w", closefd=False))
+            sys.stdout = out = TextIOWrapper(buffered, out.encoding, line_buffering=True)
+        out.reconfigure(errors="backslashreplace")
+
+
+def _drop_unwritable_output() -> None:
+    """Python would otherwise try again on the way out, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -11,6 +11,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 from engine.core import Engine
+from engine.errors import LedgerError
 from engine.text import printable
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ def command(
     """Give a command an engine, and close it however the command ends."""
 
     async def with_engine(arguments: Namespace) -> int:
+        asyncio.get_running_loop().set_exception_handler(_report_once)
         async with Engine() as engine:
             for ending in (signal.SIGTERM, signal.SIGHUP):
                 asyncio.get_running_loop().add_signal_handler(ending, engine.interrupt)
@@ -51,6 +53,12 @@ def command(
         return asyncio.run(with_engine(arguments))
 
     return run
+
+
+def _report_once(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """A ledger that fails a command also fails its tidying up, and the command has said why."""
+    if not isinstance(context.get("exception"), LedgerError):
+        loop.default_exception_handler(context)
 
 
 def say(text: str) -> None:

@@ -1,15 +1,15 @@
 """`geode-tui ledger`: past runs."""
 
-import os
 import sys
 import time
 from argparse import Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
 from engine.core import Engine
 from engine.dossier import Dossier
 from engine.errors import UsageError
-from engine.home import typed_path
+from engine.home import replacing, typed_path
 from engine.ledger import export as exporting
 from engine.ledger.filters import FIELDS, make_filter, parse_duration
 from engine.ledger.queries import Filter
@@ -52,16 +52,23 @@ async def show(engine: Engine, arguments: Namespace) -> None:
 
 @command
 async def export(engine: Engine, arguments: Namespace) -> None:
-    which, target = _filter(arguments), arguments.output and typed_path(arguments.output)
+    named = arguments.output not in (None, "", "-", "/dev/stdout")
+    which, target = _filter(arguments), typed_path(arguments.output) if named else None
     by_suffix = target.suffix[1:].lower() if target else ""
     file_format = arguments.format or (by_suffix if by_suffix in exporting.FORMATS else "jsonl")
     if not target:
         exporting.export(engine.ledger, which, file_format, sys.stdout)
         return
-    if target in (engine.home.ledger, engine.home.config):
-        raise UsageError(f"{target} is geode-tui's own file. Choose another.")
-    descriptor = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
-    with open(descriptor, "w", encoding="utf-8", newline="") as file:
+    if target.exists() and engine.custody.untouched(target).is_protected(""):
+        raise UsageError(f"{target} holds credentials or geode-tui's own state. Choose another.")
+    if not target.parent.is_dir():
+        raise UsageError(f"There is no folder {target.parent}. Make it, or choose another.")
+    # A failed export leaves an earlier one whole. A device or a pipe is written to as it is.
+    is_special = target.exists() and not target.is_file()
+    with (
+        nullcontext(target) if is_special else replacing(target) as path,
+        path.open("w", encoding="utf-8", newline="") as file,
+    ):
         exporting.export(engine.ledger, which, file_format, file)
 
 

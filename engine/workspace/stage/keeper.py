@@ -49,7 +49,7 @@ class Keeper:
         return self._stage
 
     @contextmanager
-    def alone(self, stop: Event | None = None) -> Iterator[int]:
+    def alone(self, stop: Event | None = None, *, catch_up: bool = True) -> Iterator[int]:
         """Hold the stage, waiting for it until `stop` if that is given.
 
         Yields a second lock, for a command's supervisor to share. That one outlives a killed
@@ -62,7 +62,7 @@ class Keeper:
         shared = os.open(self._draft.store, os.O_RDONLY)
         try:
             fcntl.flock(shared, fcntl.LOCK_EX)
-            if self._version != self._current_version():
+            if catch_up and self._version != self._current_version():
                 self._stage = None
                 self._draft.reload()
             yield shared
@@ -103,7 +103,7 @@ class Keeper:
             self.stage.overwrite(entries)
 
     def drop(self) -> None:
-        with self.alone():
+        with self.alone(catch_up=False):
             self._delete()
 
     def _pull_leftovers(self) -> None:

@@ -1,0 +1,170 @@
+"""Kills the command line at random moments, and checks what the next command finds.
+
+Each story runs a task with file tools and a shell command, has it judged, approves it and undoes
+it, with a SIGKILL aimed at every phase. After each, the files must be all old or all new, and the
+run's status must say which. The seed fixes each delay's share of its phase; where that lands also
+depends on the machine.
+
+    python -m checks.kills [KILLS] [SEED]
+"""
+
+import json
+import multiprocessing
+import os
+import random
+import sqlite3
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from geode_tui.cli.commands import dispatch
+from tests.rig import put, snapshot, weights
+from tests.server import ScriptedServer, call
+
+PHASES = ("running", "judging", "approving", "undoing")
+OLD = {f"part{n}.txt": "old\n" for n in range(12)} | {"gone/deep/a.txt": "a", "notes.txt": "old"}
+NEW = {f"part{n}.txt": "new\n" for n in range(12)} | {"made/b.txt": "b\n", "notes.txt": "new"}
+COMMAND = (
+    "for f in part*.txt; do echo new > $f; sleep 0.002; done; mkdir -p made; echo b > made/b.txt"
+)
+STEPS = [
+    call("write_file", path="notes.txt", content="new"),
+    call("run_shell", command=COMMAND),
+    call("delete_file", path="gone"),
+]
+
+# Imports take most of a command's life, and a kill there proves nothing. So commands are forked
+# from a process that has done them.
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(
+    [
+        *("geode_tui.cli.review", "engine.tools.builtin", "engine.workspace.command"),
+        *("engine.adapters.providers", "engine.adapters.chat", "httpcore", "tests.rig"),
+    ]
+)
+
+
+def command_line(arguments, folder, url, ready):
+    for name in [name for name in os.environ if name.startswith("GEODE_TUI_")]:
+        del os.environ[name]
+    settings = {"MODEL": "compatible:scripted", "BASE_URL": f"{url}/v1", "REFLECTION": "off"}
+    for name, value in (settings | {"HOME": str(folder / "home")}).items():
+        os.environ[f"GEODE_TUI_{name}"] = value
+    os.chdir(folder / "workspace")
+    with open(folder / "out", "w") as sys.stdout, open(folder / "err", "w") as sys.stderr:
+        ready.send(None)
+        code = dispatch(arguments)
+    os._exit(code)
+
+
+class Killer:
+    def __init__(self, server, seed):
+        self.server, self.random = server, random.Random(seed)
+        self.kills, self.half_written, self.in_a_command = Counter(), 0, 0
+        self.lengths = {}
+        """How long each phase lasted when it was last left alone."""
+        self.began = {"running": threading.Event(), "judging": threading.Event()}
+        server.chat(then=self._agent)
+        server.judge(then=self._judge)
+
+    def story(self, folder, review, aims):
+        self.folder, self.aims = folder, set(aims)
+        put(folder / "workspace", OLD)
+        put(folder / "expected", NEW)
+        self.old, self.new = snapshot(folder / "workspace"), snapshot(folder / "expected")
+        run = self._attempt("running", "run", "Renew the parts.", "--review", review)
+        while run["status"] == "interrupted":
+            run = self._attempt("judging", "resume", run["id"])
+        while run["status"] == "held":
+            run = self._attempt("approving", "review", "approve", run["id"])
+        while run["status"] == "delivered":
+            run = self._attempt("undoing", "review", "undo", run["id"])
+        assert run["status"] == "undone", run
+        self.server.requests.clear()
+
+    def _attempt(self, phase, *arguments):
+        """One command, killed if this story still aims at its phase. Returns the run after it."""
+        for event in self.began.values():
+            event.clear()
+        process = self._start(*arguments)
+        while phase in self.began and process.is_alive() and not self.began[phase].wait(0.05):
+            pass
+        started, aimed = time.perf_counter(), phase in self.aims and phase in self.lengths
+        self.aims.discard(phase)
+        if phase == "running" and not aimed:
+            self.began["judging"].wait(60)
+            self.lengths[phase], started = time.perf_counter() - started, time.perf_counter()
+            phase = "judging"
+        process.join(self.random.random() * self.lengths[phase] if aimed else 120)
+        process.kill()
+        process.join()
+        if process.exitcode == -9 and aimed:
+            self.kills["judging" if self.began["judging"].is_set() else phase] += 1
+            self.half_written += snapshot(self.folder / "workspace") not in (self.old, self.new)
+            self.in_a_command += any(self.folder.glob("home/drafts/*/stage/running"))
+        else:
+            assert process.exitcode in (0, 3), (self.folder / "err").read_text()
+            if not aimed:
+                self.lengths[phase] = time.perf_counter() - started
+        return self._checked_run()
+
+    def _checked_run(self):
+        (listing := self._start("ledger", "list", "--json")).join()
+        assert listing.exitcode == 0, (self.folder / "err").read_text()
+        [run] = json.loads((self.folder / "out").read_text())
+        files = snapshot(self.folder / "workspace")
+        assert files == (self.new if run["status"] == "delivered" else self.old), (run, files)
+        assert bool(run["text"]) == (run["status"] in ("delivered", "undone")), run
+        with closing(sqlite3.connect(self.folder / "home/ledger.db")) as ledger:
+            assert ledger.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+            assert not ledger.execute("SELECT * FROM transfers").fetchall()
+        return run
+
+    def _start(self, *arguments):
+        heard, ready = FORKS.Pipe(duplex=False)
+        given = (arguments, self.folder, self.server.url, ready)
+        (process := FORKS.Process(target=command_line, args=given)).start()
+        ready.close()
+        heard.recv()
+        return process
+
+    def _agent(self, request):
+        """Takes each step in turn, and again if a kill left its outcome unknown."""
+        self.began["running"].set()
+        results = [m["content"] for m in request.json["messages"] if m["role"] == "tool"]
+        return [*STEPS, "Renewed."][sum("unknown" not in text.lower() for text in results)]
+
+    def _judge(self, request):
+        self.began["judging"].set()
+        return weights("supported")
+
+
+def kill_often(each, seed=0):
+    """Tell stories until every phase has had so many kills."""
+    with ScriptedServer() as server:
+        killer = Killer(server, seed)
+        while aims := [phase for phase in PHASES if killer.kills[phase] < each]:
+            # Under `failures` a passed answer is delivered by the process that judged it.
+            review = killer.random.choice(["changes", "changes", "failures"])
+            with tempfile.TemporaryDirectory(prefix="geode-kills-") as folder:
+                killer.story(
+                    Path(folder).resolve(), review, aims + ["running"] * ("judging" in aims)
+                )
+    return killer
+
+
+def main(kills=500, seed=0):
+    killer = kill_often(-(-kills // len(PHASES)), seed)
+    print(
+        f"{killer.kills.total()} kills, each followed by a consistent state: {dict(killer.kills)}"
+    )
+    print(f"{killer.in_a_command} came during a shell command.")
+    print(f"{killer.half_written} left the folder half written until the next command.")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
