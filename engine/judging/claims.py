@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -13,6 +13,8 @@ from engine.observations import Observation
 from engine.runs import FileChange
 
 MOST_SIGHTINGS = 30
+MOST_TRIES = 200
+"""Lines of one output that are tested, for one claim, against all that the agent wrote."""
 MOST_COMPARED = 20
 MOST_LINES_COMPARED = 2000
 LINE_REACH = 160
@@ -141,8 +143,10 @@ def _observed(
             continue
         reads = seen.tool in _READERS and not seen.failed
         echoes = set() if reads else {key for key, _ in _find(wanted, given)}
+        tries: Counter[str] = Counter()
         for key, offset in _find(wanted, seen.output):
-            if key not in echoes and len(found[key]) < MOST_SIGHTINGS:
+            if key not in echoes and len(found[key]) < MOST_SIGHTINGS and tries[key] < MOST_TRIES:
+                tries[key] += 1
                 line = _line_at(seen.output, offset)
                 if not _is_own_writing(seen, offset, line, "" if reads else written):
                     found[key].append(_Sighting(line, seen, offset))
@@ -155,7 +159,12 @@ def _is_own_writing(seen: Observation, offset: int, line: str, written: str) -> 
     ].endswith(" [draft]"):
         return True
     bare = _LINE_NUMBER.sub("", line).strip()
-    return bare in written and re.search(rf"(?<!\w){re.escape(bare)}(?!\w)", written) is not None
+    return bare in written and re.search(_apart(bare, r"\w", r"(?!\w)"), written) is not None
+
+
+def _apart(text: str, not_after: str, ending: str) -> str:
+    """A pattern that starts with the text itself, which `re` finds many times faster."""
+    return rf"{re.escape(text)}(?<!{not_after}(?s:.){{{len(text)}}}){ending}"
 
 
 def _find(wanted: dict[str, Kind], text: str) -> Iterator[tuple[str, int]]:
@@ -168,7 +177,7 @@ def _find(wanted: dict[str, Kind], text: str) -> Iterator[tuple[str, int]]:
         ):
             pattern, within = r"\s+".join(map(re.escape, words)), lowered
         elif kind in ("path", "url") and key in text:
-            pattern, within = rf"(?<![\w.-]){re.escape(key)}/?(?![\w/-]|[.?]\w)", text
+            pattern, within = _apart(key, r"[\w.-]", r"/?(?![\w/-]|[.?]\w)"), text
         else:
             continue
         for match in islice(re.finditer(pattern, within), MOST_SIGHTINGS):

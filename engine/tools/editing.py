@@ -6,6 +6,7 @@ decoded with `surrogateescape`, so that every byte comes back as it was.
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, repeat
 
@@ -56,7 +57,7 @@ def edited(data: bytes, old: str, new: str, every: bool, redact: Redactor) -> tu
         done = match.end()
     result = "".join([*pieces, text[done:]])
     _refuse_new_markers(text, result)
-    if secrets := {text[start:end] for start, end in hidden}:
+    if secrets := _no_longer_hidden(text, hidden, result, redact):
         before, after = _as_seen(text, redact), _as_seen(result, redact)
         if any(after.count(s) > before.count(s) for s in secrets if s not in new):
             raise ToolError("Refused: this would uncover a secret. Keep the name in front of it.")
@@ -97,6 +98,14 @@ def _refuse_new_markers(before: str, after: str) -> None:
         )
 
 
+def _no_longer_hidden(text: str, hidden: list[Span], result: str, redact: Redactor) -> list[str]:
+    """The secrets that an edit has removed, or else uncovered."""
+    if not hidden:
+        return []
+    still = Counter(result[start:end] for start, end in _hidden_spans(result, redact))
+    return list(Counter(text[start:end] for start, end in hidden) - still)
+
+
 def _as_seen(text: str, redact: Redactor) -> str:
     return redact(_RAW_BYTE.sub("\ufffd", text))
 
@@ -112,7 +121,9 @@ def _visible_matches(text: str, old: str, hidden: list[Span]) -> Iterator[re.Mat
         index = bisect_right(hidden, (position, position))
         return index > 0 and position < hidden[index - 1][1]
 
-    pattern = _LINE_END.pattern.join(map(re.escape, _LINE_END.split(old)))
+    # `re` finds a plain literal in linear time, however much the text repeats itself.
+    ending = _LINE_END.pattern if "\r\n" in text else "\n"
+    pattern = ending.join(map(re.escape, _LINE_END.split(old)))
     return (m for m in re.finditer(pattern, text) if not cuts(m.start()) and not cuts(m.end()))
 
 
