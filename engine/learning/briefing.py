@@ -50,15 +50,16 @@ def with_cases(
     def others(found: Iterable[Case]) -> list[Case]:
         return [case for case in found if case.run_id != run.id and method.learns]
 
-    similar = others(cases.like(run.request, CANDIDATES))
+    corrected = others(cases.like(run.request, CANDIDATES, corrections=True))
     standing, recent = cases.standing(MOST_STANDING), others(cases.particular(MOST_RECENT))
-    given, left_out = _choose(others(standing), _bearing_on(run.request, similar), recent, room)
+    given, left_out = _choose(others(standing), _bearing_on(run.request, corrected), recent, room)
     if method.learns and len(standing) == MOST_STANDING:
         left_out += cases.count_standing() - MOST_STANDING
     corrections = _section(given)
     room -= estimate_tokens(f"{corrections}\n\n{_NOT_EVIDENCE}")
     if type(method) is Lessons:  # it would pass over the rest, so they are not even read
-        method.token_cap, known = room, similar
+        plain = others(cases.like(run.request, CANDIDATES // 2, corrections=False))
+        method.token_cap, known = room, corrected[: CANDIDATES // 2] + plain
     else:
         known = others(cases.latest(MOST_FOR_OTHER_METHODS))
     with blamed_on(settings.learning_method):
@@ -85,8 +86,7 @@ def _bearing_on(task: str, cases: Iterable[Case]) -> list[Case]:
     return [
         case
         for case in cases
-        if case.correction
-        and (likeness(words, words_of(case.task)) >= ALIKE or words & words_of(case.note))
+        if likeness(words, words_of(case.task)) >= ALIKE or words & words_of(case.note)
     ]
 
 

@@ -61,12 +61,12 @@ class Cases:
     def __init__(self, db: Connection, workspace: str) -> None:
         self._db = db
         self._workspace = workspace
-        self._place = crc32(workspace.encode())
 
     def add(self, **fields: Any) -> None:
         case_id = self._db.insert("cases", fields | {"workspace": self._workspace})
+        place = self._place(corrections=bool(fields["note"] or fields["edit"]))
         for word in words_of(fields["task"]) | words_of(fields["note"]):
-            self._db.insert("case_words", {"place": self._place, "word": word, "case_id": case_id})
+            self._db.insert("case_words", {"place": place, "word": word, "case_id": case_id})
 
     def overrule(self, run_id: str, outcome: Outcome) -> None:
         """A later decision on an answer takes the place of earlier ones. Corrections stay."""
@@ -90,15 +90,21 @@ class Cases:
     def count_standing(self) -> int:
         return self._count(_IS_STANDING)
 
-    def like(self, task: str, limit: int) -> list[Case]:
-        """The cases that share most with a task, closest first."""
+    def like(self, task: str, limit: int, *, corrections: bool) -> list[Case]:
+        """The corrections, or else the other cases, that share most with a task, closest first."""
+        place = self._place(corrections=corrections)
         sql = (
             "SELECT case_id FROM case_words WHERE place = ? AND word = ? "
             f"ORDER BY case_id DESC LIMIT {LATEST_HOLDERS}"
         )
-        ids = closest((self._db.values(sql, [self._place, w]) for w in words_of(task)), limit)
+        ids = closest((self._db.values(sql, [place, w]) for w in words_of(task)), limit)
         found = self._select(f"id IN ({', '.join('?' * len(ids))})", ids, limit)
         return sorted(found, key=lambda case: ids.index(case.id))
+
+    def _place(self, *, corrections: bool) -> int:
+        """Corrections are indexed apart, or a task's daily approvals would bury them."""
+        code = crc32(self._workspace.encode())
+        return ~code if corrections else code
 
     def _count(self, condition: str) -> int:
         sql = f"SELECT count(*) FROM cases WHERE workspace = ? AND {condition}"

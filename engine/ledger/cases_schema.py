@@ -1,7 +1,8 @@
 """The tables of format 1 that hold what was learned from reviews."""
 
 # `case_words` is a plain table, not FTS5, so that a word's latest cases in one workspace are a
-# short range of the key, and a forgotten case leaves nothing behind. `place` is a workspace's hash.
+# short range of the key, and a forgotten case leaves nothing behind. `place` is a workspace's hash,
+# with its bits inverted for corrections.
 CASES = """
 CREATE TABLE cases (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

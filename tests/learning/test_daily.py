@@ -127,6 +127,17 @@ async def test_an_old_particular_correction_returns_for_a_similar_task_or_when_p
     assert "Clause 14" in (await desk.briefing("Bake bread")).lessons
 
 
+async def test_a_correction_is_not_buried_by_later_approvals_of_the_same_task(desk):
+    run = await desk.reject("Total the invoices", "Row 14 is a duplicate.")
+    later = {"run_id": run.id, "at": 0, "reach": PARTICULAR, "edit": "", "answer": "4217"}
+    for _ in range(150):
+        desk.cases.add(outcome="approved", task="Total the invoices", note="", **later)
+    for number in range(100, 115):
+        desk.cases.add(outcome="rejected", task="Weigh flour", note=f"Off by {number}.", **later)
+    briefing = await desk.briefing("Total the invoices")
+    assert "Row 14" in briefing.lessons and "Worked: “4217”" in briefing.past_cases
+
+
 async def test_corrections_come_oldest_first_and_a_repeated_one_only_once(desk):
     for reason in (BRITISH, "Use American spelling.", "use british spelling"):
         await desk.reject("Describe the logo", reason)
