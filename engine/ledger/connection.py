@@ -12,7 +12,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from engine.errors import LedgerError
-from engine.home import FREE_SPACE, MAKE_WRITABLE, make_private_folder, storing
+from engine.home import FREE_SPACE, MAKE_WRITABLE, Home, make_private_folder, storing
 from engine.ledger.migrations import FORMAT, migrations
 from engine.locks import Lock
 from engine.text import shorten
@@ -31,6 +31,11 @@ class Connection:
             make_private_folder(path.parent)
             if not path.exists():
                 path.touch(0o600)  # SQLite gives its side files the same mode
+            elif not path.stat().st_size and Home.at(path.parent).locks.exists():
+                # This home has had runs, and SQLite would take the file for a new one.
+                raise LedgerError(
+                    f"The ledger {path} has been emptied. Restore it from a backup, or delete it."
+                )
             self._migrate()
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:

@@ -82,6 +82,13 @@ def test_a_damaged_row_is_named_and_nothing_is_delivered(run, command, home, wor
     assert (workspace / "a").read_text() == "old"
 
 
+def test_an_emptied_ledger_is_not_taken_for_a_new_one(run, command, home):
+    home.ledger.write_bytes(b"")
+    assert "has been emptied" in command("ledger", "list")[2]
+    home.ledger.unlink()
+    assert command("ledger", "list")[0] == 0
+
+
 def test_held_text_that_has_changed_on_the_disk_is_not_delivered(run, command, home):
     change(home, "UPDATE runs SET pending_text = 'The answ3r.'")
     assert command("review", "approve", run.id)[:2] == (1, "")
