@@ -47,6 +47,7 @@ RUNS = {
     "`key=`": "api_key=",
     "spaces": " ",
     "empty lines": "\n",
+    "CRLF lines": "a\r\n",
     "table cells": "| `a` ",
 }
 redact = Redactor()

@@ -122,7 +122,8 @@ def _visible_matches(text: str, old: str, hidden: list[Span]) -> Iterator[re.Mat
         return index > 0 and position < hidden[index - 1][1]
 
     # `re` finds a plain literal in linear time, however much the text repeats itself.
-    ending = _LINE_END.pattern if "\r\n" in text else "\n"
+    is_mixed = 0 < text.count("\r\n") < text.count("\n")
+    ending = _LINE_END.pattern if is_mixed else _usual_ending(text)
     pattern = ending.join(map(re.escape, _LINE_END.split(old)))
     return (m for m in re.finditer(pattern, text) if not cuts(m.start()) and not cuts(m.end()))
 
