@@ -1,0 +1,95 @@
+"""Every version opens a ledger of format 1 whole. `format_1/` holds one, with its drafts."""
+
+import io
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from sqlite_utils import Database
+
+from engine.dossier import Dossier
+from engine.learning.cases import Cases
+from engine.ledger import migrations
+from engine.ledger.export import FORMATS, export
+from engine.ledger.ledger import Ledger
+from engine.ledger.queries import Filter
+from engine.ledger.rows import EVENT_TYPES
+from engine.runs import Status
+from tests.ledger.format_1.make import FILES, HERE, WORKSPACE
+from tests.rig import put
+
+
+def load(path, workspace=WORKSPACE):
+    db = Database(sqlite3.connect(path))
+    db.conn.executescript((HERE / "ledger.sql").read_text("utf-8").replace(WORKSPACE, workspace))
+    return db
+
+
+def tables(db):
+    return [table for table in db.tables if not table.name.startswith(("search", "sqlite", "_"))]
+
+
+def schema(db):
+    sql = "SELECT name, sql FROM sqlite_master WHERE tbl_name NOT GLOB '_sqlite_*'"
+    return {n: text for n, text in db.execute(sql) if text and not n.startswith("search_")}
+
+
+@pytest.fixture
+def original(home, workspace):
+    """The fixture as it was written. The home gets a copy, for this version to open."""
+    shutil.copytree(HERE / "drafts", home.data_dir / "drafts")
+    put(workspace, FILES)
+    (workspace / "totals.txt").chmod(0o644)
+    load(home.ledger, str(workspace)).close()
+    with closing(load(":memory:", str(workspace))) as db:
+        yield db
+
+
+def test_format_1_changes_only_by_a_new_migration(original):
+    with closing(Database(memory=True)) as fresh:
+        migrations.initial(fresh)
+        assert schema(fresh) == schema(original)
+
+
+def test_the_fixture_uses_all_of_format_1(original):
+    assert all(table.count for table in tables(original))
+    if migrations.FORMAT == 1:
+        assert {row["kind"] for row in original["events"].rows} == set(EVENT_TYPES)
+        assert {row["status"] for row in original["runs"].rows} == set(Status)
+
+
+def test_every_row_and_every_field_of_an_event_is_read_back(original, home):
+    with closing(Ledger(home.ledger)) as ledger:
+        assert ledger.db.values("PRAGMA user_version") == [migrations.FORMAT]
+        for table in tables(original):
+            kept = ledger.db.rows(f"SELECT {', '.join(table.columns_dict)} FROM {table.name}")
+            assert all(row in kept for row in table.rows), table.name
+        exported = {name: io.StringIO() for name in FORMATS}
+        for name, out in exported.items():
+            export(ledger, Filter(), name, out)
+        for run in map(json.loads, exported["jsonl"].getvalue().splitlines()):
+            stored = original["events"].rows_where("run_id = ?", [run["id"]], order_by="id")
+            for row, event in zip(stored, run["timeline"], strict=True):
+                assert (json.loads(row["data"]) | {"kind": row["kind"]}).items() <= event.items()
+        for row in original["runs"].rows:
+            assert Dossier.load(ledger, row["id"]).run.status == row["status"]
+            assert all(row["id"] in out.getvalue() for out in exported.values())
+        assert [run.request for run in ledger.summaries(Filter("cafe 41"))] == ["Total?"]
+
+
+async def test_its_work_goes_on(original, rig, workspace):
+    agent, totals = rig("Recovered."), workspace / "totals.txt"
+    ledger = agent.ledger
+    ids = {run.request: run.id for run in ledger.summaries()}
+    assert not ledger.transfers() and ledger.run(ids["Be running."]).status == "interrupted"
+    held = ledger.run(ids["Correct the total."])
+    assert agent.reviews.approve(held.id, shown=held.digest).text == "The total is now 42."
+    assert totals.read_text() == "Café: 42\n"
+    agent.reviews.undo(held.id)
+    assert totals.read_text() == FILES["totals.txt"]
+    assert (await agent.work(agent.engine.resume(ids["Fail."]))).text == "Recovered."
+    assert [schedule.task for schedule in agent.engine.schedules.all()] == ["Report."]
+    assert [rule.subject for rule in ledger.rules()] == ["Ana"]
+    assert "Never change totals." in [c.note for c in Cases(ledger.db, str(workspace)).latest(9)]
