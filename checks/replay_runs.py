@@ -66,7 +66,7 @@ async def open_each(run_ids, home, workspace):
                     await asyncio.sleep(0.005)
             for _ in ("overview", "timeline"):
                 assert browser.view.document.render_line(0).text.strip()
-                browser.view.toggle_timeline()
+                await browser.view.toggle_timeline()
             browser.list.step(1)
 
 

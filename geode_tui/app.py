@@ -1,11 +1,13 @@
 """The workbench. It draws its first frame before the engine is even imported."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from textual import on
@@ -13,6 +15,7 @@ from textual.app import App, ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
 from textual.content import Content
+from textual.events import Paste
 from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
@@ -21,9 +24,8 @@ from engine import events
 from engine.errors import GeodeError, NoModel, Refused
 from engine.home import Home
 from engine.runs import ACTIVE, NEEDS_A_PERSON, Run
-from engine.text import count
 from geode_tui import sending
-from geode_tui.actions import BY_NAME, bindings, keys_of
+from geode_tui.actions import ACTIONS, bindings, keys_of
 from geode_tui.cli.grammar import SETTING_FLAGS
 from geode_tui.panes import PAGES
 from geode_tui.panes.judge import JudgePane
@@ -45,9 +47,12 @@ if TYPE_CHECKING:
     from engine.core import Engine
     from geode_tui.panes.page import Page
     from geode_tui.setup import Setup
+    from geode_tui.widgets.run_view import Amendments
 
 POLL_SECONDS = 0.5
 WIDE = 116
+
+_MAIN_SCREEN_ONLY = {a.call.partition("(")[0] for a in ACTIONS if a.scope == "app"} - {"quit"}
 
 T = TypeVar("T")
 
@@ -102,8 +107,9 @@ class Workbench(App[str]):
         self._side = Container(self._judge, self._verdict, id="side")
         self._pages: dict[str, Page] = {}
         self._open_engine, self._banner, self._opening = open_engine, banner, opening
-        self._keys: dict[str, str] = {}
-        self._revision, self._stale = 0, False
+        self.keymap: dict[str, str] = {}
+        self.amendments: dict[tuple[str, int], Amendments] = {}
+        self._revision, self._stale, self._went_back, self._last_told = 0, False, 0.0, ("", 0.0)
         themes, self._problems = load_themes(home.themes)
         for loaded in themes:
             self.register_theme(loaded)
@@ -128,6 +134,8 @@ class Workbench(App[str]):
         self.show_welcome()
         self._top_bar.show_pages(self.page, {}, self.key_for)
         self._title_task_box()
+        if self.workspace in (Path.home().resolve(), Path("/")):
+            self.attempt(self._offer_scratch_folder, needs_engine=False)
         self.call_after_refresh(self.attempt, self._connect, needs_engine=False)
 
     async def on_unmount(self) -> None:
@@ -137,11 +145,17 @@ class Workbench(App[str]):
     # What panes and dialogs call
 
     def key_for(self, action: str) -> str:
-        return next(iter(keys_of(action, self._keys)), "the palette")
+        return next(iter(keys_of(action, self.keymap)), "the palette")
 
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
         lines = "\n".join(map(literal, text.split("\n")))
         self.notify(lines, severity=severity, markup=False, timeout=4 + len(text) / 25)
+
+    def tell_once(self, text: str, severity: SeverityLevel = "warning") -> None:
+        """For what may come up many times in a row."""
+        if text != self._last_told[0] or monotonic() - self._last_told[1] > 5:
+            self.tell(text, severity)
+        self._last_told = text, monotonic()
 
     async def ask(self, dialog: Screen[T]) -> T:
         return await self.push_screen_wait(dialog)
@@ -152,16 +166,21 @@ class Workbench(App[str]):
         """Do something in the background and show what goes wrong. `only` ends its namesake."""
 
         async def guarded() -> None:
-            try:
-                if needs_engine:
-                    await self.connected.wait()
+            if needs_engine:
+                await self.connected.wait()
+            with self._faults_shown():
                 await work()
-            except (GeodeError, OSError) as error:
-                self.tell(str(error), "error")
-            except Exception as error:  # noqa: BLE001 - a fault here must not end running tasks
-                self.report_fault(error)
 
         self.run_worker(guarded(), group=only or "default", exclusive=bool(only))
+
+    @contextmanager
+    def _faults_shown(self) -> Iterator[None]:
+        try:
+            yield
+        except (GeodeError, OSError) as error:
+            self.tell(str(error), "error")
+        except Exception as error:  # noqa: BLE001 - a fault here must not end running tasks
+            self.report_fault(error)
 
     def report_fault(self, error: Exception) -> None:
         self.tell(f"Unexpected error: {error!r}", "error")
@@ -212,12 +231,13 @@ class Workbench(App[str]):
             self.exit(str(error), return_code=getattr(error, "exit_code", 1))
             return
         settings = self.engine.settings
-        self._keys = {name: keys for name, keys in settings.keys.items() if name in BY_NAME}
-        self._problems += [
-            f"[keys] has no action {n}." for n in settings.keys.keys() - BY_NAME.keys()
-        ]
-        if self._keys:
-            self.set_keymap(self._keys)
+        if settings.keys:
+            from geode_tui.actions.keymap import check_keymap
+
+            self.keymap, problems = check_keymap(settings.keys)
+            self._problems += problems
+        if self.keymap:
+            self.set_keymap(self.keymap)
             self.show_welcome()
         self.task_box.earlier += self.engine.ledger.recent_requests()
         self.engine.listen(self._pass_on)
@@ -232,9 +252,6 @@ class Workbench(App[str]):
         self._draw()
         for problem in self._problems:
             self.tell(problem, "warning")
-        if self.workspace in (Path.home().resolve(), Path("/")):
-            self.workspace = self.task_box.workspace = await self._setup().offer_scratch_folder()
-            self.show_welcome()
         if self._opening:
             await self._opening(self)
         elif self.engine.services.model_name(settings) is None:
@@ -242,6 +259,13 @@ class Workbench(App[str]):
 
     def show_welcome(self, offers: list[str] | None = None) -> None:
         self.loop.clear(welcome_rows(self.workspace, self.key_for, offers))
+
+    async def _offer_scratch_folder(self) -> None:
+        from geode_tui.scratch import offer_scratch_folder
+
+        self.workspace = self.task_box.workspace = await offer_scratch_folder(self)
+        self.show_welcome()
+        self.ledger_changed()
 
     async def _keep_theme(self, name: str) -> None:
         self.change_settings(theme=name)
@@ -251,9 +275,7 @@ class Workbench(App[str]):
         try:
             self._worker.tick()
         except (GeodeError, OSError) as error:
-            if str(error) not in self._problems:
-                self._problems.append(str(error))
-                self.tell(str(error), "error")
+            self.tell_once(str(error), "error")
             return
         if (revision := self.engine.ledger.outside_revision()) != self._revision:
             self._revision = revision
@@ -265,11 +287,16 @@ class Workbench(App[str]):
     @on(Heard)
     def _hear(self, heard: Heard) -> None:
         if isinstance(heard.news, events.Progress):
-            self._catch_up()
-            self.loop.show_progress(heard.news)
+            self._update(heard.news)
         elif not self._stale:
             self._stale = True
-            self.call_later(self._catch_up)
+            self.call_later(self._update)
+
+    def _update(self, progress: events.Progress | None = None) -> None:
+        with self._faults_shown():
+            self._catch_up()
+            if progress:
+                self.loop.show_progress(progress)
 
     def _catch_up(self) -> None:
         if not self._stale:
@@ -278,7 +305,7 @@ class Workbench(App[str]):
         try:
             self.loop.catch_up(self.engine.ledger)
         except Refused:  # the run has been deleted
-            self.action_new_thread()
+            self.show_welcome()
         if page := self._pages.get(self.page):
             self.attempt(page.reload)
         self._draw()
@@ -338,6 +365,9 @@ class Workbench(App[str]):
         self.push_screen(Reader(opened.detail))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        in_dialog = len(self.screen_stack) > 1 and self.screen.id != "--command-palette"
+        if in_dialog and action in _MAIN_SCREEN_ONLY:
+            return False
         if action == "switch_run":
             return bool(self._others.runs)
         if action == "back":
@@ -347,10 +377,12 @@ class Workbench(App[str]):
         return action != "new_thread" or self.loop.run is not None or self.page != "loop"
 
     async def action_back(self) -> None:
+        self._went_back = monotonic()
         await self.action_show("loop")
 
     def action_cancel(self) -> None:
-        if run := self.loop.run:
+        """Not when it is the same key pressed once too often on the way back from a page."""
+        if (run := self.loop.run) and monotonic() - self._went_back > 1:
             self.attempt(partial(self._cancel, run))
 
     async def _cancel(self, run: Run) -> None:
@@ -390,9 +422,15 @@ class Workbench(App[str]):
     async def _watch_chosen(self, chosen: OtherRuns.Chosen) -> None:
         await self.watch_run(self.engine.ledger.run(chosen.run_id))
 
-    def action_new_thread(self) -> None:
+    async def action_new_thread(self) -> None:
         self.show_welcome()
-        self.attempt(partial(self.action_show, "loop"))
+        await self.action_show("loop")
+
+    async def on_paste(self, paste: Paste) -> None:
+        """Text pasted where nothing takes text was meant for the task box."""
+        if self.screen is self.main and self.page != "loop":
+            await self.action_show("loop")
+            self.task_box.put(self.task_box.text + paste.text.replace("\r", "\n"))
 
     def action_toggle_judge(self) -> None:
         async def toggle() -> None:
@@ -411,19 +449,16 @@ class Workbench(App[str]):
         from geode_tui.dialogs import Reader
         from geode_tui.palette import help_rows
 
-        self.push_screen(Reader(Detail("Keys", lambda: help_rows(self._keys))))
+        self.push_screen(Reader(Detail("Keys", lambda: help_rows(self.keymap))))
 
     async def action_quit(self) -> None:
         self.attempt(self._quit, only="quit", needs_engine=False)
 
     async def _quit(self) -> None:
-        if self.connected.is_set() and (running := len(self.engine.working)):
+        running = len(self.engine.working) if self.connected.is_set() else 0
+        if note := sending.cost_of_quitting(running, self.task_box.text):
             from geode_tui.dialogs import Confirm
 
-            note = (
-                f"{count(running, 'run')} will stop. What has started keeps its draft, and can be "
-                "resumed from the ledger. What is still queued waits for a worker or your return."
-            )
             if not await self.ask(Confirm("Quit with work in progress?", note)):
                 return
         self.exit()

@@ -13,7 +13,9 @@ from engine.permissions import Answer
 from engine.runs import ACTIVE, CLOSED, NEEDS_A_PERSON, STOPPED, Run, Status
 from engine.text import count, printable
 from geode_tui.clipboard import copy_natively
-from geode_tui.dialogs import Ask, Confirm, Edit, Pick
+from geode_tui.dialogs import Ask, Confirm, Edit, Pick, ReadThenConfirm
+from geode_tui.intent import Intent
+from geode_tui.views.rows import Detail, paragraphs
 from geode_tui.widgets.run_view import RunView
 
 if TYPE_CHECKING:
@@ -53,33 +55,48 @@ class Decisions:
     bench: "Workbench"
     view: RunView
     dossier: Dossier
+    intent: Intent
 
     @property
     def run(self) -> Run:
         return self.dossier.run
 
-    async def approve(self, text: str | None = None) -> None:
-        reviews, left_out = self.bench.engine.reviews, sorted(self.view.left_out)
+    async def approve(self) -> None:
+        """Deliver the answer as it is on the screen."""
+        await self._approve(self.dossier.answer, asked=False)
+
+    async def edit(self) -> None:
+        amended = self.view.amendments(self.run)
+        dialog = Edit("Edit the answer", amended.unfinished_text or self.dossier.answer)
+        edited = await self.bench.ask(dialog)
+        amended.unfinished_text = dialog.editor.text
+        if edited is not None:
+            amended.text = edited if edited.strip() else None
+            await self.view.redraw()
+            await self._approve(edited, asked=True)
+
+    async def _approve(self, text: str, *, asked: bool) -> None:
+        reviews, amended = self.bench.engine.reviews, self.view.amendments(self.run)
         if reviews.is_override(self.run):
             note = f"{self.run.cause}\n\nDelivering it is recorded as an override."
             if not await self.bench.ask(Confirm("Deliver against the verdict?", note)):
                 return
+        elif not asked and not await self.intent.was_meant():
+            return
+        left_out = sorted(amended.left_out)
         try:
             await asyncio.to_thread(
                 reviews.approve, self.run.id, shown=self.run.digest, text=text, leave_out=left_out
             )
         except Conflict as conflict:
             key = self.bench.key_for
-            raise Refused(
+            amended.obstacle = (
                 f"{conflict} {key('redo')} redoes the task on the current files; "
                 f"{key('choose_files')} leaves a file out."
-            ) from None
-
-    async def edit(self) -> None:
-        text = self.view.edited or self.dossier.answer
-        if (edited := await self.bench.ask(Edit("Edit the answer", text))) is not None:
-            self.view.edited = edited  # a conflict, or a second thought, must not lose it
-            await self.approve(edited)
+            )
+            await self.view.redraw()
+            self.view.document.scroll_home(animate=False)
+            raise
 
     async def reject(self) -> None:
         note = "Why? None of its changes will be applied."
@@ -89,25 +106,33 @@ class Decisions:
     async def revise(self) -> None:
         if note := await self.bench.ask(Ask("Send back", "What should the agent do differently?")):
             engine, options = self.bench.engine, self.bench.options
-            await self.bench.start(partial(engine.revise, self.run.id, note, options=options))
+            try:
+                await self.bench.start(partial(engine.revise, self.run.id, note, options=options))
+            except Refused as refusal:
+                self.bench.task_box.put(note + self.bench.task_box.text)
+                raise Refused(f"{refusal} Your note is in the task box.") from None
 
     async def choose_files(self) -> None:
-        changes, left_out = self.run.changes, self.view.left_out
-        options = [
-            *((f"[{' ' if c.path in left_out else 'x'}] {c.path}", c.action) for c in changes),
-            *((f"[ ] {name}", "ignored; written by a command") for name in self.run.byproducts),
-        ]
-        note = "Enter switches one. Only those marked x are applied."
-        if (choice := await self.bench.ask(Pick("Files in this approval", options, note))) is None:
-            return
-        if choice < len(changes):
-            left_out ^= {changes[choice].path}
-            self.view.redraw()
-        else:
-            name = self.run.byproducts[choice - len(changes)]
-            await asyncio.to_thread(self.bench.engine.reviews.take, self.run.id, name)
+        changes, left_out = self.run.changes, self.view.amendments(self.run).left_out
+        choice: int | None = 0
+        while choice is not None:
+            options = [
+                *((f"[{' ' if c.path in left_out else 'x'}] {c.path}", c.action) for c in changes),
+                *((f"[ ] {name}", "ignored; written by a command") for name in self.run.byproducts),
+            ]
+            note = "Enter switches one. Only those marked x are applied."
+            choice = await self.bench.ask(Pick("Files in this approval", options, note, choice))
+            if choice is not None and choice >= len(changes):
+                name = self.run.byproducts[choice - len(changes)]
+                await asyncio.to_thread(self.bench.engine.reviews.take, self.run.id, name)
+                return
+            if choice is not None:
+                left_out ^= {changes[choice].path}
+                await self.view.redraw()
 
     async def judge_again(self, engine: Literal["llm", "jev"] | None = None) -> None:
+        if not await self.intent.was_meant():
+            return
         self.bench.tell("Asking the judge…")
         run = await self.bench.engine.judge_again(self.run.id, engine)
         self.bench.clear_notifications()
@@ -124,11 +149,13 @@ class Decisions:
             await self.bench.start(partial(self.bench.engine.redo, self.run.id), watch=True)
 
     async def rerun(self) -> None:
-        await self.bench.start(partial(self.bench.engine.rerun, self.run.id), watch=True)
+        if await self.intent.was_meant():
+            await self.bench.start(partial(self.bench.engine.rerun, self.run.id), watch=True)
 
     async def resume(self) -> None:
         engine, options = self.bench.engine, self.bench.options
-        await self.bench.start(partial(engine.resume, self.run.id, options=options), watch=True)
+        if await self.intent.was_meant():
+            await self.bench.start(partial(engine.resume, self.run.id, options=options), watch=True)
 
     async def allow_once(self) -> None:
         await self._answer("once")
@@ -149,10 +176,12 @@ class Decisions:
             await asyncio.to_thread(self.bench.engine.reviews.undo, self.run.id)
 
     async def mark_right(self) -> None:
-        await asyncio.to_thread(self.bench.engine.reviews.mark, self.run.id, "right")
+        if await self.intent.was_meant():
+            await asyncio.to_thread(self.bench.engine.reviews.mark, self.run.id, "right")
 
     async def mark_wrong(self) -> None:
-        await asyncio.to_thread(self.bench.engine.reviews.mark, self.run.id, "wrong")
+        if await self.intent.was_meant():
+            await asyncio.to_thread(self.bench.engine.reviews.mark, self.run.id, "wrong")
 
     async def copy(self) -> None:
         text = printable(self.dossier.answer)
@@ -187,6 +216,12 @@ class Decisions:
             self.bench.ledger_changed()
 
     async def _answer(self, answer: Answer, reason: str = "") -> None:
-        shown = self.run.permission.question if self.run.permission else None
+        shown = self.run.permission.question if self.run.permission else ""
+        if answer in ("once", "always") and (shown.count("\n") > 6 or len(shown) > 450):
+            whole = Detail("This is too long for one glance", partial(paragraphs, shown))
+            if not await self.bench.ask(ReadThenConfirm(whole)):
+                return
+        elif answer != "deny" and not await self.intent.was_meant():
+            return
         engine = self.bench.engine
         await self.bench.start(partial(engine.answer, self.run.id, answer, reason, shown=shown))

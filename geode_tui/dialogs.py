@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import ClassVar, TypeVar
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Input, OptionList, ProgressBar, Static, TextArea
+from textual.widgets import Input, OptionList, ProgressBar, Static
 
 from engine.text import byte_size
+from geode_tui.intent import Intent
 from geode_tui.views.rows import Detail, literal
 from geode_tui.widgets.document import Document
 from geode_tui.widgets.key_bar import KeyBar
@@ -54,13 +55,30 @@ class Confirm(Dialog[bool]):
         Binding("n", "dismiss", "No"),
     ]
 
+    def __init__(self, title: str, note: str = "") -> None:
+        super().__init__(title, note)
+        self._intent = Intent()
+
+    def on_key(self, event: events.Key) -> None:
+        """Nor does a `y` in the middle of a sentence that was typed on the wrong page."""
+        if event.is_printable and event.key not in "yn":
+            self._intent.saw_key(event.key, None)
+        if event.key == "y" and self._intent.is_typing:
+            event.stop()
+
+
+class OneLine(Input):
+    def _on_paste(self, event: events.Paste) -> None:
+        """Input would keep only the first line."""
+        event.text = literal(" ".join(event.text.splitlines()))
+
 
 class Ask(Dialog[str]):
     """One line of text."""
 
     def __init__(self, title: str, note: str = "", value: str = "", secret: bool = False) -> None:
         super().__init__(title, note)
-        self._input = Input(literal(value), password=secret, compact=True)
+        self._input = OneLine(literal(value), password=secret, compact=True)
         self._input.cursor_blink = False
 
     def body(self) -> ComposeResult:
@@ -76,21 +94,23 @@ class Edit(Dialog[str]):
 
     def __init__(self, title: str, text: str) -> None:
         super().__init__(title)
-        self._text = text
+        self.editor = PlainTextArea(text)
 
     def body(self) -> ComposeResult:
-        yield PlainTextArea(self._text)
+        yield self.editor
 
     def action_finish(self) -> None:
-        self.dismiss(self.query_one(TextArea).text)
+        self.dismiss(self.editor.text)
 
 
 class Pick(Dialog[int]):
     """One of several options, each a label and a remark. Answers its index."""
 
-    def __init__(self, title: str, options: Sequence[tuple[str, str]], note: str = "") -> None:
+    def __init__(
+        self, title: str, options: Sequence[tuple[str, str]], note: str = "", start: int = 0
+    ) -> None:
         super().__init__(title, note)
-        self._options = options
+        self._options, self._start = options, start
 
     def body(self) -> ComposeResult:
         yield OptionList(
@@ -101,12 +121,15 @@ class Pick(Dialog[int]):
             compact=True,
         )
 
+    def on_mount(self) -> None:
+        self.query_one(OptionList).highlighted = self._start
+
     @on(OptionList.OptionSelected)
     def _answer(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(event.option_index)
 
 
-class Reader(Dialog[None]):
+class Reader(Dialog[bool]):
     """The whole of something long."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -130,6 +153,16 @@ class Reader(Dialog[None]):
 
     def action_page(self, direction: int) -> None:
         self._document.page(direction)
+
+
+class ReadThenConfirm(Reader):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+y", "agree", "Allow, once read to the end")
+    ]
+
+    def action_agree(self) -> None:
+        if self._document.is_vertical_scroll_end and self._document.size:
+            self.dismiss(True)
 
 
 class Downloading(Dialog[None]):

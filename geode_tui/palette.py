@@ -28,7 +28,7 @@ class ActionCommands(Provider):
     def _available(self) -> Iterator[tuple[Action, str, IgnoreReturnCallbackType]]:
         active = {b.binding.id: b for b in self.screen.active_bindings.values() if b.enabled}
         for name, (node, binding, *_) in active.items():
-            if name in BY_NAME and name != "command_palette":
+            if name in BY_NAME and name != "command_palette" and BY_NAME[name].scope != "task":
                 keys = (
                     ""
                     if binding.key.startswith("unbound")
@@ -46,4 +46,8 @@ def help_rows(keymap: Mapping[str, str]) -> list[Row]:
             rows.append(row((f"{keys:<19}", "accent"), action.help, indent=19))
     rows += heading("Claims", ("found by code; aids, not verdicts", "dim"))
     rows += [row(f"{sign} ", (words, mark)) for mark, (sign, words, _) in MARKS.items()]
+    rows += heading("Verdicts")
+    rows.append(
+        row(("stated", "accent"), " marks an LLM judge's own weights, which are not calibrated.")
+    )
     return rows[1:]

@@ -1,9 +1,10 @@
-"""What Enter in the task box does, which depends on the run in view."""
+"""What Enter in the task box does, which depends on the run in view, and what quitting does."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engine.runs import ACTIVE, STOPPED, Run, Status
+from engine.text import count
 
 if TYPE_CHECKING:
     from engine.core import Engine
@@ -38,3 +39,13 @@ def send(
     if not text.strip():
         return engine.resume(run.id, options=options)
     return engine.follow_up(run.id, text, options={} if is_unfinished(run) else options)
+
+
+def cost_of_quitting(running: int, unsent: str) -> str:
+    """What quitting now would do; empty if nothing is at stake."""
+    stopping = (
+        f"{count(running, 'run')} will stop. What has started keeps its draft, and can be resumed "
+        "from the ledger. What is still queued waits for a worker or your return."
+    )
+    notes = [stopping * bool(running), "The task box has unsent text." * bool(unsent.strip())]
+    return "\n\n".join(filter(None, notes))

@@ -20,8 +20,6 @@ from geode_tui.views.overview import rule_row
 if TYPE_CHECKING:
     from geode_tui.app import Workbench
 
-SCRATCH_FOLDER = "geode-tui-scratch"
-
 Step = Callable[[], Awaitable[bool]]
 
 
@@ -69,18 +67,6 @@ class Setup:
         if dialog.is_current:
             dialog.dismiss()
         return not fetching.cancelled() and bool(fetching.result())
-
-    async def offer_scratch_folder(self) -> Path:
-        here, scratch = self.bench.workspace, Path.home() / SCRATCH_FOLDER
-        options = [
-            (f"Use {labels.folder(scratch)}", "a folder for trying things"),
-            (f"Stay in {here}", ""),
-        ]
-        note = f"The agent can read everything under {here} and send it to the model."
-        if await self.bench.ask(Pick("Work in a scratch folder?", options, note)) != 0:
-            return here
-        scratch.mkdir(exist_ok=True)
-        return scratch.resolve()
 
     async def review_rules(self) -> None:
         ledger = self.bench.engine.ledger

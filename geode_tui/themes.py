@@ -1,9 +1,11 @@
 """Loads theme files: ours, then the user's, which may replace them."""
 
+import re
 import tomllib
 from pathlib import Path
 
 from textual.color import Color, ColorParseError
+from textual.css.constants import VALID_STYLE_FLAGS
 from textual.theme import Theme
 
 DEFAULT_THEME = "geode-dark"
@@ -30,5 +32,11 @@ def _read(path: Path) -> Theme:
     colours = theme.to_color_system().generate()
     background, text = Color.parse(colours["background"]), Color.parse(colours["foreground"])
     for name, strength in (("quiet", 0.66), ("rule", 0.3)):
-        Color.parse(theme.variables.setdefault(name, background.blend(text, strength).hex))
+        theme.variables.setdefault(name, background.blend(text, strength).hex)
+    for name, value in theme.variables.items():  # a bad one would stop the stylesheet from loading
+        if name.endswith("text-style"):
+            if not set(value.split()) <= VALID_STYLE_FLAGS:
+                raise ValueError(f"{value!r} is not a text style")
+        elif (colour := re.sub(r" \d+%$", "", value)) != "auto":
+            Color.parse(colour)
     return theme

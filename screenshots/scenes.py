@@ -82,6 +82,7 @@ def scene(name, folder):
             mock.patch("engine.loop.prompts.today", lambda: "Saturday 2027-01-02"),
             mock.patch("engine.intake.new_run_id", lambda: next(ids)),
             mock.patch("engine.ledger.ledger.new_run_id", lambda: next(ids)),
+            mock.patch("geode_tui.intent.GRACE", 0),
             mock.patch("geode_tui.views.labels.duration", lambda seconds: "0.0 s"),
         ]:
             patches.enter_context(patch)

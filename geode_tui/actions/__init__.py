@@ -21,7 +21,15 @@ SCOPE_TITLES = {
 ACTIONS = (*runs.ACTIONS, *schedules.ACTIONS, *lab.ACTIONS, *cases.ACTIONS)
 BY_NAME = {action.name: action for action in ACTIONS}
 
-_KEY_NAMES = {"question_mark": "?", "plus": "+", "minus": "-", "slash": "/", "escape": "esc"}
+_KEY_NAMES = {
+    "left_square_bracket": "[",
+    "right_square_bracket": "]",
+    "question_mark": "?",
+    "plus": "+",
+    "minus": "-",
+    "slash": "/",
+    "escape": "esc",
+}
 
 
 def bindings(*scopes: str) -> list[BindingType]:
@@ -33,6 +41,8 @@ def bindings(*scopes: str) -> list[BindingType]:
             show=action.in_footer,
             tooltip=action.help,
             id=action.name,
+            # Handled in order with the keys around it, so that those after it reach the new page.
+            priority=action.scope == "app" and "escape" not in action.keys,
         )
         for action in ACTIONS
         if action.scope in scopes
@@ -42,4 +52,8 @@ def bindings(*scopes: str) -> list[BindingType]:
 def keys_of(name: str, keymap: Mapping[str, str]) -> list[str]:
     """An action's keys as a person writes them."""
     keys = keymap.get(name, BY_NAME[name].keys).split(",")
-    return [_KEY_NAMES.get(key.strip(), key.strip()) for key in keys if key]
+    return [
+        _KEY_NAMES.get(key.strip(), key.strip())
+        for key in keys
+        if key and not key.startswith("unbound")
+    ]

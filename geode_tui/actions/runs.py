@@ -62,6 +62,8 @@ ACTIONS = (
     ),
     Action("browse", "open_stop", "enter", "Open", "Open the claim's source, or the event"),
     Action("browse", "toggle_timeline", "t", "Timeline", "Overview or whole timeline", True),
+    Action("browse", "next_part", "right_square_bracket", "Next part", "Next file or section"),
+    Action("browse", "previous_part", "left_square_bracket", "Previous part", "The one before"),
     Action("browse", "view_down", "space,pagedown", "Scroll down", "Scroll the run down"),
     Action("browse", "view_up", "b,pageup", "Scroll up", "Scroll the run up"),
     Action("ledger", "search", "slash", "Search", "Search requests, answers, observations", True),

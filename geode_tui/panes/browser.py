@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
-from textual.events import DescendantFocus
+from textual.events import DescendantFocus, Key
 from textual.message import Message
 
 from engine.dossier import Dossier
 from engine.judging.verdict import Verdict
 from engine.ledger.queries import Filter
-from geode_tui.actions import bindings
+from engine.runs import Run
+from geode_tui.actions import ACTIONS, bindings
+from geode_tui.actions.action import Action
 from geode_tui.decisions import Decisions, applies
+from geode_tui.intent import Intent
 from geode_tui.panes.page import Page
 from geode_tui.widgets.document import Document
 from geode_tui.widgets.run_list import RunList
@@ -23,6 +27,26 @@ from geode_tui.widgets.run_view import RunView
 
 if TYPE_CHECKING:
     from geode_tui.app import Workbench
+
+SCOPES = ("app", "browse", "decide", "ledger")
+GRANTS = ("approve", "allow_once", "allow_always")
+SLOW = ("judge_again", "ask_other")
+"""Other decisions may be made while one of these is under way."""
+TYPING = "That looked like typing, so nothing was decided. {key} goes to the task box."
+
+
+def _was_replaced(old: Run, new: Run) -> bool:
+    return old.id == new.id and (old.status, old.digest, old.permission) != (
+        new.status,
+        new.digest,
+        new.permission,
+    )
+
+
+def _role(action: Action) -> str:
+    if action.name in ("next_run", "previous_run"):
+        return "move"
+    return "decide" if action.scope == "decide" else "other"
 
 
 class RunBrowser(Vertical):
@@ -36,7 +60,9 @@ class RunBrowser(Vertical):
         super().__init__()
         self.bench = bench
         self.list = RunList(bench.engine.ledger, which, empty)
-        self.view = RunView(bench.engine.ledger, bench.key_for)
+        self.view = RunView(bench)
+        self.intent = Intent()
+        self._deciding = False
 
     def compose(self) -> ComposeResult:
         yield self.list
@@ -55,7 +81,10 @@ class RunBrowser(Vertical):
         self.bench.attempt(self._load, only=f"load-{id(self)}")
 
     async def _load(self) -> None:
+        before = self.view.dossier
         await self.view.load(self.list.current)
+        if before and self.dossier and _was_replaced(before.run, self.dossier.run):
+            self.intent.changed()
         if self.dossier and self.list.has_focus and self.list.current_is_unread:
             self.bench.engine.ledger.set_unread(self.dossier.run.id, False)
             self.bench.ledger_changed()
@@ -70,8 +99,29 @@ class RunBrowser(Vertical):
         return True
 
     def action_decide(self, name: str) -> None:
-        if self.dossier:
-            self.bench.attempt(getattr(Decisions(self.bench, self.view, self.dossier), name))
+        if self.intent.is_typing:
+            self.bench.tell_once(TYPING.format(key=self.bench.key_for("show_loop")))
+        elif self.intent.is_unseen and name in GRANTS:
+            self.bench.tell_once("This changed just now. Look at it, then press the key again.")
+        elif self.dossier and not self._deciding:
+            self._deciding = name not in SLOW
+            self.bench.attempt(partial(self._decide, name, self.dossier))
+
+    async def _decide(self, name: str, dossier: Dossier) -> None:
+        try:
+            await getattr(Decisions(self.bench, self.view, dossier, self.intent), name)()
+        finally:
+            self._deciding = self._deciding and name in SLOW
+
+    def on_key(self, event: Key) -> None:
+        if event.is_printable:
+            keys = self.bench.keymap
+            bound = [a for a in ACTIONS if event.key in keys.get(a.name, a.keys).split(",")]
+            roles = [_role(action) for action in bound if action.scope in SCOPES]
+            self.intent.saw_key(event.key, next(iter(roles), None))
+
+    def on_click(self) -> None:
+        self.screen.set_focus(self.list)
 
     def action_next_run(self) -> None:
         self.list.step(1)
@@ -89,9 +139,15 @@ class RunBrowser(Vertical):
         if detail := self.view.detail():
             self.post_message(Document.Opened(detail))
 
-    def action_toggle_timeline(self) -> None:
-        self.view.toggle_timeline()
+    async def action_toggle_timeline(self) -> None:
+        await self.view.toggle_timeline()
         self.refresh_bindings()
+
+    def action_next_part(self) -> None:
+        self.view.document.jump(1, "part")
+
+    def action_previous_part(self) -> None:
+        self.view.document.jump(-1, "part")
 
     def action_view_down(self) -> None:
         self.view.document.page(1)

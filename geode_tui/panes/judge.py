@@ -19,7 +19,11 @@ class JudgePane(Document):
             else (f"○ {name}  ", "dim")
             for name in ("LLM", "Jev")
         ]
-        detail = (route.note, "warn") if route.note else (f"review: {review}", "dim")
+        detail = (
+            (route.note.partition(", so")[0], "warn")
+            if route.note
+            else (f"review: {review}", "dim")
+        )
         name = row(route.description, clip=True)
         self.show([row(*switch, (key.replace("ctrl+", "^"), "dim")), name, row(detail)])
 

@@ -13,7 +13,7 @@ from engine.ledger.filters import parse_query
 from engine.ledger.queries import Filter
 from engine.runs import Status
 from geode_tui.actions import bindings
-from geode_tui.dialogs import Pick
+from geode_tui.dialogs import OneLine, Pick
 from geode_tui.panes.browser import BrowserPage, RunBrowser
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class LedgerPane(BrowserPage):
         self.browser = RunBrowser(
             bench, Filter(), "No runs here. Change the search, or start a task."
         )
-        self._search = Input(
+        self._search = OneLine(
             placeholder="Search, or filter: status:held verdict:contradicted since:7d", compact=True
         )
         self._search.cursor_blink = False
@@ -49,6 +49,9 @@ class LedgerPane(BrowserPage):
 
     def take_focus(self) -> None:
         self.action_search()
+
+    async def enter(self) -> None:
+        await self.browser.list.reload(afresh=self.browser.list.current is None)
 
     @on(Input.Changed)
     def _find(self) -> None:

@@ -64,9 +64,9 @@ class LoopPane(Document):
         if self.run is None:
             return
         news = ledger.timeline(self.run.id, self._last_event, last=EVENTS_SHOWN)
+        self.run = ledger.run(self.run.id)  # raises if it has been deleted
         if news:
             self._last_event = news[-1].id
-            self.run = ledger.run(self.run.id)
             self.verdicts = ledger.verdicts(self.run.id) if self._judged(news) else self.verdicts
             self.usage = sum(ledger.usage(self.run.id).values(), Usage())
         self._queued = ledger.messages_waiting(self.run.id)
@@ -88,6 +88,11 @@ class LoopPane(Document):
             self.show(lines, start=self._written)
             self._written = len(self.rows)
         self._draw_tail()
+
+    def page(self, direction: int) -> None:
+        super().page(direction)
+        if self.is_vertical_scroll_end:
+            self.anchor()
 
     def show_facts(self, model: str) -> None:
         facts = [shorten(model, 40)]

@@ -67,7 +67,8 @@ class SchedulesPane(Page):
         )
         self._list.show([schedule_row(*entry) for entry in self._entries] or [row((empty, "dim"))])
         wanted = show or (self._current and self._current[0])
-        self.choose(ids.index(wanted.id) if wanted and wanted.id in ids else 0)
+        # If the chosen schedule has gone, no other takes its place under the keys.
+        self.choose(0 if not wanted else ids.index(wanted.id) if wanted.id in ids else -1)
 
     def choose(self, index: int) -> None:
         self._current = self._entries[index] if 0 <= index < len(self._entries) else None
@@ -83,13 +84,15 @@ class SchedulesPane(Page):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if self._current is None:
-            return action == "add_schedule"
+            return action in ("add_schedule", "next_schedule")
         schedule, last, failures = self._current
         needs = {"open_last_run": last, "repeat_delivery": failures}
         return bool(needs.get(action, action != "pause_schedule" or schedule.state != "finished"))
 
     def action_next_schedule(self) -> None:
-        self.choose(min((self._list.cursor or 0) + 1, len(self._entries) - 1))
+        self.choose(
+            0 if self._list.cursor is None else min(self._list.cursor + 1, len(self._entries) - 1)
+        )
 
     def action_previous_schedule(self) -> None:
         self.choose(max((self._list.cursor or 0) - 1, 0))

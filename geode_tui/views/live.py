@@ -39,14 +39,13 @@ def live_rows(event: events.Event, key_for: Callable[[str], str]) -> list[Row]:
             return [title, *preview_rows(seen, opens, 2)]
         case events.Judged(verdict):
             lead = "Reflection " if verdict.purpose == "reflection" else "Verdict "
-            return [
-                row(
-                    (lead, "dim"),
-                    labels.outcome(verdict.outcome),
-                    (f"  {facts(verdict)}", "dim"),
-                    clip=True,
-                )
-            ]
+            about = (f"  {facts(verdict)}", "dim")
+            rows = [row((lead, "dim"), labels.outcome(verdict.outcome), about, clip=True)]
+            if verdict.is_final and verdict.admitted and verdict.reason:
+                rows += paragraphs(verdict.reason[:600], "dim", lead="  ")
+            if verdict.is_final and verdict.passed and not verdict.checked_sources:
+                rows.append(row(("  Not checked against sources.", "warn")))
+            return rows
         case events.FeedbackGiven(text, "repair"):
             return paragraphs(text, "dim", lead=("↻ ", "warn"))
         case events.StatusChanged(_, status, cause) if status not in ACTIVE:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -59,7 +60,7 @@ def overview_rows(
     run = dossier.run
     attempts, bar_room = by_attempt(dossier.verdicts), min(width, 60)
     rows = [*_state(run), *_request(dossier.messages, abridge), *_at_a_glance(dossier, left_out)]
-    rows += _answer(dossier)
+    rows += _answer(dossier, width)
     if attempts:
         which = [(f"on answer {len(attempts)}", "dim")] if len(attempts) > 1 else []
         rows += [*heading("Verdict", *which), *verdict_rows(attempts[-1], bar_room)]
@@ -86,7 +87,11 @@ def claim_rows(claim: Claim) -> list[Row]:
 
 def _state(run: Run) -> list[Row]:
     text, role = labels.status(run.status)
-    cause = run.cause
+    cause = re.sub(
+        r"\n(?:[ \t]*+\n){2,}",
+        lambda gap: f"\n[{len(gap[0].splitlines()) - 1} blank lines]\n",
+        run.cause,
+    )
     if run.status is Status.DELIVERED:
         cause = "You approved it." if run.approved_at else "The judge passed it."
         cause = "You approved it against the verdict." if run.override else cause
@@ -115,7 +120,10 @@ def _at_a_glance(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
         spans = [
             span for change in changes[:20] for span in (*change_title(change).spans, (", ", "dim"))
         ]
-        rows.append(row(("Changes  ", "title"), *spans[:-1], clip=True))
+        tally = Counter(change.action for change in changes)
+        totals = ", ".join(f"{number} {action}" for action, number in sorted(tally.items()))
+        lead = (f"{count(len(changes), 'file')} ({totals}): " if len(changes) > 2 else "", "strong")
+        rows.append(row(("Changes  ", "title"), lead, *spans[:-1], clip=True))
     if left_out:
         rows.append(row(("         leaving out ", "warn"), ", ".join(sorted(left_out)), clip=True))
     if notes := [i.event.text for i in dossier.timeline if isinstance(i.event, Noted)]:
@@ -132,7 +140,7 @@ def _at_a_glance(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
     return rows
 
 
-def _answer(dossier: Dossier) -> list[Row]:
+def _answer(dossier: Dossier, width: int) -> list[Row]:
     if not dossier.answer:
         return []
     tally: Counter[str] = Counter(claim.mark for claim in dossier.claims)
@@ -144,7 +152,10 @@ def _answer(dossier: Dossier) -> list[Row]:
     if dossier.has_unmarked_claims:
         notes.append((f"(only the first {len(dossier.claims):,} are marked)", "warn"))
     title = "Answer" if dossier.run.delivered_at else "Answer, not delivered"
-    return [*heading(title, *notes), *Prose().whole(dossier.answer, _marks(dossier, None))]
+    return [
+        *heading(title, *notes),
+        *Prose(width=width).whole(dossier.answer, _marks(dossier, None)),
+    ]
 
 
 def _marks(dossier: Dossier, file: str | None) -> list[Mark]:
@@ -175,7 +186,7 @@ def _changes(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
 def change_title(change: FileChange, left_out: bool = False) -> Row:
     return row(
         ("LEFT OUT " if left_out else "", "strong warn"),
-        (f"{change.action} ", "dim"),
+        (f"{change.action} ", "dim part"),
         (change.path, "strong"),
         (f" +{change.lines_added}" if change.lines_added else "", "good"),
         (f" -{change.lines_removed}" if change.lines_removed else "", "bad"),

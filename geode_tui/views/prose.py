@@ -12,11 +12,9 @@ from rich.cells import cell_len
 
 from geode_tui.views.rows import Row, Span, marked, row
 
-WIDEST_PADDED_COLUMN = 40
-
 Mark = tuple[int, int, str]
 
-_FENCE = re.compile(r"\s*(```|~~~)")
+_FENCE = re.compile(r"\s*+(```++|~~~++)")
 _HEADING = re.compile(r"#{1,6} +")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)]|>) +")
 _INLINE = re.compile(
@@ -30,13 +28,18 @@ _TABLE_RULE = re.compile(r"[\s|:-]+")
 class Prose:
     """Takes lines in order, so it serves a stream as well as a whole text."""
 
-    def __init__(self, lead: Span = ("", "")) -> None:
+    def __init__(self, lead: Span = ("", ""), width: int = 76) -> None:
         self._lead = lead
-        self._in_code = False
+        self._width = width - len(lead[0])
+        self._in_code = ""
+        """The fence that opened the block that we are in."""
 
     def line(self, text: str, marks: Sequence[Mark] = ()) -> Row:
         fence = _FENCE.match(text)
-        self._in_code ^= bool(fence)
+        if fence and not self._in_code:
+            self._in_code = fence[1]
+        elif fence and text.strip() == fence[1] and fence[1].startswith(self._in_code):
+            self._in_code = ""
         if fence or self._in_code:
             return self._row(marked(text, marks, "dim" if fence else "code"), 2)
         marks = [*marks, *_inline(text)]
@@ -65,7 +68,11 @@ class Prose:
         ]
         widths: dict[int, int] = {}
         for column, cell in (pair for cells in table for pair in enumerate(cells or ())):
-            widths[column] = min(max(widths.get(column, 0), _width(cell)), WIDEST_PADDED_COLUMN)
+            widths[column] = max(widths.get(column, 0), _width(cell))
+        if sum(widths.values()) + 3 * (len(widths) - 1) > self._width:
+            if table[1] is None and table[2:]:
+                return self._records(table[0] or [], [cells for cells in table[2:] if cells])
+            return [self.line(*line) for line in lines]
         rows = []
         for cells in table:
             spans: list[Span] = []
@@ -74,6 +81,22 @@ class Prose:
             rule = ("─┼─".join("─" * width for width in widths.values()), "dim")
             rows.append(self._row([rule] if cells is None else spans[1:-1], 2))
         return rows
+
+    def _records(self, header: list[list[Span]], body: list[list[list[Span]]]) -> list[Row]:
+        """A table that is too wide, as one block for each of its rows."""
+        names = ["".join(text for text, _ in cell) for cell in header]
+        indent = min(max(map(len, names), default=0), 20) + 2
+        rows = []
+        for number, cells in enumerate(body):
+            for column, cell in enumerate(cells):
+                name = names[column] if column < len(names) else ""
+                # The header is drawn whole only once, so that its claims have one place.
+                label = header[column] if column < len(names) and not number else [(name, "strong")]
+                rows.append(
+                    self._row([*label, (" " * max(indent - len(name), 2), ""), *cell], indent)
+                )
+            rows.append(self._row([]))
+        return rows[:-1]
 
     def _row(self, spans: list[Span], indent: int = 0) -> Row:
         return row(self._lead, *spans, indent=len(self._lead[0]) + indent)

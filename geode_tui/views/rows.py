@@ -65,7 +65,7 @@ def paragraphs(text: str, roles: str = "", lead: str | Span = "") -> list[Row]:
 
 
 def heading(title: str, *notes: str | Span) -> list[Row]:
-    return [BLANK, row((title, "title"), *(["  ", *notes] if notes else []))]
+    return [BLANK, row((title, "title part"), *(["  ", *notes] if notes else []))]
 
 
 def cut(spans: Iterable[Span], start: int, end: int) -> Iterator[Span]:

@@ -30,7 +30,10 @@ def line_starts(row: Row, width: int) -> list[int]:
     while not row.clip:
         start = starts[-1]
         window = text[start : start + room + 1]
-        fits = room if window.isascii() else len(chop_cells(window, room)[0]) or 1
+        fits = room
+        if not window.isascii():  # a cell can hold several code points, or half of one
+            window = text[start : start + room * 8]
+            fits = len(next(iter(chop_cells(window, room)), window)) or 1
         if start + fits >= len(text):
             break
         space = window.rfind(" ", fits // 3, fits + 1)
@@ -90,6 +93,20 @@ class Document(ScrollView, can_focus=False):
     def page(self, direction: int) -> None:
         lines = direction * max(self.size.height - 2, 1)
         self.scroll_to(y=self.scroll_y + lines, animate=False, immediate=True)
+
+    def jump(self, direction: int, role: str) -> None:
+        """Bring the next or previous row that starts with a role to the top."""
+        tops = [
+            top
+            for top, row in zip(self._tops, self.rows, strict=False)
+            if row.spans
+            and role in row.spans[0][1].split()
+            and (top - self.scroll_y) * direction > 0
+        ]
+        edge = self.max_scroll_y if direction > 0 else 0
+        self.scroll_to(
+            y=tops[0 if direction > 0 else -1] if tops else edge, animate=False, immediate=True
+        )
 
     def on_resize(self) -> None:
         if (width := max(self.scrollable_content_region.width, 8)) != self._width:

@@ -39,7 +39,7 @@ class RunList(Document, can_focus=True, inherit_bindings=False):
             self.has_more = len(runs) == limit
             ids = [run.id for run in runs]
             if afresh:
-                self.current = prefer if prefer in ids else None
+                self.current = prefer if prefer in ids else next(iter(ids), None)
             elif self.current and self.current not in ids:
                 runs += self._ledger.summaries(Filter(run_id=self.current))
                 runs.sort(key=lambda run: -run.position)
@@ -50,11 +50,11 @@ class RunList(Document, can_focus=True, inherit_bindings=False):
         return any(run.unread for run in self.runs if run.id == self.current)
 
     def step(self, rows: int) -> None:
-        if self.cursor is not None:
-            self.row_clicked(min(max(self.cursor + rows, 0), len(self.runs) - 1))
+        place = 0 if self.cursor is None else self.cursor + rows
+        self.row_clicked(min(max(place, 0), len(self.runs) - 1))
 
     def row_clicked(self, index: int) -> None:
-        if self.runs and index != self.cursor:
+        if self.runs and self.runs[index].id != self.current:
             self.current = self.runs[index].id
             self.point_at(index)
             self.post_message(self.Moved())
@@ -81,7 +81,7 @@ class RunList(Document, can_focus=True, inherit_bindings=False):
     def _draw(self, runs: list[RunSummary]) -> None:
         self.runs, ids = runs, [run.id for run in runs]
         if self.current not in ids:
-            self.current = ids[0] if ids else None
+            self.current = None  # it was deleted, and no other run takes its place unasked
         self.show([summary_row(run, with_id=False) for run in runs] or [row((self._empty, "dim"))])
         index = ids.index(self.current) if self.current else None
         self.point_at(index, scroll=index != self.cursor)

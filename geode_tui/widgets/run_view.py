@@ -1,68 +1,80 @@
 """One run, as an overview whose claims can be stepped through, or as its timeline."""
 
 import asyncio
-from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 
 from engine.dossier import Dossier
-from engine.ledger.queries import Queries
-from engine.runs import Status
+from engine.runs import Run, Status
 from geode_tui.views.overview import claim_rows, overview_rows
-from geode_tui.views.rows import Detail, Row
+from geode_tui.views.rows import Detail, Row, paragraphs
 from geode_tui.views.timeline import observation_detail, timeline_rows
 from geode_tui.widgets.document import Document
 
+if TYPE_CHECKING:
+    from geode_tui.app import Workbench
+
+
+@dataclass
+class Amendments:
+    """What a reviewer has done to one version of a run, short of deciding it."""
+
+    left_out: set[str] = field(default_factory=set)
+    text: str | None = None
+    unfinished_text: str | None = None
+    obstacle: str = ""
+
 
 class RunView(Vertical):
-    def __init__(self, ledger: Queries, key_for: Callable[[str], str]) -> None:
+    def __init__(self, bench: "Workbench") -> None:
         super().__init__()
         self.dossier: Dossier | None = None
         """What is on the screen. A decision is tied to this, never to a later reading."""
-        self.left_out: set[str] = set()
-        self.edited = ""
         self.on_timeline = False
         self.document = Document(id="run")
         self._source = Document(id="source")
-        self._ledger = ledger
-        self._key_for = key_for
+        self._bench, self._ledger, self._key_for = bench, bench.engine.ledger, bench.key_for
         self._stop = -1
 
     def compose(self) -> ComposeResult:
         yield self.document
         yield self._source
 
-    async def load(self, run_id: str | None) -> None:
+    def amendments(self, run: Run) -> Amendments:
+        """They last as long as the held text does, wherever the reviewer goes meanwhile."""
+        if run.status is not Status.HELD:
+            return Amendments()
+        version = run.id, run.verdict.attempt if run.verdict else 0
+        return self._bench.amendments.setdefault(version, Amendments())
+
+    async def load(self, run_id: str | None, *, again: bool = False) -> None:
         """Show a run. The place in it is kept if it is the one already shown."""
-        same = self.dossier is not None and self.dossier.run.id == run_id
         if run_id is None:
             self.dossier, self.display = None, False
             return
-        if (
-            same
-            and self.dossier
-            and self._ledger.last_event(run_id) == self.dossier.timeline[-1].id
-        ):
+        known = self.dossier if self.dossier and self.dossier.run.id == run_id else None
+        if known and not again and self._ledger.last_event(run_id) == known.timeline[-1].id:
             return
-        dossier, rows = await asyncio.to_thread(
-            self._read, run_id, self.left_out if same else set()
-        )
-        if not same or (self.dossier and self.dossier.answer != dossier.answer):
-            self.left_out, self.edited, self._stop = set(), "", -1
+        self.on_timeline &= known is not None
+        width = max(self.query_ancestor(Vertical).size.width - 4, 40)
+        dossier, rows = await asyncio.to_thread(self._read, run_id, known, width)
+        if known is None or known.answer != dossier.answer:
+            self._stop = -1
             self.document.scroll_home(animate=False, immediate=True)
         self.dossier, self.display = dossier, True
-        self.left_out &= {change.path for change in dossier.run.changes}
         self._draw(rows)
 
-    def redraw(self) -> None:
+    async def redraw(self) -> None:
         if self.dossier:
-            self._draw(self._rows(self.dossier, self.left_out))
+            await self.load(self.dossier.run.id, again=True)
 
-    def toggle_timeline(self) -> None:
+    async def toggle_timeline(self) -> None:
         self.on_timeline, self._stop = not self.on_timeline, -1
-        self.redraw()
+        await self.redraw()
         self.document.scroll_home(animate=False, immediate=True)
 
     def step(self, direction: int) -> None:
@@ -86,18 +98,17 @@ class RunView(Vertical):
             else None
         )
 
-    def _read(self, run_id: str, left_out: set[str]) -> tuple[Dossier, list[Row]]:
-        known = self.dossier
-        if known and known.run.id == run_id:
-            dossier = known.caught_up(self._ledger)
-        else:
-            dossier = Dossier.load(self._ledger, run_id)
-        return dossier, self._rows(dossier, left_out)
-
-    def _rows(self, dossier: Dossier, left_out: set[str]) -> list[Row]:
+    def _read(self, run_id: str, known: Dossier | None, width: int) -> tuple[Dossier, list[Row]]:
+        dossier = known.caught_up(self._ledger) if known else Dossier.load(self._ledger, run_id)
+        amended = self.amendments(dossier.run)
+        notes = [amended.obstacle]
+        if amended.text not in (None, dossier.run.pending_text):
+            dossier = replace(dossier, run=replace(dossier.run, pending_text=amended.text))
+            notes.append("This is your edit, which is what approving will deliver.")
         if self.on_timeline:
-            return timeline_rows(dossier.timeline)
-        return overview_rows(dossier, 60, left_out)
+            return dossier, timeline_rows(dossier.timeline)
+        above = [part for note in notes if note for part in paragraphs(note, "strong warn")]
+        return dossier, [*above, *overview_rows(dossier, width, amended.left_out)]
 
     def _draw(self, rows: list[Row]) -> None:
         if self.dossier:

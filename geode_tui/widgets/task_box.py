@@ -39,6 +39,13 @@ class PlainTextArea(TextArea):
         super().__init__(printable(text), id=id, highlight_cursor_line=False)
         self.cursor_blink = False
 
+    async def _on_key(self, event: events.Key) -> None:
+        """Run our own bindings at once. Left to the app, they fall behind later letters."""
+        active = None if event.is_printable else self.screen.active_bindings.get(event.key)
+        if active and active.node is self:
+            event.prevent_default().stop()
+            await self.run_action(active.binding.action)
+
     async def _on_paste(self, event: events.Paste) -> None:
         event.text = printable(re.sub("\r\n?", "\n", event.text))
 
@@ -61,10 +68,6 @@ class TaskBox(PlainTextArea):
         self._recalled = -1
         self._unsent = ""
         super().__init__()
-
-    async def _on_key(self, event: events.Key) -> None:
-        if event.key == "enter":  # TextArea would take it before any binding could
-            event.prevent_default()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("select_line", "select_all")  # their keys, F6 and F7, open pages

@@ -25,12 +25,19 @@ class TopBar(Horizontal):
     def show_pages(
         self, current: str, badges: Mapping[str, str], key_for: Callable[[str], str]
     ) -> None:
+        keys = {page: f"{key_for(f'show_{page}').replace('ctrl+', '^')} " for page in PAGES}
+        texts = [
+            *keys.values(),
+            *(f"  {title}" for title, _ in PAGES.values()),
+            *(f" {b}" for b in badges.values()),
+        ]
+        if len("".join(texts)) > self.app.size.width:
+            keys |= dict.fromkeys(list(PAGES)[3:], "")
         for page, (title, _) in PAGES.items():
-            key = key_for(f"show_{page}").replace("ctrl+", "^")
             badge = f" {badges[page]}" if page in badges else ""
             tab = self.query_one(f"#tab-{page}", PageTab)
             tab.set_class(page == current, "-current")
-            _update(tab, Content.assemble((f"{key} ", "dim"), title, (badge, "bold $warning")))
+            _update(tab, Content.assemble((keys[page], "dim"), title, (badge, "bold $warning")))
 
     def show_place(self, place: str) -> None:
         _update(self.query_one("#place", Static), Content(literal(place)))

@@ -39,6 +39,20 @@ class Driver:
         self.app.post_message(events.Paste(text))
         await self.pilot.pause()
 
+    async def burst(self, *keys):
+        """Keys that arrive together, as over a slow link."""
+        for key in keys:
+            self.app.post_message(
+                events.Key(key.replace(" ", "space"), key if len(key) == 1 else None)
+            )
+        await self.pilot.pause()
+
+    async def type(self, text):
+        """At a typist's pace, without waiting for the app."""
+        for character in text:
+            self.app.post_message(events.Key(character.replace(" ", "space"), character))
+            await asyncio.sleep(0.05)
+
     async def enter(self, text):
         await self.paste(text)
         await self.press("enter")

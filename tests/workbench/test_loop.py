@@ -3,6 +3,7 @@ import pytest
 from engine import events, tool
 from engine.scripted import call
 from engine.tools.files import write_file
+from geode_tui.intent import PAUSE
 from geode_tui.panes.loop import MOST_ROWS
 from tests.rig import Gate, put
 
@@ -137,6 +138,7 @@ async def test_help_the_palette_and_the_keys_follow_the_users_key_map(bench):
         await user.press("a", "f1", "space")
         await user.sees("Deliver the answer and apply the draft")
         assert user.runs[0].status == "held"
+        await user.pilot.pause(PAUSE)
         await user.press("escape", "ctrl+p", *"approve")
         await user.sees("apply the draft (z)")
         await user.press("enter")
@@ -144,11 +146,25 @@ async def test_help_the_palette_and_the_keys_follow_the_users_key_map(bench):
 
 
 async def test_users_can_add_themes_and_a_broken_one_only_warns(bench, home):
-    put(home.themes, {"mine.toml": 'primary = "#ff0000"', "broken.toml": 'primary = "rouge"'})
+    put(
+        home.themes,
+        {
+            "mine.toml": 'primary = "#ff0000"',
+            "broken.toml": 'primary = "red"\nvariables.primary = "rouge"',
+        },
+    )
     async with bench() as user:
         await user.sees("skipped")
         assert {"geode-dark", "geode-light", "geode-contrast", "mine"} <= set(
             user.app.available_themes
         )
+        assert "broken" not in user.app.available_themes
         user.app.theme = "mine"
         await user.until(lambda: home.read_config() == {"theme": "mine"})
+
+
+async def test_keys_that_arrive_together_keep_their_order(bench):
+    async with bench("ok") as user:
+        await user.burst("ctrl+r", "ctrl+t", *"abc", "backspace", "ctrl+j", *"d?", "enter", *"next")
+        await user.sees("DELIVERED")
+        assert (user.runs[0].request, user.app.task_box.text) == ("ab\nd?", "next")

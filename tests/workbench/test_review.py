@@ -6,6 +6,7 @@ from engine.permissions import Permission
 from engine.scripted import ScriptedDecisions, call
 from engine.tools.tool import ToolContext
 from geode_tui import decisions
+from geode_tui.intent import GRACE, PAUSE
 from tests.rig import llm_judge, put, snapshot
 
 
@@ -25,6 +26,7 @@ async def test_a_held_run_is_approved_by_key_found_in_the_ledger_and_undone(benc
         await user.sees("A zeppelin.", "Undo")
         await user.press("minus")
         await user.sees("Marked wrong")
+        await user.pilot.pause(GRACE)
         await user.press("u", "y")
         await user.sees("UNDONE")
         assert snapshot(workspace) == {}
@@ -57,9 +59,9 @@ async def test_an_arrival_moves_neither_the_focus_nor_the_cursor(bench, rig):
 async def test_delivering_against_a_verdict_takes_a_confirmation_and_is_an_override(bench):
     async with bench("1", "2", "3", verdicts=["contradicted"]) as user:
         await user.review()
-        await user.press("a", "a", "enter")
+        await user.press("a", "enter")
         await user.sees("Deliver against the verdict?")
-        await user.press("n")
+        await user.press(*"do my taxes", "n")
         assert user.runs[0].status == "held"
         await user.press("a", "y")
         await user.sees("against the verdict.")
@@ -81,7 +83,9 @@ async def test_edit_the_text_and_leave_a_file_out(bench, workspace):
     async with bench([write("a.txt"), write("b.txt")], "draft") as user:
         await user.review()
         await user.press("x", "down", "enter")
-        await user.sees("leaving out b.txt")
+        await user.sees("[ ] b.txt")
+        await user.press("escape", "ctrl+l", "enter")
+        await user.sees("leaving out b.txt", "Edit")
         await user.press("e", *"My ", "ctrl+s")
         await user.sees("DELIVERED")
         assert (user.runs[0].text, set(snapshot(workspace))) == ("My draft", {"a.txt"})
@@ -169,6 +173,7 @@ async def test_copying_claims_success_only_when_it_is_known(
         await user.review()
         await user.press("c")
         await user.sees(said)
+        await user.pilot.pause(GRACE)
         await user.press("w", "enter")
         await user.sees("Saved to")
         assert [path.read_text() for path in workspace.glob("undelivered-*")] == ["The answer.\n"]
@@ -214,3 +219,66 @@ async def test_the_mouse_changes_page_picks_a_run_and_presses_a_key(bench):
         await user.sees(f"Run {older.id}", "a Approve")
         await user.pilot.click("KeyBar", offset=(3, 0))
         await user.until(lambda: user.runs[0].status == "delivered")
+
+
+@pytest.mark.parametrize("sentence", ["add a test", "please add a test", "rbad", "a summary"])
+@pytest.mark.parametrize("way", ["press", "burst"])
+async def test_a_sentence_typed_on_the_wrong_page_approves_nothing(bench, sentence, way):
+    async with bench(write(), "done") as user:
+        await user.review()
+        await (user.burst(*sentence) if way == "burst" else user.type(sentence))
+        await user.pilot.pause(2 * GRACE)
+        assert user.runs[0].status == "held"
+
+
+async def test_a_held_key_grants_only_the_request_that_was_read(bench):
+    @tool
+    def send(context: ToolContext, to: str) -> str:
+        context.require(Permission("mail", to, f"Write to {to}?"))
+        return "sent"
+
+    async with bench(call("send", to="ann"), call("send", to="bob"), "done", tools=[send]) as user:
+        await user.review(state="WAITING")
+        await user.type("y" * 30)
+        await user.sees("Write to bob?")
+        await user.pilot.pause(PAUSE + GRACE)
+        assert user.runs[0].status == "waiting"
+        await user.press("y")
+        await user.sees("DELIVERED")
+
+
+async def test_a_long_request_must_be_read_to_its_end(bench):
+    @tool
+    def run(context: ToolContext) -> str:
+        context.require(Permission("run", "x", "echo hi" + "\n" * 60 + "echo HIDDEN"))
+        return "ran"
+
+    async with bench(call("run"), "done", tools=[run]) as user:
+        await user.review(state="to answer")
+        await user.sees("[59 blank lines]", "echo HIDDEN")
+        await user.press("y", "ctrl+y")
+        await user.sees("too long for one glance")
+        await user.press(*["space"] * 4, "ctrl+y")
+        await user.sees("DELIVERED")
+
+
+async def test_no_run_takes_the_place_of_one_deleted_elsewhere(bench, rig):
+    async with bench("older", "newer", review="always") as user:
+        await user.rig.run()
+        await user.review()
+        rig().engine.delete([user.runs[1].id])
+        await user.until(lambda: user.cursor is None and user.app.loop.run is None)
+        await user.press("a")
+        await user.pilot.pause(2 * GRACE)
+        assert user.runs[0].status == "held"
+
+
+async def test_an_edit_stays_on_screen_and_is_what_a_later_approval_delivers(bench):
+    async with bench("1", "2", "wrong", verdicts=["contradicted"]) as user:
+        await user.review()
+        await user.press("e", *"Not ", "escape", "e", "ctrl+s")
+        await user.sees("Deliver against")
+        await user.press("n")
+        await user.sees("This is your edit", "Not wrong")
+        await user.press("a", "y")
+        await user.until(lambda: user.runs[0].text == "Not wrong")

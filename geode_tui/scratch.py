@@ -1,0 +1,25 @@
+"""A folder to work in, for someone who starts in their home folder or at the root."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from geode_tui.dialogs import Pick
+from geode_tui.views import labels
+
+if TYPE_CHECKING:
+    from geode_tui.app import Workbench
+
+SCRATCH_FOLDER = "geode-tui-scratch"
+
+
+async def offer_scratch_folder(bench: "Workbench") -> Path:
+    here, scratch = bench.workspace, Path.home() / SCRATCH_FOLDER
+    options = [
+        (f"Use {labels.folder(scratch)}", "a folder for trying things"),
+        (f"Stay in {here}", ""),
+    ]
+    note = f"The agent can read everything under {here} and send it to the model."
+    if await bench.ask(Pick("Work in a scratch folder?", options, note)) != 0:
+        return here
+    scratch.mkdir(exist_ok=True)
+    return scratch.resolve()
