@@ -21,7 +21,7 @@ from tests.rig import weights
 from tests.server import USAGE, ScriptedServer, call, streamed
 
 PEERS = ("llm", "pydantic-ai-slim[openai]", "posting", "batrachian-toad")
-ROUNDS = int(os.environ.get("ROUNDS", 7))
+ROUNDS = 7
 OURS = str(Path(sys.executable).with_name("geode-tui"))
 
 READ_FILE = 'def read_file(path: str) -> str:\n    "Read a file."\n    return open(path).read()\n'

@@ -1,4 +1,4 @@
-"""What a shell command costs on a workspace of 50,000 files: `python benchmarks/shell.py`."""
+"""What a shell command costs on a workspace of 50,000 files: `python -m benchmarks.shell`."""
 
 import asyncio
 import os

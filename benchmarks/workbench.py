@@ -19,7 +19,7 @@ from textual.widgets import Markdown
 from benchmarks import big_ledger
 from benchmarks.support import ROOT, Terminal, cpu_seconds, p95, resident_mb
 from engine import Engine, Home, Model, Reply, Settings
-from engine.scripted import ScriptedDecisions
+from engine.scripted import ScriptedDecisions, call
 from geode_tui.app import Workbench
 
 TOKENS, SECONDS = 20_000, 10
@@ -179,7 +179,28 @@ async def browse(bench):
     return figures | {"key median ms": keys, "first open ms": first_open, "memory MB": memory}
 
 
+async def thousand_runs(bench):
+    memory = {}
+    for number in range(1, 1001):
+        run = await bench.start(
+            lambda: bench.engine.submit(big_ledger.words(12), bench.workspace), watch=True
+        )
+        assert (await bench.engine.rest(run.id)).status == "delivered"
+        await asyncio.sleep(0.005)
+        if number in (100, 500, 1000):
+            memory[f"MB after {number}"] = resident_mb(os.getpid())
+    return memory
+
+
+class Terse(Model):
+    async def complete(self, request, on_text):
+        if len(request.messages) == 1:
+            return Reply(calls=(call("calculate", expression="1 + 1"),))
+        return Reply(big_ledger.words(80))
+
+
 PARTS = {
+    "thousand runs": lambda folder: open_bench(folder, thousand_runs, Terse()),
     "Markdown.get_stream": lambda folder: MarkdownPeer().run(),
     "workbench stream": our_stream,
     "browse": lambda folder: open_bench(folder, browse),
@@ -212,11 +233,12 @@ def idle(folder):
 
 
 def main(scratch):
-    folders = {name: scratch / name for name in ("peer", "stream", "empty", "large")}
+    folders = {name: scratch / name for name in ("peer", "stream", "runs", "empty", "large")}
     for folder in folders.values():
         folder.mkdir()
     measure("Markdown.get_stream", "Markdown.get_stream", folders["peer"])
     measure("The workbench's stream", "workbench stream", folders["stream"])
+    measure("A thousand runs", "thousand runs", folders["runs"])
     big_ledger.build(Home.at(folders["empty"] / "home"), folders["empty"], 0)
     big_ledger.build(
         Home.at(folders["large"] / "home"), folders["large"], 100_000, 1000, long_run=True

@@ -69,8 +69,9 @@ class Pool:
         """Let go of a run. One that never began is cancelled, unless we are closing."""
         self._tasks.pop(run.id, None)
         try:
-            if not self._closing and self._ledger.run(run.id).status is Status.QUEUED:
-                self._custody.stop(run, Status.CANCELLED, "You cancelled it.")
+            with suppress(LedgerError):  # with its lock free, it will be found interrupted
+                if not self._closing and self._ledger.run(run.id).status is Status.QUEUED:
+                    self._custody.stop(run, Status.CANCELLED, "You cancelled it.")
         finally:
             self._custody.release(run.id)
 

@@ -152,4 +152,5 @@ class Runner:
             else:
                 draft.drop_stage()
                 return delivered
+        draft.sync()
         return move(Status.HELD, cause=cause)

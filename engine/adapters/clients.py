@@ -25,7 +25,7 @@ class Clients:
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
         self._plain = parts.scheme == "http"
-        self._direct = _is_this_machine(parts.hostname or "")
+        self._direct = is_this_machine(parts.hostname or "")
         self._tls: SSLContext | None = None
         self._loading = asyncio.Lock()
         self._all: list[httpx.AsyncClient] = []
@@ -76,7 +76,7 @@ class Clients:
             return self._tls
 
 
-def _is_this_machine(host: str) -> bool:
+def is_this_machine(host: str) -> bool:
     try:
         address = ip_address(host)
     except ValueError:

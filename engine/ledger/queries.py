@@ -245,4 +245,5 @@ def _conditions(which: Filter) -> tuple[str, str, list[tuple[str, list[Any]]]]:
     if not indexed:
         return "runs", "position", conditions
     conditions.append(("search MATCH ?", [" ".join(f'"{word}"' for word in indexed) + "*"]))
-    return "search CROSS JOIN runs ON position = search.rowid", "search.rowid", conditions
+    source = "search CROSS JOIN runs INDEXED BY runs_for_filters ON position = search.rowid"
+    return source, "search.rowid", conditions

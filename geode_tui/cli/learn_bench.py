@@ -8,6 +8,7 @@ from contextlib import aclosing
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from engine.adapters.clients import is_this_machine
 from engine.errors import GeodeError, LimitReached, ModelError, UsageError
 from engine.home import Home
 from engine.learning.bench import dataset, drift
@@ -109,7 +110,7 @@ def _plan(
 def _budgeted(model: Model, settings: Settings) -> Budgeted:
     """A server on this machine is taken to be free."""
     host = urlsplit(settings.base_url or "").hostname
-    is_here = model.name.startswith("compatible:") and host in ("localhost", "127.0.0.1", "::1")
+    is_here = model.name.startswith("compatible:") and is_this_machine(host or "")
     return Budgeted(model, settings.max_cost, may_be_unpriced=is_here)
 
 

@@ -81,7 +81,7 @@ class LabPane(Page):
         yield self.sheet
 
     def take_focus(self) -> None:
-        self.sheet.focus()
+        self.screen.set_focus(self.sheet)
 
     async def enter(self) -> None:
         if self._title == REVIEWS:

@@ -5,11 +5,13 @@ delivered. This one hides nothing but the signs for emphasis, code and headings.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import groupby
 
 from rich.cells import cell_len
 
+from engine.text import shorten
 from geode_tui.views.rows import Row, Span, marked, row
 
 Mark = tuple[int, int, str]
@@ -84,7 +86,7 @@ class Prose:
 
     def _records(self, header: list[list[Span]], body: list[list[list[Span]]]) -> list[Row]:
         """A table that is too wide, as one block for each of its rows."""
-        names = ["".join(text for text, _ in cell) for cell in header]
+        names = [shorten("".join(text for text, _ in cell), 60) for cell in header]
         indent = min(max(map(len, names), default=0), 20) + 2
         rows = []
         for number, cells in enumerate(body):
@@ -128,12 +130,11 @@ def _inline(text: str) -> list[Mark]:
 
 
 def _cells(text: str, marks: list[Mark], is_header: bool) -> list[list[Span]]:
-    cells, every_mark = [], [*marks, *_inline(text)]
+    cells, every_mark = [], sorted([*marks, *_inline(text)], key=lambda mark: mark[0])
     for cell in re.finditer(r"\| *+((?:\\.|[^|])*+)", text.rstrip().removesuffix("|")):
         start, content = cell.start(1), cell[1].rstrip()
-        inside = [
-            (a - start, b - start, r) for a, b, r in every_mark if 0 <= a - start < len(content)
-        ]
+        first, last = (bisect_left(every_mark, (at,)) for at in (start, start + len(content)))
+        inside = [(a - start, b - start, role) for a, b, role in every_mark[first:last]]
         cells.append(marked(content, inside, "strong" if is_header else ""))
     return cells
 

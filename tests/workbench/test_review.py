@@ -74,6 +74,7 @@ async def test_send_back_then_reject_with_a_reason(bench):
         await user.press("s")
         await user.enter("Try again.")
         await user.sees("Then     Try again.", "two", "Approve")
+        await user.pilot.pause(GRACE)
         await user.press("r")
         await user.enter("Still no.")
         await user.sees("REJECTED  Still no.")

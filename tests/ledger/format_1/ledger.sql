@@ -348,15 +348,15 @@ INSERT INTO cases VALUES (1, 'run00000', 1767225622.0, 'right', 1, '/workspace',
 INSERT INTO cases VALUES (3, 'run00001', 1767225642.0, 'undone', 0, '/workspace', 'Raise it.', '', '', 'Raised.');
 INSERT INTO cases VALUES (4, 'run00002', 1767225659.0, 'rejected', 2, '/workspace', 'Raise it again.', 'Never change totals.', '', 'Raised again.');
 DELETE FROM case_words;
-INSERT INTO case_words VALUES (910238876, 'checked', 1);
-INSERT INTO case_words VALUES (910238876, 'hand', 1);
-INSERT INTO case_words VALUES (910238876, 'total', 1);
+INSERT INTO case_words VALUES (-910238877, 'checked', 1);
+INSERT INTO case_words VALUES (-910238877, 'hand', 1);
+INSERT INTO case_words VALUES (-910238877, 'total', 1);
 INSERT INTO case_words VALUES (910238876, 'raise', 3);
-INSERT INTO case_words VALUES (910238876, 'again', 4);
-INSERT INTO case_words VALUES (910238876, 'change', 4);
-INSERT INTO case_words VALUES (910238876, 'never', 4);
-INSERT INTO case_words VALUES (910238876, 'raise', 4);
-INSERT INTO case_words VALUES (910238876, 'total', 4);
+INSERT INTO case_words VALUES (-910238877, 'again', 4);
+INSERT INTO case_words VALUES (-910238877, 'change', 4);
+INSERT INTO case_words VALUES (-910238877, 'never', 4);
+INSERT INTO case_words VALUES (-910238877, 'raise', 4);
+INSERT INTO case_words VALUES (-910238877, 'total', 4);
 CREATE TRIGGER events_are_never_changed BEFORE UPDATE ON events
 BEGIN SELECT RAISE(ABORT, 'the timeline is append-only'); END;
 CREATE TRIGGER events_go_only_with_their_run BEFORE DELETE ON events

@@ -79,7 +79,8 @@ async def history(agent):
 def dump(path):
     """SQL that remakes the file. The triggers come last, so that loading does not fire them."""
     with closing(sqlite3.connect(path)) as db:
-        db.execute("UPDATE case_words SET place = ?", [crc32(WORKSPACE.encode())])
+        sql = "UPDATE case_words SET place = CASE WHEN place < 0 THEN ~?1 ELSE ?1 END"
+        db.execute(sql, [crc32(WORKSPACE.encode())])
         db.execute("UPDATE _sqlite_migrations SET applied_at = '2026-01-01 00:00:00+00:00'")
         schema = db.execute("SELECT type, name, sql FROM sqlite_master WHERE sql != ''").fetchall()
         yield "PRAGMA journal_mode = WAL;\nPRAGMA user_version = 1;\nBEGIN;"
