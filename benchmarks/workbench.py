@@ -179,15 +179,16 @@ async def browse(bench):
     return figures | {"key median ms": keys, "first open ms": first_open, "memory MB": memory}
 
 
-async def thousand_runs(bench):
-    memory = {}
-    for number in range(1, 1001):
+async def many_runs(bench):
+    memory, scripted_judge = {}, bench.engine.services.judge(bench.engine.settings).transport
+    for number in range(1, 3001):
         run = await bench.start(
             lambda: bench.engine.submit(big_ledger.words(12), bench.workspace), watch=True
         )
         assert (await bench.engine.rest(run.id)).status == "delivered"
         await asyncio.sleep(0.005)
-        if number in (100, 500, 1000):
+        scripted_judge.requests.clear()
+        if number in (100, 1000, 2000, 3000):
             memory[f"MB after {number}"] = resident_mb(os.getpid())
     return memory
 
@@ -200,7 +201,7 @@ class Terse(Model):
 
 
 PARTS = {
-    "thousand runs": lambda folder: open_bench(folder, thousand_runs, Terse()),
+    "many runs": lambda folder: open_bench(folder, many_runs, Terse()),
     "Markdown.get_stream": lambda folder: MarkdownPeer().run(),
     "workbench stream": our_stream,
     "browse": lambda folder: open_bench(folder, browse),
@@ -238,7 +239,7 @@ def main(scratch):
         folder.mkdir()
     measure("Markdown.get_stream", "Markdown.get_stream", folders["peer"])
     measure("The workbench's stream", "workbench stream", folders["stream"])
-    measure("A thousand runs", "thousand runs", folders["runs"])
+    measure("Run after run", "many runs", folders["runs"])
     big_ledger.build(Home.at(folders["empty"] / "home"), folders["empty"], 0)
     big_ledger.build(
         Home.at(folders["large"] / "home"), folders["large"], 100_000, 1000, long_run=True

@@ -15,8 +15,8 @@ CONTEXT_LINES = 3
 LONGEST_DIFF = 400_000
 LARGEST_COMPARED = 20_000_000
 MOST_LINE_PAIRS = 400_000_000
-MOST_EDITS = 50_000
-"""Past this many changed lines, a large file shows as removed and added: no one reads that diff."""
+MOST_LINES_TIMES_EDITS = 1_000_000_000
+"""Aligning costs their product. Past it, a huge file shows as removed and added."""
 
 
 def digest(text: str, changes: Iterable[Change]) -> str:
@@ -150,11 +150,10 @@ class _Alignment(SequenceMatcher[bytes]):
 
         numbers: dict[bytes, int] = {}
         a, b = ([numbers.setdefault(x, len(numbers)) for x in s] for s in (self._old, self._new))
+        most = MOST_LINES_TIMES_EDITS // max(len(a), len(b))
         if len(a) * len(b) <= MOST_LINE_PAIRS:
             edits = Indel.editops(a, b)  # the shortest diff, at a bit of memory for each pair
-        elif (
-            distance := Levenshtein.distance(a, b, score_cutoff=MOST_EDITS, score_hint=1)
-        ) <= MOST_EDITS:
+        elif (distance := Levenshtein.distance(a, b, score_cutoff=most, score_hint=1)) <= most:
             edits = Levenshtein.editops(a, b, score_hint=distance)
         else:
             return [end]
