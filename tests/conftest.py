@@ -1,3 +1,4 @@
+import fcntl
 import os
 
 import pytest
@@ -62,3 +63,14 @@ async def rig(home, workspace):
 def server():
     with ScriptedServer() as scripted:
         yield scripted
+
+
+@pytest.fixture(autouse=True)
+def one_llama_at_a_time(request, tmp_path_factory):
+    """llama.cpp's threads spin while they wait, so two servers on few cores crawl."""
+    if "gguf" not in request.fixturenames:
+        yield
+        return
+    with (tmp_path_factory.getbasetemp().parent / "llama.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield

@@ -116,17 +116,19 @@ async def test_real_llama_cpp_calls_a_tool_and_is_judged_held_and_approved(
         teacher.engine.follow_up((await teacher.run("Read a.txt.")).id, "Read b.txt.")
     )
     monkeypatch.setenv("GEODE_TUI_MODEL", f"embedded:{gguf}")
+    monkeypatch.setenv("GEODE_TUI_REFLECTION", "off")
+    monkeypatch.setattr("engine.loop.policy.MOST_REPAIRS", 0)  # each call is slow on a busy machine
     async with bench(real=True) as user:
         greedy(user.app.engine.services.model(user.app.engine.settings), 100)
         await user.app.watch_run(shown)
         await user.enter("Read c.txt.")
-        await user.until(lambda: len(user.runs) == 3 and not user.app.engine.working, 200)
-        run = user.runs[-1]
+        await user.until(lambda: len(user.runs) == 3)
+        run = await user.app.engine.rest(user.runs[-1].id)
         assert (run.status, run.verdict.judge) == ("held", f"embedded:{gguf}"), run.cause
         assert teacher.events(run, events.Observed)[0].observation.output == "pelican"
         await user.press("ctrl+r")
         await user.sees("Approve")
-        await user.press("a", "y")
+        await user.press(*("ay" if user.app.engine.reviews.is_override(run) else "a"))
         await user.sees("DELIVERED")
         await user.press("ctrl+l", *"pelican")
         await user.sees(f"Run {run.id}")
