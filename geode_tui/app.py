@@ -180,7 +180,8 @@ class Workbench(App[str]):
         except (GeodeError, OSError) as error:
             self.tell(str(error), "error")
         except Exception as error:  # noqa: BLE001 - a fault here must not end running tasks
-            self.report_fault(error)
+            if self.is_running:  # on the way out, late news finds its widgets gone
+                self.report_fault(error)
 
     def report_fault(self, error: Exception) -> None:
         self.tell(f"Unexpected error: {error!r}", "error")
@@ -272,6 +273,8 @@ class Workbench(App[str]):
 
     def _poll(self) -> None:
         """Do what is due, and notice what other processes have done."""
+        if not self.is_running:
+            return
         try:
             self._worker.tick()
         except (GeodeError, OSError) as error:
@@ -311,7 +314,7 @@ class Workbench(App[str]):
         self._draw()
 
     def _draw(self) -> None:
-        if not self.connected.is_set():
+        if not (self.connected.is_set() and self.is_running):
             return
         engine, loop = self.engine, self.loop
         services, settings = engine.services, engine.settings

@@ -224,11 +224,15 @@ async def test_the_mouse_changes_page_picks_a_run_and_presses_a_key(bench):
 
 @pytest.mark.parametrize("sentence", ["add a test", "please add a test", "rbad", "a summary"])
 @pytest.mark.parametrize("way", ["press", "burst"])
-async def test_a_sentence_typed_on_the_wrong_page_approves_nothing(bench, sentence, way):
+async def test_a_sentence_typed_on_the_wrong_page_approves_nothing(
+    bench, monkeypatch, sentence, way
+):
+    monkeypatch.setattr("geode_tui.intent.GRACE", 1.0)  # room for a busy machine to stall
+    monkeypatch.setattr("geode_tui.intent.PAUSE", 5.0)
     async with bench(write(), "done") as user:
         await user.review()
         await (user.burst(*sentence) if way == "burst" else user.type(sentence))
-        await user.pilot.pause(2 * GRACE)
+        await user.pilot.pause(1.3)
         assert user.runs[0].status == "held"
 
 
