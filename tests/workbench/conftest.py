@@ -9,8 +9,10 @@ from tests.workbench.driver import Driver
 
 
 @pytest.fixture
-def bench(home, workspace):
+def bench(home, workspace, monkeypatch):
     """Opens the workbench on a scripted engine or, with `real`, on the one that settings give."""
+    # Tests press keys faster than anyone decides, which would otherwise be taken for typing.
+    monkeypatch.setattr("geode_tui.intent.GRACE", 0)
 
     @asynccontextmanager
     async def open_bench(*steps, size=(80, 24), real=False, folder=workspace, **options):

@@ -10,7 +10,6 @@ from geode_tui.widgets.run_list import RunList
 class Driver:
     def __init__(self, pilot, rig=None):
         self.pilot, self.app, self.rig = pilot, pilot.app, rig
-        self.press = pilot.press
 
     @property
     def screen(self):
@@ -34,6 +33,17 @@ class Driver:
 
     async def sees(self, *texts, seconds=30):
         await self.until(lambda: all(text in self.screen for text in texts), seconds)
+
+    async def press(self, *keys):
+        """Each once the work of the last is done, or is waiting on a dialog."""
+        for key in keys:
+            await self.pilot.press(key)
+            await self.until(self._is_settled)
+            await self.pilot.pause()
+
+    def _is_settled(self):
+        busy = [w for w in self.app.workers if not w.is_finished and w.node is self.app]
+        return len(busy) < len(self.app.screen_stack)
 
     async def paste(self, text):
         self.app.post_message(events.Paste(text))

@@ -6,7 +6,7 @@ from engine.permissions import Permission
 from engine.scripted import ScriptedDecisions, call
 from engine.tools.tool import ToolContext
 from geode_tui import decisions
-from geode_tui.intent import GRACE, PAUSE
+from geode_tui.intent import PAUSE
 from tests.rig import llm_judge, put, snapshot
 
 
@@ -26,7 +26,6 @@ async def test_a_held_run_is_approved_by_key_found_in_the_ledger_and_undone(benc
         await user.sees("A zeppelin.", "Undo")
         await user.press("minus")
         await user.sees("Marked wrong")
-        await user.pilot.pause(GRACE)
         await user.press("u", "y")
         await user.sees("UNDONE")
         assert snapshot(workspace) == {}
@@ -74,7 +73,6 @@ async def test_send_back_then_reject_with_a_reason(bench):
         await user.press("s")
         await user.enter("Try again.")
         await user.sees("Then     Try again.", "two", "Approve")
-        await user.pilot.pause(GRACE)
         await user.press("r")
         await user.enter("Still no.")
         await user.sees("REJECTED  Still no.")
@@ -174,7 +172,6 @@ async def test_copying_claims_success_only_when_it_is_known(
         await user.review()
         await user.press("c")
         await user.sees(said)
-        await user.pilot.pause(GRACE)
         await user.press("w", "enter")
         await user.sees("Saved to")
         assert [path.read_text() for path in workspace.glob("undelivered-*")] == ["The answer.\n"]
@@ -246,7 +243,7 @@ async def test_a_held_key_grants_only_the_request_that_was_read(bench):
         await user.review(state="WAITING")
         await user.type("y" * 30)
         await user.sees("Write to bob?")
-        await user.pilot.pause(PAUSE + GRACE)
+        await user.pilot.pause(PAUSE + 0.2)
         assert user.runs[0].status == "waiting"
         await user.press("y")
         await user.sees("DELIVERED")
@@ -274,7 +271,6 @@ async def test_no_run_takes_the_place_of_one_deleted_elsewhere(bench, rig):
         rig().engine.delete([user.runs[1].id])
         await user.until(lambda: user.cursor is None and user.app.loop.run is None)
         await user.press("a")
-        await user.pilot.pause(2 * GRACE)
         assert user.runs[0].status == "held"
 
 
