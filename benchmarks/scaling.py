@@ -48,6 +48,7 @@ RUNS = {
     "spaces": " ",
     "empty lines": "\n",
     "CRLF lines": "a\r\n",
+    "mixed line endings": "a\r\na\n",
     "table cells": "| `a` ",
 }
 redact = Redactor()

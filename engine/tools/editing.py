@@ -5,7 +5,7 @@ decoded with `surrogateescape`, so that every byte comes back as it was.
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, repeat
@@ -52,9 +52,9 @@ def edited(data: bytes, old: str, new: str, every: bool, redact: Redactor) -> tu
     if len(matches) > 1 and not every:
         raise ToolError(f"`old` occurs {len(matches)} times. Add context, or set replace_all.")
     pieces, done, usual = [], 0, _usual_ending(text)
-    for match in matches:
-        pieces += [text[done : match.start()], _with_endings_at(match, new, usual)]
-        done = match.end()
+    for start, end in matches:
+        pieces += [text[done:start], _with_endings_at(text, start, end, new, usual)]
+        done = end
     result = "".join([*pieces, text[done:]])
     _refuse_new_markers(text, result)
     if secrets := _no_longer_hidden(text, hidden, result, redact):
@@ -114,30 +114,38 @@ def _hidden_spans(text: str, redact: Redactor) -> list[Span]:
     return redact.spans(_RAW_BYTE.sub("\ufffd", text))
 
 
-def _visible_matches(text: str, old: str, hidden: list[Span]) -> Iterator[re.Match[str]]:
+def _visible_matches(text: str, old: str, hidden: list[Span]) -> Iterator[Span]:
     """A match that cuts into a secret would spoil it, or confirm a guess at it."""
 
     def cuts(position: int) -> bool:
         index = bisect_right(hidden, (position, position))
         return index > 0 and position < hidden[index - 1][1]
 
-    # `re` finds a plain literal in linear time, however much the text repeats itself.
-    is_mixed = 0 < text.count("\r\n") < text.count("\n")
-    ending = _LINE_END.pattern if is_mixed else _usual_ending(text)
-    pattern = ending.join(map(re.escape, _LINE_END.split(old)))
-    return (m for m in re.finditer(pattern, text) if not cuts(m.start()) and not cuts(m.end()))
+    return (span for span in _matches(text, old) if not any(map(cuts, span)))
+
+
+def _matches(text: str, old: str) -> Iterator[Span]:
+    """Where `old` is, whichever line endings either has.
+
+    Only a plain literal is found in linear time in text that repeats itself. So the search is
+    made with LF alone, and each place is moved on by the CRs that were dropped before it.
+    """
+    dropped = [crlf.start() - earlier for earlier, crlf in enumerate(re.finditer("\r\n", text))]
+    for match in re.finditer(re.escape(old.replace("\r\n", "\n")), text.replace("\r\n", "\n")):
+        start, end = match.span()
+        yield start + bisect_left(dropped, start), end + bisect_left(dropped, end)
 
 
 def _usual_ending(text: str) -> str:
     return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
 
 
-def _with_endings_at(match: re.Match[str], new: str, usual: str) -> str:
+def _with_endings_at(text: str, start: int, end: int, new: str, usual: str) -> str:
     """Models write "\\n" whatever the file uses. Each line takes the ending that it replaces."""
     if "\n" not in new:
         return new
-    endings = _LINE_END.findall(match[0])
-    following = _LINE_END.search(match.string, match.end(), match.end() + 1000)
+    endings = _LINE_END.findall(text, start, end)
+    following = _LINE_END.search(text, end, end + 1000)
     further = endings[-1] if endings else following[0] if following else usual
     supply = chain(endings, repeat(further))
     return _LINE_END.sub(lambda written: max(next(supply), written[0], key=len), new)

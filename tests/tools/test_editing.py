@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -50,6 +52,16 @@ async def test_an_edit_changes_only_what_was_meant(call, put, draft, before, old
 def test_any_bytes_around_an_edit_stay(before, after):
     result, _ = edited(before + b"<old>" + after, "<old>", "<new>", True, Redactor())
     assert result == (before + b"<old>" + after).replace(b"<old>", b"<new>")
+
+
+LINES = st.lists(st.sampled_from(["a", "b", "\n", "\r\n"]), min_size=1).map("".join)
+
+
+@given(LINES, LINES, LINES)
+def test_a_passage_is_found_whatever_the_line_endings(before, old, after):
+    text, passage = before + old + after, "\r?\n".join(re.split("\r?\n", old))
+    result, found = edited(text.encode(), old, "x", True, Redactor())
+    assert (result.decode(), found) == re.subn(passage, "x", text)
 
 
 async def test_replace_all_counts_its_replacements(call, put):
