@@ -5,7 +5,8 @@ from typing import Any
 
 from engine.adapters.chat_stream import ChatReader
 from engine.adapters.endpoint import Endpoint
-from engine.adapters.streaming import Profile, StreamingModel, arguments_text, data_url
+from engine.adapters.portable import arguments_text
+from engine.adapters.streaming import Profile, StreamingModel, data_url
 from engine.adapters.wire import Json, object_at, objects_at
 from engine.model import AssistantMessage, Image, Message, ModelRequest, ToolMessage, UserMessage
 
@@ -26,10 +27,12 @@ class ChatModel(StreamingModel):
             messages += _turn(list(run))
         body: Json = {
             "model": self.model_id,
-            "messages": messages,
+            "messages": _for_family(self.name.lower(), messages),
             "stream": True,
             "stream_options": {"include_usage": True},
         }
+        if limit := self._profile.longest_reply:
+            body["max_tokens"] = limit
         if request.tools:
             body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
             if self.name.startswith("openrouter:") and self.binding == "history":
@@ -38,6 +41,19 @@ class ChatModel(StreamingModel):
             schema = {"name": "reply", "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         return body
+
+
+def _for_family(model: str, messages: list[Json]) -> list[Json]:
+    """What one family of models demands, and others would refuse or be misled by."""
+    fitted: list[Json] = []
+    for message in messages:
+        if model.startswith("compatible:deepseek-") and message["role"] == "assistant":
+            message.setdefault("reasoning_content", "")
+        follows_result = bool(fitted) and fitted[-1]["role"] == "tool"
+        if "stral" in model and follows_result and message["role"] == "user":  # Mistral, Devstral
+            fitted.append({"role": "assistant", "content": "Noted."})
+        fitted.append(message)
+    return fitted
 
 
 def _says(message: Message) -> bool:

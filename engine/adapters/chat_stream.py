@@ -23,11 +23,15 @@ _ENDINGS: dict[str, Ending] = {
     "length": "length",
     "max_tokens": "length",
     "model_length": "length",
+    "model_context_window_exceeded": "length",
+    "repetition": "length",
     "content_filter": "refusal",
+    "sensitive": "refusal",
     "refusal": "refusal",
     "malformed_function_call": "leaked_call",
+    "function_call_filter": "leaked_call",
 }
-_FAILURES = ("error", "abort", "insufficient_system_resource")
+_FAILURES = ("error", "abort", "network_error", "insufficient_system_resource")
 
 
 @dataclass
@@ -60,7 +64,7 @@ class ChatReader(Reader):
             self._began = True
             whole = object_at(choice, "message")
             self._take_delta(object_at(choice, "delta") or whole)
-            reason = text_at(choice, "finish_reason").lower()
+            reason = text_at(choice, "finish_reason").lower().partition(":")[0]  # Gemini adds why
             if reason in _FAILURES or at(choice, "error"):
                 raise PassingFault("The model's server failed partway through the reply.")
             if reason or (whole and "delta" not in choice):

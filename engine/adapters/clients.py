@@ -22,10 +22,11 @@ class Clients:
     httpx's own pool offers one idle connection to all waiting calls, and makes the losers retry.
     """
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, has_key: bool) -> None:
         parts = urlsplit(url)
         self._plain = parts.scheme == "http"
-        self._direct = is_this_machine(parts.hostname or "")
+        # A proxy reads all of a plain request, key included.
+        self._direct = is_this_machine(parts.hostname or "") or (self._plain and has_key)
         self._tls: SSLContext | None = None
         self._loading = asyncio.Lock()
         self._all: list[httpx.AsyncClient] = []

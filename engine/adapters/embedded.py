@@ -88,9 +88,8 @@ class EmbeddedModel(ChatModel):
     def __init__(self, profile: Profile, home: Home, timeout: float) -> None:
         window = profile.context_window or USUAL_WINDOW
         self.server = LlamaServer(profile.name.partition(":")[2], home, timeout, n_ctx=window)
-        # Images would need a second file, and the window is only known once the model is loaded.
-        super().__init__(replace(profile, vision=False, context_window=None), self.server)
-        self.context_window = window
+        # Images would need a second file.
+        super().__init__(replace(profile, vision=False, context_window=window), self.server)
         self._turn = asyncio.Lock()
 
     async def prepare(self) -> None:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from engine.adapters.clients import Clients
-from engine.adapters.faults import Service, is_web_page, refusal, transport_fault
+from engine.adapters.faults import Service, Unreachable, is_web_page, refusal, transport_fault
 from engine.adapters.sse import Event, EventSplitter
 from engine.adapters.wire import Json, at, parse
 from engine.errors import ModelError, PassingFault
@@ -34,10 +34,12 @@ class Endpoint:
         bearer = {"Authorization": f"Bearer {service.key}"} if service.key else {}
         self._headers = {
             "Content-Type": "application/json",
+            "Accept-Encoding": "identity",  # a packed reply could outgrow any limit in one step
             "User-Agent": "geode-tui",
             **(headers or bearer),
         }
-        self._clients = Clients(service.url)
+        self._clients = Clients(service.url, has_key=bool(service.key))
+        self._has_answered = False
 
     async def fetch(self, path: str, body: str | None = None) -> str:
         """GET a document, or POST `body` for one."""
@@ -49,7 +51,7 @@ class Endpoint:
 
         text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
         async with self._exchange(path, text) as (response, deadline):
-            chunks = response.aiter_bytes()
+            chunks = response.aiter_raw()
             await self._follow(chunks, deadline, on_event)
             deadline.reschedule(None)
             if response.headers.get("server") == "llama.cpp":
@@ -78,6 +80,7 @@ class Endpoint:
                 asyncio.timeout(self._timeout) as deadline,
                 client.stream(method, url, content=content, headers=self._headers) as response,
             ):
+                self._has_answered = True
                 if not response.is_success:
                     said = await self._read(response)
                     raise refusal(self.service, response.status_code, response.headers, said)
@@ -88,11 +91,14 @@ class Endpoint:
                 "If the model is that slow, raise model_timeout."
             ) from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
-            raise transport_fault(self.service, error) from None
+            fault = transport_fault(self.service, error)
+            if isinstance(fault, Unreachable) and self._has_answered:  # so the address is right
+                fault = PassingFault(str(fault))
+            raise fault from None
 
     async def _read(self, response: "httpx.Response") -> str:
         data = bytearray()
-        async for chunk in response.aiter_bytes():
+        async for chunk in response.aiter_raw():
             data += chunk
             self._limit(len(data), LARGEST_DOCUMENT)
         return decode(bytes(data))

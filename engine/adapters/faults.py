@@ -15,20 +15,26 @@ from engine.text import shorten
 LONGEST_BODY = 20_000
 
 _NO_MONEY = re.compile(
-    r"insufficient_quota|billing_(hard_limit_reached|error)|credit.balance|_spend_limit_exceeded"
+    r"insufficient_quota|billing_(hard_limit_reached|error)|credit.balance"
+    r"|(spend|usage)_limit_(exceeded|reached)"
 )
 _OVERFLOW = re.compile(
     r"context_length_exceeded|maximum context length|reduce the length of the messages"
     r"|exceeded max context length|input token count|prompt is too long|max_tokens_exceeded"
     r"|exceed_context_size|request_too_large|context (length|size|window) of only"
     r"|(exceeds?|greater than) (the )?(available |model's )?context|context the overflows"
+    r"|many-image requests|too many images|context size has been exceeded"
 )
+_OVER_ANY_MINUTE = "request too large for"
+"""OpenAI's 429 for one request that is larger than the account's allowance for a minute."""
 _BAD_KEY = re.compile(r"authentication_error|invalid_api_key|api key not valid|valid api key")
 _UNKNOWN_MODEL = re.compile(
     r"model_not_found|unknown model|not a valid model|not_found_error model:"
     r"|model\b.{0,120}(not found|not exist)"
 )
-_FAULT_OF_REQUEST = re.compile(r"invalid_request|invalid_prompt|permission_error|not_found")
+_FAULT_OF_REQUEST = re.compile(
+    r"invalid_|permission_error|not_found|_policy|image_|_image|data_residency"
+)
 
 
 class Rejected(ModelError):
@@ -97,7 +103,7 @@ def refusal(service: Service, status: int, headers: Mapping[str, str], body: str
 
     if status == 402 or _NO_MONEY.search(signs):
         return ModelError(f"The account at {name} has no credit{said}. Add some.", body=record)
-    if status == 413 or (status != 429 and _OVERFLOW.search(signs)):
+    if status == 413 or _OVER_ANY_MINUTE in signs or (status != 429 and _OVERFLOW.search(signs)):
         message = f"The request is too long for the model at {name}{said}."
         return ContextOverflow(message, body=record)
     if status == 403 and is_web_page(body):
@@ -119,7 +125,8 @@ def refusal(service: Service, status: int, headers: Mapping[str, str], body: str
         message = f"{subject} redirects{code}, which is never followed. Check the base URL."
         return ModelError(message, body=record)
     remedy = " Check the base URL and the model's name." if status in (404, 405) else ""
-    remedy = " Choose a model that can do this." if status == 501 else remedy
+    if status == 501 or "support tool" in signs:
+        remedy = " Choose a model that can do this."
     kind = Rejected if status in (200, 400, 422) else ModelError
     return kind(f"{subject} refused the request{code}{said}.{remedy}", body=record)
 

@@ -1,14 +1,14 @@
 """Anthropic's Messages API."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from engine.adapters.portable import arguments_object, plain_id
 from engine.adapters.pricing import Tokens
 from engine.adapters.streaming import (
+    LONGEST_REPLY,
     Reader,
     StreamingModel,
-    arguments_object,
     as_arguments,
     base64_of,
     with_calls,
@@ -26,11 +26,17 @@ from engine.model import (
 )
 
 API_VERSION = "2023-06-01"
-LONGEST_REPLY = 32_000
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _THINKING = ("thinking", "redacted_thinking")
-_ENDINGS: dict[str, Ending] = {"max_tokens": "length", "pause_turn": "length", "refusal": "refusal"}
+_ENDINGS: dict[str, Ending] = {
+    "end_turn": "complete",
+    "tool_use": "complete",
+    "stop_sequence": "complete",
+    "max_tokens": "length",
+    "pause_turn": "length",
+    "refusal": "refusal",
+}
 
 
 @dataclass
@@ -110,7 +116,7 @@ class MessagesReader(Reader):
             raise ContextOverflow("The model's context filled up before its reply was whole.")
         if self._stop_reason == "schema_enforcement_failed":
             raise PassingFault("The model could not keep its reply to the JSON schema.")
-        self.ending = _ENDINGS.get(self._stop_reason, "complete")
+        self.ending = _ENDINGS.get(self._stop_reason)
 
 
 class MessagesModel(StreamingModel):
@@ -155,7 +161,7 @@ class MessagesModel(StreamingModel):
 def _blocks(message: Message, parts: Any) -> list[Json]:
     if isinstance(message, AssistantMessage):
         calls = [
-            {"type": "tool_use", "id": _id(c.id), "name": c.name, "input": arguments_object(c)}
+            {"type": "tool_use", "id": plain_id(c.id), "name": c.name, "input": arguments_object(c)}
             for c in message.calls
         ]
         return with_calls(parts, calls) if parts else _text(message.text) + calls
@@ -164,7 +170,8 @@ def _blocks(message: Message, parts: Any) -> list[Json]:
         source = {"type": "base64", "media_type": image.media_type, "data": base64_of(image)}
         content.append({"type": "image", "source": source})
     if isinstance(message, ToolMessage):
-        result = {"tool_use_id": _id(message.call_id), "is_error": message.failed}
+        is_error = message.failed and not message.images  # an error may hold only text
+        result = {"tool_use_id": plain_id(message.call_id), "is_error": is_error}
         return [{"type": "tool_result", **result, "content": content or _text("(no output)")}]
     return content
 
@@ -172,8 +179,3 @@ def _blocks(message: Message, parts: Any) -> list[Json]:
 def _text(text: str) -> list[Json]:
     """A blank block is refused."""
     return [{"type": "text", "text": text}] if text.strip() else []
-
-
-def _id(call_id: str) -> str:
-    """A thread may have begun with a provider whose ids have signs that are refused here."""
-    return re.sub(r"[^a-zA-Z0-9_-]", "_", call_id)

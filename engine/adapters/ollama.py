@@ -2,12 +2,15 @@
 
 import json
 import os
+from typing import Any
 
 from engine.adapters.chat import ChatModel
 from engine.adapters.endpoint import Endpoint
 from engine.adapters.faults import Service, Unreachable
-from engine.adapters.wire import count_at, objects_at, parse, text_at
+from engine.adapters.streaming import LONGEST_REPLY
+from engine.adapters.wire import Json, count_at, objects_at, parse, text_at
 from engine.errors import ModelError, PassingFault
+from engine.model import ModelRequest
 
 SMALLEST_WINDOW = 4096
 
@@ -34,14 +37,23 @@ class OllamaModel(ChatModel):
     context_window = SMALLEST_WINDOW
 
     async def find_window(self) -> int | None:
-        """Only a loaded model has a window, which depends on the server's memory."""
+        """Only a loaded model has a window, which depends on the server's memory.
+
+        The setting cannot raise it, since a judge would then rule on a part of the evidence.
+        """
         windows = await _loaded(self.endpoint)
         if windows is not None and _full_name(self.model_id) not in windows:
             await self.endpoint.fetch(
                 "/api/generate", json.dumps({"model": self.model_id, "stream": False})
             )
             windows = await _loaded(self.endpoint)
-        return (windows or {}).get(_full_name(self.model_id))
+        served = (windows or {}).get(_full_name(self.model_id))
+        return min(filter(None, (served, self._profile.context_window)), default=None)
+
+    def body(self, request: ModelRequest, reasoning: list[Any]) -> Json:
+        # Past its window Ollama writes on, having forgotten the request.
+        limit = min(LONGEST_REPLY, self.context_window)
+        return super().body(request, reasoning) | {"max_tokens": limit}
 
 
 async def _loaded(endpoint: Endpoint) -> dict[str, int] | None:

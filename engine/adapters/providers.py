@@ -1,15 +1,17 @@
 """From a name such as `anthropic:claude-sonnet-5-6` to a model that is ready to be called."""
 
 import os
+import re
 
 from engine.adapters.chat import ChatModel
+from engine.adapters.destination import check_destination
 from engine.adapters.endpoint import Endpoint
 from engine.adapters.faults import Service
 from engine.adapters.messages import API_VERSION, MessagesModel
 from engine.adapters.ollama import OllamaModel, ollama_service
 from engine.adapters.pricing import FREE, Tariff
 from engine.adapters.responses import ResponsesModel
-from engine.adapters.streaming import Profile
+from engine.adapters.streaming import LONGEST_REPLY, Profile
 from engine.errors import UsageError
 from engine.home import Home
 from engine.keys import KEY_VARIABLES, Keys
@@ -21,13 +23,12 @@ HOSTED = {
     "openai": ("OpenAI", "https://api.openai.com/v1"),
     "openrouter": ("OpenRouter", "https://openrouter.ai/api/v1"),
 }
-_WITH_VISION = (
-    "anthropic:",
-    "openai:",
-    "openrouter:anthropic/",
-    "openrouter:google/gemini",
-    "openrouter:openai/gpt-5",
-    "openrouter:openai/gpt-6",
+_WITH_VISION = re.compile(
+    r"anthropic:|openai:|openrouter:~?(anthropic/|google/gemini|openai/gpt-(?![34]|oss))"
+)
+_WRITES_AT_LENGTH = re.compile(
+    r"(openai:|openrouter:~?openai/)(gpt-(?![34]|oss)|o\d)(?!.*-chat)"
+    r"|openrouter:~?(anthropic/claude-(?!3)|google/gemini-3)"
 )
 
 
@@ -78,7 +79,9 @@ def _hosted_service(provider: str, keys: Keys) -> Service:
     if not (key := keys.get(provider)):
         raise UsageError(f"{title} needs a key. Set {variable}, or enter one in the workbench.")
     url = os.environ.get(f"{provider.upper()}_BASE_URL", "").strip() or usual_url
-    return Service(title, url, key, key_source=variable)
+    service = Service(title, url, key, key_source=variable)
+    check_destination(provider, service)
+    return service
 
 
 def tariff_of(name: str, settings: Settings) -> Tariff:
@@ -88,10 +91,11 @@ def tariff_of(name: str, settings: Settings) -> Tariff:
 
 
 def _profile(name: str, settings: Settings) -> Profile:
-    usual_vision = name.replace(":~", ":").startswith(_WITH_VISION)
+    usual_vision = bool(_WITH_VISION.match(name))
     return Profile(
         name,
         tariff_of(name, settings),
         vision=usual_vision if settings.vision is None else settings.vision,
         context_window=settings.context_window,
+        longest_reply=LONGEST_REPLY if _WRITES_AT_LENGTH.match(name) else None,
     )

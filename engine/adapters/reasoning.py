@@ -1,6 +1,7 @@
 """Which of a model's earlier reasoning may go back to it."""
 
 import json
+from dataclasses import replace
 from hashlib import sha256
 from typing import Any, Literal
 
@@ -41,6 +42,14 @@ class Reasoning:
         seal = self._history.copy()
         seal.update(_bytes(message.text, len(message.calls), data))
         return seal.hexdigest()[:16]
+
+
+def without_reasoning(request: ModelRequest) -> ModelRequest:
+    messages = [
+        replace(message, reasoning=None) if isinstance(message, AssistantMessage) else message
+        for message in request.messages
+    ]
+    return replace(request, messages=messages)
 
 
 def _details(message: Message) -> list[Any]:

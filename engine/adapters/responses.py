@@ -1,18 +1,15 @@
 """OpenAI's Responses API, the only route on which its newest models take tools."""
 
+import re
 from typing import Any
 
+from engine.adapters.portable import arguments_text, plain_id
 from engine.adapters.pricing import Tokens
-from engine.adapters.streaming import (
-    Reader,
-    StreamingModel,
-    arguments_text,
-    as_arguments,
-    data_url,
-    with_calls,
-)
+from engine.adapters.streaming import Reader, StreamingModel, as_arguments, data_url, with_calls
 from engine.adapters.wire import Json, at, count_at, object_at, objects_at, text_at
 from engine.model import AssistantMessage, Message, ModelRequest, OnText, ToolCall, ToolMessage
+
+_NEVER_REASONS = re.compile(r"gpt-[34]|-chat")
 
 
 class ResponsesReader(Reader):
@@ -104,8 +101,10 @@ class ResponsesModel(StreamingModel):
             "stream": True,
             "store": False,
         }
-        if not self.model_id.startswith(("gpt-3", "gpt-4")):  # these refuse it: they do not reason
+        if not _NEVER_REASONS.search(self.model_id):  # such a model refuses the wish
             body["include"] = ["reasoning.encrypted_content"]
+        if limit := self._profile.longest_reply:
+            body["max_output_tokens"] = limit
         if request.system:
             body["instructions"] = request.system
         if request.tools:
@@ -129,7 +128,7 @@ def _items(message: Message, parts: Any) -> list[Json]:
         calls = [
             {
                 "type": "function_call",
-                "call_id": call.id,
+                "call_id": plain_id(call.id),
                 "name": call.name,
                 "arguments": arguments_text(call),
             }
@@ -137,8 +136,12 @@ def _items(message: Message, parts: Any) -> list[Json]:
         ]
         text = [{"role": "assistant", "content": message.text}] if message.text else []
         return with_calls(parts, calls) if parts else text + calls
-    images = [{"type": "input_image", "image_url": data_url(image)} for image in message.images]
+    images = [
+        {"type": "input_image", "image_url": data_url(image), "detail": "auto"}
+        for image in message.images
+    ]
     content = [{"type": "input_text", "text": message.text}, *images] if images else message.text
     if isinstance(message, ToolMessage):
-        return [{"type": "function_call_output", "call_id": message.call_id, "output": content}]
+        call_id = plain_id(message.call_id)
+        return [{"type": "function_call_output", "call_id": call_id, "output": content}]
     return [{"role": "user", "content": content}]

@@ -39,6 +39,8 @@ class EventSplitter:
             self._name = value.strip()
         elif field == "data":
             self._data.append(value.removeprefix(" "))
+        elif field == "error":  # older llama.cpp, which then ends the stream as if all were well
+            self._name, self._data = field, [value]
         elif not line:
             event = Event(self._name, "\n".join(self._data).strip())
             self._name, self._data = "", []

@@ -2,37 +2,36 @@
 
 import asyncio
 import json
-import os
 import re
 from abc import ABC, abstractmethod
 from base64 import b64encode
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any, ClassVar
-
-from pydantic_core import from_json
 
 from engine.adapters.endpoint import Endpoint
 from engine.adapters.faults import Rejected
 from engine.adapters.markup import VisibleText, is_leaked_call
+from engine.adapters.portable import portable_calls, portable_request
 from engine.adapters.pricing import Tariff, Tokens
-from engine.adapters.reasoning import Binding, Reasoning
+from engine.adapters.reasoning import Binding, Reasoning, without_reasoning
 from engine.adapters.wire import Json
 from engine.errors import ModelError, PassingFault
 from engine.model import (
     AssistantMessage,
     Ending,
     Image,
-    Message,
     Model,
     ModelRequest,
     OnText,
     Reply,
     ToolCall,
 )
-from engine.text import well_formed
+
+LONGEST_REPLY = 32_000
+"""Tokens, thinking included. Left open, one reply could cost more than a whole run may."""
 
 _ABOUT_SCHEMA = re.compile(r"response_format|json.schema|structured.output|grammar", re.IGNORECASE)
+_ABOUT_REASONING = re.compile(r"signature|encrypted.content|thinking|reasoning", re.IGNORECASE)
 
 
 class Reader(ABC):
@@ -66,6 +65,9 @@ class Profile:
     tariff: Tariff
     vision: bool
     context_window: int | None
+    """The setting, if there is one."""
+    longest_reply: int | None
+    """None for a model that might refuse `LONGEST_REPLY` as more than it can write."""
 
 
 class StreamingModel(Model):
@@ -90,19 +92,18 @@ class StreamingModel(Model):
 
     async def find_window(self) -> int | None:
         tariff = self._profile.tariff
-        if not tariff.listed_under:
-            return None
+        if self._profile.context_window or not tariff.listed_under:
+            return self._profile.context_window
         return await asyncio.to_thread(tariff.context_window, self.model_id)
 
     async def prepare(self) -> None:
         async with self._preparing:
-            if not self._prepared and not self._profile.context_window:
+            if not self._prepared:
                 self.context_window = await self.find_window() or self.context_window
             self._prepared = True
 
     async def complete(self, request: ModelRequest, on_text: OnText) -> Reply:
-        if not self.vision:
-            request = replace(request, messages=[_without_images(m) for m in request.messages])
+        request = portable_request(request, self.vision)
         if request.schema and self._takes_schema:
             try:
                 return await self._attempt(request, on_text)
@@ -118,12 +119,22 @@ class StreamingModel(Model):
         await self.endpoint.aclose()
 
     async def _attempt(self, request: ModelRequest, on_text: OnText) -> Reply:
+        try:
+            return await self._exchange(request, on_text)
+        except Rejected as error:
+            # Reasoning can lapse for causes that only the server sees, such as another account.
+            bare = without_reasoning(request)
+            if list(request.messages) == bare.messages or not _ABOUT_REASONING.search(error.body):
+                raise
+        return await self._exchange(bare, on_text)
+
+    async def _exchange(self, request: ModelRequest, on_text: OnText) -> Reply:
         reasoning = Reasoning(self.name, self.binding, request)
         reader = self.reader(on_text)
         await self.endpoint.stream(self.path, self.body(request, reasoning.kept), reader.take)
         if (ending := reader.ending) is None:
             raise PassingFault(f"The reply from {self.endpoint.service.name} was cut off.")
-        message = AssistantMessage(reader.text.finish(), _usable(reader.calls(), request))
+        message = AssistantMessage(reader.text.finish(), portable_calls(reader.calls(), request))
         if ending == "complete" and not message.calls:
             if reader.text.thinking:
                 ending = "length"
@@ -139,20 +150,6 @@ class StreamingModel(Model):
             reasoning=reasoning.wrap(message, data) if data else None,
             served_model=reader.served_model,
         )
-
-
-def arguments_object(call: ToolCall) -> Json:
-    """Servers parse the history's arguments too, and refuse a request if they are broken."""
-    try:
-        value = from_json(call.arguments.encode(), allow_inf_nan=False)
-    except ValueError:
-        return {}
-    return value if isinstance(value, dict) else {}
-
-
-@lru_cache(maxsize=512)  # every request repeats the calls before it
-def arguments_text(call: ToolCall) -> str:
-    return call.arguments if arguments_object(call) else "{}"
 
 
 def as_arguments(value: Any) -> str:
@@ -172,26 +169,3 @@ def base64_of(image: Image) -> str:
 
 def data_url(image: Image) -> str:
     return f"data:{image.media_type};base64,{base64_of(image)}"
-
-
-def _without_images(message: Message) -> Message:
-    if isinstance(message, AssistantMessage) or not message.images:
-        return message
-    note = "[An image is left out here, since this model takes none.]"
-    return replace(message, text=f"{message.text}\n{note}", images=())
-
-
-def _usable(calls: list[ToolCall], request: ModelRequest) -> tuple[ToolCall, ...]:
-    """The calls, each with an id that the conversation has not used."""
-    taken = {""}
-    for message in request.messages:
-        if isinstance(message, AssistantMessage):
-            taken.update(call.id for call in message.calls)
-    usable = []
-    for call in calls:
-        # Nine letters and digits is the one form that every server accepts.
-        call_id = os.urandom(5).hex()[:9] if call.id in taken else call.id
-        taken.add(call_id)
-        arguments = well_formed(call.arguments) if call.arguments.strip() else "{}"
-        usable.append(ToolCall(call_id, call.name or "unnamed", arguments))
-    return tuple(usable)

@@ -99,6 +99,23 @@ async def test_a_tools_image_follows_all_the_results_if_the_model_can_see(server
     assert PICTURE_URL.encode() not in server.requests[-1].body
 
 
+@pytest.mark.parametrize(
+    ("name", "thought", "roles"),
+    [
+        ("test", None, ["tool", "user"]),
+        ("deepseek-flash", "", ["tool", "user"]),
+        ("Devstral-2", None, ["tool", "assistant", "user"]),
+    ],
+)
+async def test_a_familys_demands_are_met_for_it_alone(server, connect, name, thought, roles):
+    server.chat("Hi")
+    made = AssistantMessage("", (ToolCall("c", "read_file", "{}"),))
+    history = [TASK, made, ToolMessage("c", "hello"), UserMessage("Next check: look again.")]
+    await ask(connect(f"compatible:{name}"), *history)
+    assert sent(server)[2].get("reasoning_content") == thought
+    assert [message["role"] for message in sent(server)[3:]] == roles
+
+
 def had_schema(server):
     return ["response_format" in request.json for request in server.requests]
 

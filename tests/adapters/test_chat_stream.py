@@ -38,9 +38,17 @@ async def test_comment_lines_are_skipped(server, model):
         [event(delta("error"))],
         ['event: error\ndata: {"message": "Upstream died"}\n\n'],
         ["event: error\ndata: Upstream died\n\n"],
+        ['error: {"code": 500, "message": "Out of memory"}\n\n'],
         ['data: {"choices": [{"delta": {"cont\n\n', event(STOP)],
     ],
-    ids=["after the finish", "as the finish", "error frame", "plain error frame", "garbled"],
+    ids=[
+        "after the finish",
+        "as the finish",
+        "error frame",
+        "plain error frame",
+        "error field",
+        "garbled",
+    ],
 )
 async def test_a_failure_under_http_200_is_never_an_answer(server, model, failure):
     server.chat(Raw(chunks=[event(delta(content="All done.")), *failure, event("[DONE]")]))
@@ -161,6 +169,25 @@ async def test_a_refusal_is_marked(server, model, chunk):
     server.chat(sse(chunk, "[DONE]"))
     reply = await ask(model)
     assert (reply.ending, reply.text) == ("refusal", "No.")
+
+
+@pytest.mark.parametrize(
+    ("reason", "ending"),
+    [
+        ("content_filter: RECITATION", "refusal"),
+        ("function_call_filter: MALFORMED_FUNCTION_CALL", "leaked_call"),
+        ("model_context_window_exceeded", "length"),
+    ],
+)
+async def test_other_words_for_an_early_end_are_no_answer(server, model, reason, ending):
+    server.chat(streamed("The total is", finish=reason))
+    assert (await ask(model)).ending == ending
+
+
+async def test_a_made_up_tools_name_can_be_sent_back_and_runs_nothing(server, model):
+    server.chat([call("read.file"), call("read_file<|channel|>" + "x" * 200)])
+    (first, _), (second, _) = called(await ask(model))
+    assert (first, second) == ("read-file", "read_file--channel--" + "x" * 44)
 
 
 async def test_a_leaked_call_is_no_answer_when_tools_were_offered(server, model):

@@ -1,4 +1,5 @@
 import asyncio
+import gzip
 import ssl
 import threading
 import time
@@ -38,6 +39,8 @@ async def fault_of(server, model, reply):
         (402, error(message="Insufficient credits", code=402), "has no credit"),
         (429, error(message="Check your plan", code="insufficient_quota"), "has no credit"),
         (429, error(code="project_spend_limit_exceeded"), "has no credit"),
+        (429, error(code="organization_usage_limit_exceeded"), "has no credit"),
+        (400, error(message="gemma does not support tools"), "Choose a model"),
         (400, error(message="Your credit balance is too low"), "has no credit"),
         (200, error(message="Out of credits", code=402), "has no credit"),
         (403, PAGE, "firewall"),
@@ -65,11 +68,17 @@ async def test_a_lasting_fault_is_named_and_not_retried(server, model, status, b
         error(message="Please reduce the length of the messages"),
         error(message="prompt is too long: 9 tokens > 8 maximum"),
         [error(message="The input token count (9) exceeds the maximum")],
+        error(message="An image's dimensions exceed max allowed size for many-image requests"),
         {"error": "Request exceeded max context length"},
     ],
 )
 async def test_each_way_to_say_too_long_is_an_overflow(server, model, body):
     assert isinstance(await fault_of(server, model, Raw(400, body)), ContextOverflow)
+
+
+async def test_a_request_larger_than_a_minutes_allowance_is_an_overflow(server, model):
+    body = error(message="Request too large for gpt-6-luna on tokens per min (TPM): Limit 30000")
+    assert isinstance(await fault_of(server, model, Raw(429, body)), ContextOverflow)
 
 
 @pytest.mark.parametrize("status", [408, 409, 429, 500, 502, 503, 529])
@@ -114,6 +123,14 @@ async def test_a_refused_connection_names_the_address_and_is_not_retried(server,
     assert not isinstance(caught.value, PassingFault)
 
 
+async def test_a_server_that_has_answered_and_is_gone_may_come_back(server, model):
+    server.chat(sse(delta(content="Hi"), "[DONE]", headers={"Connection": "close"}))
+    await ask(model)
+    server.close()
+    with pytest.raises(PassingFault, match="Cannot reach"):
+        await ask(model)
+
+
 async def test_a_connection_dropped_before_the_reply_is_a_passing_fault(server, model):
     assert isinstance(await fault_of(server, model, Raw(drop=True)), PassingFault)
 
@@ -137,8 +154,18 @@ async def test_loopback_needs_neither_the_proxy_nor_certificates(server, model, 
 async def test_other_hosts_are_reached_through_the_proxy(server, connect, monkeypatch):
     monkeypatch.setenv("http_proxy", server.url)
     server.chat("Hi")
-    await ask(connect(base_url="http://models.invalid/v1"))
+    await ask(connect(base_url="http://models.invalid/v1", api_key=None))
     assert server.requests[0].path == "http://models.invalid/v1/chat/completions"
+
+
+async def test_a_proxy_never_gets_a_key_in_the_clear(server, connect, monkeypatch):
+    monkeypatch.setattr("engine.adapters.clients.is_this_machine", lambda host: False)
+    server.chat("Hi")
+    with ScriptedServer() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", "")
+        assert (await ask(connect())).text == "Hi"
+    assert proxy.requests == []
 
 
 async def test_a_bad_certificate_setting_is_named(server, connect, monkeypatch):
@@ -193,6 +220,12 @@ async def test_a_server_that_stays_open_after_the_end_is_not_waited_for(server, 
 async def test_endless_junk_is_refused(server, model, status):
     fault = await fault_of(server, model, Raw(status, chunks=repeat(b"x" * 65536)))
     assert "over 8 MB" in str(fault)
+
+
+async def test_a_packed_reply_is_neither_asked_for_nor_unpacked(server, model):
+    packed = Raw(body=gzip.compress(b" " * 9_000_000), headers={"Content-Encoding": "gzip"})
+    assert "over 8 MB" not in str(await fault_of(server, model, packed))
+    assert server.requests[0].headers["Accept-Encoding"] == "identity"
 
 
 async def test_a_cancelled_call_leaves_the_model_usable(server, model):

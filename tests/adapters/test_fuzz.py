@@ -2,16 +2,22 @@
 
 import json
 import random
+import threading
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.adapters.discovery import available_models
+from engine.adapters.markup import VisibleText, is_leaked_call
 from engine.adapters.sse import EventSplitter
-from engine.errors import ModelError
+from engine.errors import ModelError, PassingFault
+from engine.keys import Keys
+from engine.settings import Settings
 from engine.text import well_formed
 from tests.adapters import test_messages, test_responses
-from tests.adapters.support import TASK, ask, round_of
+from tests.adapters.support import TASK, ask, called, round_of
 from tests.server import Raw, call, delta, event, streamed
 
 JUNK = [None, True, -1, 1e308, 10**30, float("nan"), "", "\ud800", "error", [], [[]], {}, [{}]]
@@ -66,6 +72,68 @@ async def test_a_damaged_stream_gives_a_reply_or_a_model_error(server, connect, 
         assert json.dumps([reply.reasoning, reply.usage.as_json()], allow_nan=False)
         history = [TASK, *round_of(reply)]
     assert min(replies, faults) > 40
+
+
+@pytest.mark.parametrize("name", STREAMS)
+async def test_a_stream_that_ends_anywhere_gives_the_whole_reply_or_none(server, connect, name):
+    model, data = connect(name), "".join(STREAMS[name])
+    server.chat(Raw(chunks=[data]))
+    whole = await ask(model)
+    line_ends = [at + 1 for at, character in enumerate(data) if character == "\n"]
+    for cut in [*line_ends, *random.Random(name).sample(range(len(data)), 40)]:
+        server.chat(Raw(chunks=[data[:cut]]))
+        with suppress(PassingFault):
+            reply = await ask(model)
+            assert (reply.text, called(reply)) == (whole.text, called(whole))
+
+
+@pytest.mark.parametrize("name", STREAMS)
+@pytest.mark.parametrize(
+    ("rest", "words"),
+    [
+        ({"chunks": [threading.Event()]}, "sent nothing for 0.2 s"),
+        ({"chunks": [b"data: ", *[b" ", 0.02] * 5000]}, "sent nothing for 0.2 s"),
+        ({"chunks": [b"data: \xff\0<html>\n\n"]}, "sent a garbled reply"),
+        ({"chunks": [], "drop": True}, "broke before the reply was whole"),
+    ],
+    ids=["stall", "drip", "junk", "drop"],
+)
+async def test_a_server_that_fails_partway_is_named(server, connect, name, rest, words):
+    server.chat(Raw(**rest | {"chunks": [*STREAMS[name][:-3], *rest["chunks"]]}))
+    with pytest.raises(PassingFault, match=words):
+        await ask(connect(name, model_timeout=0.2 if "nothing" in words else 30))
+
+
+async def test_a_damaged_listing_gives_a_window_and_names(server, connect, home):
+    dice, entry = random.Random(0), {"name": "qwen:4b", "id": "qwen", "context_length": 8192}
+
+    def listing(request):
+        return Raw(body=json.dumps(damaged({"models": [entry], "data": [entry]}, dice, 0.2)))
+
+    for path in ("/api/ps", "/api/generate", "/api/tags", "/models"):
+        server.on(path, then=listing)
+    windows = set()
+    for _ in range(30):
+        await (model := connect("ollama:qwen:4b")).prepare()
+        windows.add(model.context_window)
+        offers = await available_models(Settings(base_url=server.url), Keys(home), home)
+        assert all(offer.model.encode().partition(b":")[2] for offer in offers)
+    assert windows == {4096, 8192}
+
+
+MARKUP = ["<think>", "</think>", "<", "think>", "</", "\n", "`", " ", "x", "<tool_call>", "{", "}"]
+
+
+@given(st.lists(st.sampled_from(MARKUP)))
+def test_visible_text_does_not_depend_on_where_the_pieces_are_cut(pieces):
+    whole, in_pieces = VisibleText(lambda text: None), VisibleText(lambda text: None)
+    whole.add(written := "".join(pieces))
+    for piece in pieces:
+        in_pieces.add(piece)
+    shown = whole.finish()
+    assert shown == in_pieces.finish()
+    assert "think>" in written or shown == written.lstrip("\n")
+    assert "<tool_call>" in shown or not is_leaked_call(shown, ["read_file"])
 
 
 @given(

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from engine.errors import ContextOverflow, PassingFault
+from engine.errors import ContextOverflow, ModelError, PassingFault
 from engine.model import AssistantMessage, ToolCall, ToolMessage, UserMessage
 from tests.adapters.support import KEY, PATH_ONLY, PICTURE, READ_FILE, TASK, ask, called, round_of
-from tests.server import sse
+from tests.server import Raw, sse
 
 USAGE = {"input_tokens": 100, "cache_read_input_tokens": 600, "cache_creation_input_tokens": 300}
 THINKING = (
@@ -89,6 +89,17 @@ async def test_thinking_is_dropped_from_where_the_history_changed(server, model,
     assert thought_in(server) == [True, False, True]
 
 
+async def test_thinking_that_the_server_refuses_is_left_out(server, model):
+    stale = Raw(400, {"error": {"message": "Invalid `signature` in `thinking` block."}})
+    server.chat(WORKING, stale, WORKING, Raw(400, {"error": {"message": "Bad image"}}), stale)
+    history = [TASK, *round_of(await ask(model))]
+    assert (await ask(model, *history)).calls
+    assert thought_in(server) == [False]
+    for messages, cause in ((history, "Bad image"), ([TASK], "signature")):
+        with pytest.raises(ModelError, match=cause):
+            await ask(model, *messages)
+
+
 async def test_the_prompt_and_the_last_two_rounds_are_marked_for_the_cache(server, model):
     server.chat(then=WORKING)
     history = [TASK]
@@ -103,13 +114,13 @@ async def test_the_prompt_and_the_last_two_rounds_are_marked_for_the_cache(serve
 async def test_another_providers_history_is_put_in_a_form_that_is_accepted(server, model):
     server.judge(sse(*events(TEXT)))
     calls = (ToolCall("read:0", "read_file", "{broken"), ToolCall("d", "read_file", "{}"))
-    results = [ToolMessage("read:0", "", failed=True), ToolMessage("d", "", images=(PICTURE,))]
+    results = [ToolMessage("read:0", "", failed=True), ToolMessage("d", "", True, (PICTURE,))]
     history = [TASK, AssistantMessage(" "), TASK, AssistantMessage("", calls), *results, TASK]
     await ask(model, *history, tools=(), schema=PATH_ONLY)
     body = server.requests[0].json
     _, (use, _), (failure, image, text) = (turn["content"] for turn in body["messages"])
-    assert use == USE | {"id": "read_0"}
-    assert (failure["tool_use_id"], failure["is_error"]) == ("read_0", True)
+    assert use == USE | {"id": failure["tool_use_id"]} and use["id"].isalnum()
+    assert (failure["is_error"], image["is_error"]) == (True, False)  # an error holds only text
     assert failure["content"][0]["text"]
     assert image["content"][0]["source"]["data"] == "cG5n"
     assert text == {"type": "text", "text": TASK.text}
@@ -127,6 +138,7 @@ async def test_a_reply_that_is_not_whole_says_why(server, model, stop, ending):
     ("stream", "kind"),
     [
         (list(events(TEXT))[:-1], PassingFault),
+        (list(events(TEXT, stop=None)), PassingFault),
         ([{"type": "error", "error": {"type": "overloaded_error"}}], PassingFault),
         (list(events(TEXT, stop="model_context_window_exceeded")), ContextOverflow),
     ],

@@ -9,8 +9,10 @@ from engine.adapters.embedded import DEFAULT_CHAT_MODEL, DEFAULT_DECISION_MODEL
 from engine.adapters.ollama import ollama_service
 from engine.adapters.pricing import Tariff
 from engine.adapters.providers import HOSTED, open_model
+from engine.adapters.systemone import SystemOne
 from engine.errors import ModelError, UsageError
 from engine.keys import Keys
+from engine.model import ModelRequest
 from engine.settings import Settings
 from tests.adapters.support import KEY, ask
 from tests.server import Raw, streamed
@@ -41,6 +43,39 @@ PRICE = {"input": 1, "output": 10, "cached": 0.5}
 def test_what_is_missing_is_named_with_its_remedy(home, name, values, remedy):
     with pytest.raises(UsageError, match=remedy):
         open_model(name, Settings(**values), Keys(home), home)
+
+
+@pytest.mark.parametrize("url", ["https://notopenai.com/v1", "http://api.openai.com/v1"])
+def test_an_entered_key_does_not_follow_an_address_from_the_environment(home, monkeypatch, url):
+    def opened():
+        return open_model("openai:x", Settings(), Keys(home), home).endpoint.service.url
+
+    Keys(home).save("openai", KEY)
+    assert opened() == "https://api.openai.com/v1"
+    monkeypatch.setenv("OPENAI_BASE_URL", url)
+    with pytest.raises(UsageError, match="Unset it, or set OPENAI_API_KEY as well"):
+        opened()
+    with pytest.raises(UsageError, match="TYPESAFE_BASE_URL leads to"):
+        SystemOne(url, KEY, "TypeSafe")
+    monkeypatch.setenv("OPENAI_API_KEY", "the-gateways-key")
+    assert opened() == url
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"),
+    [
+        ("anthropic:claude-sonnet-5-6", {"max_tokens": 32_000}),
+        ("openai:gpt-6.3-astra", {"max_output_tokens": 32_000}),
+        (SONNET, {"max_tokens": 32_000}),
+        ("openrouter:~openai/gpt-astra-latest", {"max_tokens": 32_000}),
+        ("openrouter:unheard/of", {}),
+        ("ollama:qwen", {"max_tokens": 4096}),
+        ("compatible:gpt-6-luna", {}),
+    ],
+)
+def test_a_reply_is_bounded_wherever_the_bound_is_sure_to_be_taken(connect, name, limit):
+    body = connect(name).body(ModelRequest("", []), [])
+    assert {field: value for field, value in body.items() if field.startswith("max_")} == limit
 
 
 def test_importing_the_adapters_loads_no_heavy_library():
@@ -105,6 +140,16 @@ async def test_an_ollama_that_does_not_tell_has_the_smallest_window(server, conn
     model = connect("ollama:qwen:4b")
     await model.prepare()
     assert model.context_window == 4096
+
+
+@pytest.mark.parametrize(
+    ("served", "setting", "window"), [(4096, 64_000, 4096), (8192, 2048, 2048), (0, 9000, 9000)]
+)
+async def test_the_setting_cannot_raise_ollamas_window(server, connect, served, setting, window):
+    server.on("/api/ps", loaded("qwen:4b", {"context_length": served}))
+    model = connect("ollama:qwen:4b", context_window=setting)
+    await model.prepare()
+    assert model.context_window == window
 
 
 async def test_a_model_that_ollama_lacks_can_be_pulled_and_tried_again(server, connect):

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from engine.errors import ContextOverflow, PassingFault
+from engine.errors import ContextOverflow, ModelError, PassingFault
 from engine.model import AssistantMessage, ToolCall, ToolMessage, UserMessage
 from tests.adapters.support import KEY, PATH_ONLY, PICTURE, PICTURE_URL, TASK, ask, called, round_of
 from tests.server import sse
@@ -77,7 +77,7 @@ async def test_images_and_a_schema_take_this_protocols_form(server, model):
     assert (await ask(model, *history, tools=(), schema=PATH_ONLY)).text == "One.\n\nTwo."
     body = server.requests[0].json
     asked, call, result = body["input"]
-    image = {"type": "input_image", "image_url": PICTURE_URL}
+    image = {"type": "input_image", "image_url": PICTURE_URL, "detail": "auto"}
     assert (asked["content"][1], call["arguments"], result["output"][1]) == (image, "{}", image)
     assert body["text"]["format"]["schema"] == PATH_ONLY
 
@@ -109,3 +109,25 @@ async def test_a_stream_that_fails_or_stops_short_is_no_answer(server, model, la
     server.chat(sse(*said("All done."), last))
     with pytest.raises(kind):
         await ask(model)
+
+
+@pytest.mark.parametrize("code", ["bio_policy", "invalid_image", "image_too_large"])
+async def test_a_failure_that_the_request_caused_is_not_retried(server, model, code):
+    server.chat(sse(end("failed", error={"code": code, "message": "No."})))
+    with pytest.raises(ModelError, match="refused the request"):
+        await ask(model)
+
+
+@pytest.mark.parametrize("name", ["gpt-4o", "ft:gpt-4.1:shop", "gpt-5-chat-latest"])
+async def test_a_model_that_never_reasons_is_not_asked_for_reasoning(server, connect, name):
+    server.chat(WORKING)
+    await ask(connect(f"openai:{name}"))
+    assert not {"include", "max_output_tokens"} & server.requests[0].json.keys()
+
+
+async def test_another_providers_long_id_is_shortened_in_call_and_result(server, model):
+    server.chat(WORKING)
+    made = ToolCall("c" * 65, "read_file", "{}")
+    await ask(model, TASK, AssistantMessage("", (made,)), ToolMessage(made.id, "hello"))
+    _, call, result = server.requests[0].json["input"]
+    assert call["call_id"] == result["call_id"] and len(call["call_id"]) <= 64
