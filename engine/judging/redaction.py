@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from engine.judging.secret_names import is_key_variable
 from engine.judging.secret_shapes import Span, likely_secrets
 from engine.text import well_formed
 
@@ -21,8 +22,8 @@ _PLAIN_WORD = re.compile(r"[a-z]{1,12}")
 _SIGNATURE = re.compile(r"[\w+/=-]{200,}")
 
 
-def is_secret_variable(name: str) -> bool:
-    return bool(_SECRET_VARIABLE.search(name))
+def is_secret_variable(name: str, value: str = "") -> bool:
+    return bool(_SECRET_VARIABLE.search(name)) or is_key_variable(name, value)
 
 
 class Redactor:
@@ -34,7 +35,8 @@ class Redactor:
         self.learn(
             value
             for name, value in os.environ.items()
-            if is_secret_variable(name) and not ("PASS" in name and _PLAIN_WORD.fullmatch(value))
+            if is_secret_variable(name, value)
+            and not ("PASS" in name and _PLAIN_WORD.fullmatch(value))
         )
         self.learn(secrets)
 

@@ -7,6 +7,8 @@ rule has its exceptions. Every pattern is linear in the length of the text.
 import re
 from collections.abc import Iterator
 
+from engine.judging.secret_names import named_secrets
+
 Span = tuple[int, int]
 
 KEY_REACH = 16_000
@@ -18,6 +20,19 @@ _TOKENS = [
     for start, rest in [
         ("sk-", r"(?=[\w-]{0,60}?(?:[A-Za-z]{20}|(?=[A-Za-z]{0,9}\d)[A-Za-z\d]{10}))[\w-]{16,}"),
         ("sk_", r"(?:live|test)_\w{16,}"),
+        ("rk_live_", r"\w{16,}"),
+        ("whsec_", r"[A-Za-z0-9+/]{24,}"),
+        ("gsk_", r"[A-Za-z0-9]{40,}"),
+        ("xai-", r"[A-Za-z0-9]{40,}"),
+        ("dop_v1_", r"[0-9a-f]{64}"),
+        ("shpat_", r"[0-9a-f]{32}"),
+        (r"hvs\.", r"(?=[A-Za-z]{0,40}\d)[\w-]{24,}"),
+        (r"SG\.", r"[\w-]{22}\.[\w-]{43}"),
+        (r"ya29\.", r"[\w.-]{30,}"),
+        ("GOCSPX-", r"[\w-]{28}"),
+        ("AGE-SECRET-KEY-", r"1[A-Z0-9]{58}"),
+        ("LS0tLS1CRUdJTiB", r"(?:SU0EgUFJJ|QUklW|FQyBQUklW|PUEVOU1NI)[\w+/]+=*"),  # a PEM in base64
+        ("xapp-", r"\d-[\w-]{20,}"),
         ("gh", r"[pousr]_[A-Za-z0-9]{30,}"),
         ("github_pat_", r"\w{30,}"),
         ("glpat-", r"[\w-]{20,}"),
@@ -34,9 +49,16 @@ _TOKENS = [
 ]
 _BEARER = r"(?=[\w.~+/-]{0,80}[\dA-Z])([\w.~+/-]{16,}=*)"
 _AFTER_A_PREFIX = [
-    re.compile(r"://[^\s:/@\"']{0,200}:(?![$<{\[*])([^\s/\"',?]{1,200})@"),
+    re.compile(r"://[^\s:/@\[\"']{0,200}:(?![$<{\[*])([^\s/\"',?]{1,200})@"),
     re.compile(rf"earer(?<=[Bb]earer) +{_BEARER}"),
-    re.compile(rf"ion: Basic +{_BEARER}"),
+    re.compile(rf"ization[\"']?: ?[\"']?(?i:basic|token) +{_BEARER}"),
+    re.compile(r"://((?=[A-Za-z]{0,40}\d)[A-Za-z0-9]{32,200})@"),
+    re.compile(r"/(?:services/T\w{8,12}/B\w{8,12}|api/webhooks/\d{17,20})/([\w-]{24,})"),
+    re.compile(
+        r"curl [^\n]{0,200}?(?<= )(?:-u|--user) [\"']?[\w.@-]{1,99}:(?![$<{\[*])([^\s\"']+)"
+    ),
+    re.compile(r"Cookie: ([\w.-]{1,99}=[\w%][^\s\"']{15,}(?: [\w.-]{1,99}=[^\s\"']+)*)"),
+    re.compile(r"IDENTIFIED BY '(?![$<{\[*%])([^'\n]{1,200})'"),
 ]
 
 _KEY_EDGE = re.compile(r"-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
@@ -46,26 +68,6 @@ _KEY_LINE = re.compile(
     re.MULTILINE,
 )
 
-_NAME_HINTS = ("key", "secret", "token", "pass", "pwd")
-_NAME = re.compile(
-    r"(?P<word>(?:api|access|secret|private)[_-]?key|key_base|secret|token"
-    r"|passw(?:or)?d|passphrase|_pass|pwd)"
-    r"(?:(?:\\?[\"'])?[ \t]{0,20}(?:: ?\w{3,12} ?=(?!=)|=>|:=|=(?!=)|:(?!:))[ \t]{0,20}|>)"
-)
-_PAGING_NAME = re.compile(r"(?:page|next|max|continuation|start|end|[bep]os|pad)_?$", re.IGNORECASE)
-_QUOTED = re.compile(r"(\\?[\"'`])(?P<value>(?:(?!\1)[^\n]){6,2000}+)\1")
-_VARIABLE_VALUE = re.compile(r"(?P<value>[^\s\"'\\]{6,2000}+)(?=[ \t]*(?:\r?$| #))", re.MULTILINE)
-_BARE = re.compile(r"(?P<value>[^\s\"'\\,;&()\[\]{}<>`]{6,2000}+)(?![(\[])")
-_NO_SECRET = re.compile(
-    r"\$\{.*|\$\(.*|\$[A-Za-z_]+|\{.*\}|<.*>|%\(.*|%\w+%|\[.*|\*+|[xX.]+"  # placeholders
-    r"|[A-Z]+(?:_[A-Z]+)+"  # the name of a variable
-    r"|(?:https?|github|file|npm|workspace):.*|(?:~|\.{0,2})/[a-z0-9_./-]*"  # a place
-    r"|[\^~<>=v ]*\d+\.\d+\.[\dx*]+.{0,12}"  # a version
-    r"|[\w.]+[(\[].*[)\]],?"  # a call
-)
-_CODE = re.compile(r"[A-Za-z]+|(?=.*[._:|?!-])(?:[A-Za-z]*+\d?(?:[._:|?!-]++|$))++")
-_ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
-
 
 def likely_secrets(text: str) -> Iterator[Span]:
     for shape in _TOKENS:
@@ -73,7 +75,7 @@ def likely_secrets(text: str) -> Iterator[Span]:
     for shape in _AFTER_A_PREFIX:
         yield from (match.span(1) for match in shape.finditer(text))
     yield from _private_keys(text)
-    yield from _named_values(text)
+    yield from named_secrets(text)
 
 
 def _private_keys(text: str) -> Iterator[Span]:
@@ -93,51 +95,3 @@ def _private_keys(text: str) -> Iterator[Span]:
 
 def _is_hash(text: str) -> bool:
     return len(text) >= 40 and not text.strip("0123456789abcdef")
-
-
-def _named_values(text: str) -> Iterator[Span]:
-    lowered = text.lower() if text.isascii() else text.translate(_ASCII_LOWER)
-    if any(hint in lowered for hint in _NAME_HINTS):
-        done = 0
-        for name in _NAME.finditer(lowered):
-            if name.start() >= done and (value := _secret_value(text, name)):
-                yield value.span("value")
-                done = value.end()
-
-
-def _secret_value(text: str, name: re.Match[str]) -> re.Match[str] | None:
-    word, start = text[slice(*name.span("word"))], name.end()
-    before, joint = text[max(name.start() - 14, 0) : name.start()], text[name.end("word") : start]
-    is_constant, is_token = word.isupper(), word.lower() == "token"
-    if is_token and (_PAGING_NAME.search(before) or (word.islower() and before[-1:].isalpha())):
-        return None  # next_page_token, jsonwebtoken
-    if joint == ">" and (before.rfind("<") <= before.rfind(">") or "</" in before):
-        return None
-    quoted = _QUOTED.match(text, start)
-    in_env_file = is_constant and joint == "="
-    value = (
-        quoted or (in_env_file and _VARIABLE_VALUE.match(text, start)) or _BARE.match(text, start)
-    )
-    if not value or _NO_SECRET.fullmatch(found := value["value"]):
-        return None
-    has_digit = any(map(str.isdigit, found))
-    if in_env_file:
-        is_secret = True
-    elif quoted and " " in found:
-        is_secret = has_digit and word.lower().startswith("pass") and len(found) <= 64
-    elif quoted and not is_token and word != "_pass":
-        is_secret = found.lower().strip(":") != word.lower()
-    elif is_constant and joint.strip() == ":" and found.isalpha() and found.islower():
-        is_secret = found not in ("string", "number", "boolean")
-    else:
-        is_secret = _looks_random(found.rstrip(".:"), digits_count=not is_token)
-    return value if is_secret else None
-
-
-def _looks_random(value: str, *, digits_count: bool) -> bool:
-    """`self.oauth2_token` and `Token::Ident` are code; `hunter2024` and `xKfPqzRw` are not."""
-    if value.isdigit():
-        return digits_count
-    if len(value) > 200 or not _CODE.fullmatch(value):
-        return any(map(str.isdigit, value)) or len(value) > 200
-    return not value.isupper() and sum(map(str.isupper, value)) > len(value) / 3

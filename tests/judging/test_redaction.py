@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from engine import Reply, events
 from engine.judging.redaction import MARKER, Redactor
@@ -9,6 +11,8 @@ from engine.scripted import call
 from tests.rig import everything_in, put
 
 KEY_BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7"
+MADE = "q7Zk2LmX9vTb4RwN8cYd3HsF6gJp1AeU"
+HEX = "9f8e7d6c5b4a39281706f5e4d3c2b1a0"
 PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{KEY_BODY}\n{KEY_BODY}\n-----END RSA PRIVATE KEY-----"
 
 
@@ -38,6 +42,39 @@ PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{KEY_BODY}\n{KEY_BODY}\n-----END RSA PR
         ("Server=db;Pwd={};", "Dummy1234x"),
         ("accessToken: {}", "xKfPqzRwLmNb"),
         ("postgres://u:{}@host/db", "p@ss9word"),
+        ("STRIPE_KEY={}", MADE),
+        ("APP_KEY={}", f"base64:{MADE}="),
+        ("master_key: {}", HEX),
+        ("API key: {}", MADE),
+        ("AccountName=a;AccountKey={};Suffix=x", f"{MADE}=="),
+        ("https://maps.example/api?key={}&q=1", MADE),
+        ("https://blob.example/c?sv=1&sig={}", f"{MADE}%3D"),
+        ('{{"auths": {{"registry": {{"auth": "{}"}}}}}}', "dXNlcjpodW50ZXIyMDI0"),
+        ("client-key-data: {}", f"LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVkt{MADE}=="),
+        ("DB_PASSWORD_PROD={}", "hunter2024"),
+        ("BACKEND_TOKEN={}", MADE),
+        ("DB_PW={}", "hunter2024"),
+        ("auth: {{ user: 'ann', pass: '{}' }}", "hunter2024"),
+        ("db:\n  password: {}\n", "correcthorse"),
+        ("db:\n  password: {}\n", "Tr0ub&dor;3x"),
+        ("spring.datasource.password={}\r\n", "P@ss(w0rd)!x"),
+        ("- name: DB_PASSWORD\n  value: {}", "hunter2024"),
+        ('<add key="ApiKey" value="{}"/>', HEX),
+        ("define('DB_PASSWORD', '{}');", "hunter2024"),
+        ('os.environ["SERVICE_API_KEY"] = "{}"', HEX),
+        ("ENV API_KEY {}", HEX),
+        ("machine example.org login ann password {}", "hunter2024"),
+        ("mysql --password {} shop", "hunter2024"),
+        ("curl -s -u ann:{} https://example.org", "hunter2024"),
+        ("CREATE USER ann WITH PASSWORD '{}';", "hunter2024"),
+        ("CREATE USER ann IDENTIFIED BY '{}';", "hunter2024"),
+        ("**Password:** {}", "Hunter2024!"),
+        ("url = https://{}@example.org/a.git", HEX),
+        ("https://hooks.slack.com/services/T0123ABCD/B0123ABCD/{}", MADE[:24]),
+        ('"Authorization": "Basic {}"', "dXNlcjpodW50ZXIyMDI0"),
+        ("Authorization: Token {}", HEX),
+        ("Cookie: {}\n", f"session={HEX}; theme=dark"),
+        *(("({})", start + MADE * 2) for start in ("gsk_", "xai-", "whsec_", "rk_live_", "ya29.")),
     ],
 )
 def test_a_secret_is_removed_and_its_surroundings_stay(shape, secret):
@@ -69,6 +106,21 @@ def test_a_password_that_is_a_plain_word_stays_a_word_elsewhere(monkeypatch):
     assert Redactor()("postgresql PGPASSWORD=postgres") == f"postgresql PGPASSWORD={MARKER}"
 
 
+def test_a_variable_named_like_any_key_is_known_by_its_value(monkeypatch):
+    monkeypatch.setenv("STRIPE_KEY", MADE)
+    monkeypatch.setenv("SSH_KEY", "/home/ann/.ssh/id_ed25519")
+    assert Redactor()(f"{MADE} /home/ann/.ssh/id_ed25519") == f"{MARKER} /home/ann/.ssh/id_ed25519"
+
+
+PIECES = ["password", "API_KEY", "token", "=", ": ", '"', "'", " ", "\n", "\r", "İ", "\ud800", "x"]
+
+
+@given(st.lists(st.sampled_from([*PIECES, "://a:", "@", "--", MADE, PEM, MARKER])).map("".join))
+def test_any_text_keeps_its_lines_and_loses_its_known_secret(text):
+    redacted = Redactor([MADE])(text)
+    assert MADE not in redacted and redacted.count("\n") == text.count("\n")
+
+
 def test_one_secret_does_not_uncover_another():
     assert "Dummy2024" not in Redactor(["password"])("password = Dummy2024real")
 
@@ -94,8 +146,18 @@ def test_one_secret_does_not_uncover_another():
         "A key starts with -----BEGIN PRIVATE KEY----- and then\nhas many lines of text in it.",
         "PWD=/home/ann/work",
         'API_KEY="${API_KEY}"',
-        "max_token=1000000, next_page_token: CAESBk1vcmU1",
+        "max_token=1000000, next_page_token: CAESBk1vcmU1, nextPageToken: CAESBk1vcmU1",
         'api_key = os.environ["OPENAI_API_KEY"]',
+        "PWD=/Users/Ann/Work2",
+        f"CACHE_KEY={HEX} STRIPE_PUBLISHABLE_KEY={MADE} SORT_KEY=created_at",
+        f'idempotency_key: {HEX}, "key": "{HEX}", salt: {HEX}',
+        "names['secret_key'] = self.SECRET_KEY",
+        "PASSWORD_FILE=secrets/db2.txt\nTOKEN_LIFETIME=36000000",
+        "  password: string\n  password: String!\n  password: password\n  password: args.password",
+        "    password = entered",
+        "PASS: test_case_12\nfirst pass: 12.5ms, bypass='route66x'",
+        'fields = ("password", "username2")',
+        "The password rules2024 document; use --password instead, or --starting-token Z3M3LMPX",
     ],
 )
 def test_hashes_ids_bank_references_and_code_are_not_secrets(text):
