@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any, Protocol
 
+from engine.adapters.wire import amount_at, at, count_at, parse, text_at
 from engine.errors import Refused
 from engine.judging.admission import TOLERANCE, NotAdmitted, admit_tables, parse_reply
 from engine.judging.contracts import Answer, Questions
@@ -56,26 +56,22 @@ class DecisionJudge(Judge):
             {"model": self.model, "state": state, "questions": asked}, ensure_ascii=False
         )
         record.raw_reply = await self.transport.post(record.judge_input)
-        record.usage = self._usage(None)
+        as_sent = parse(record.raw_reply)  # a reply that is not admitted was still paid for
+        record.usage = self._usage(at(as_sent, "usage"))
+        record.served_model = text_at(as_sent, "model")
         reply = parse_reply(record.raw_reply)
-        record.usage = self._usage(reply.get("usage"))
-        record.served_model = served if isinstance(served := reply.get("model"), str) else ""
         if self.jev_version and not is_jev(record.served_model, self.jev_version):
             named = shorten(record.served_model, 60) or "no model"
             raise NotAdmitted(f"it names {named}, but Jev is pinned to {self.jev_version}")
         return admit_tables(reply.get("answers"), questions, self.tolerance)
 
     def _usage(self, reported: Any) -> Usage:
-        def figure(name: str) -> float | None:
-            value = reported.get(name) if isinstance(reported, dict) else None
-            return float(value) if isinstance(value, int | Decimal) and 0 <= value < 1e12 else None
-
-        tokens, cost = figure("input_tokens"), figure("cost")
+        tokens, cost = amount_at(reported, "input_tokens"), amount_at(reported, "cost")
         if cost is None and self.jev_version is None:
             cost = 0.0
         elif cost is None and tokens is not None:
             cost = tokens * JEV_DOLLARS_A_TOKEN
-        return Usage.of_call(int(tokens or 0), int(figure("output_tokens") or 0), cost=cost)
+        return Usage.of_call(int(tokens or 0), count_at(reported, "output_tokens"), cost=cost)
 
 
 def is_jev(served: str, version: str) -> bool:

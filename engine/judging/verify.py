@@ -1,6 +1,7 @@
 """Asks a judge for a verdict on an answer, or for a reflection on the evidence so far."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
@@ -15,6 +16,8 @@ from engine.model import Image
 
 REFLECTION_TOKENS = 6000
 LONGEST_RAW_REPLY = 100_000
+
+_NO_LOCAL_NAME = re.compile(r"^/|\bjev(-|$)", re.IGNORECASE)
 
 COMPLETION = Choice(
     "An agent was given `request`, as amended by `later_corrections`, under `task_rules`. It "
@@ -76,7 +79,7 @@ async def verify(
         judge_input=judgment.judge_input,
         raw_reply=redact(judgment.raw_reply)[:LONGEST_RAW_REPLY],
     )
-    if judge.route == "local" and verdict.served_model:
+    if judge.route == "local":
         verdict = replace(verdict, judge=local_name(judge.name, verdict.served_model))
     answer = judgment.answers.get("verdict")
     if not isinstance(answer, ChoiceAnswer):
@@ -91,8 +94,9 @@ async def verify(
 
 
 def local_name(asked: str, served: str) -> str:
-    """A local verdict carries the served name, unless that is a path or poses as Jev."""
-    return asked if served.startswith("/") or "jev-" in served.lower() else served
+    """The served name, else the one asked for, but never a path or a name that poses as Jev."""
+    names = (name for name in (served, asked) if name and not _NO_LOCAL_NAME.search(name))
+    return next(names, "decision model")
 
 
 async def _ask(judge: Judge, case: Case, images: Sequence[Image]) -> tuple[Judgment, bool]:

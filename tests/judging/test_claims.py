@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from engine.judging.claims import check_claims
 from engine.observations import Observation
@@ -117,3 +119,13 @@ def test_only_what_the_run_added_to_a_report_is_checked():
     changes = [FileChange("r.md", "modified", diff), FileChange("a.py", "added", "+x = 44")]
     [claim] = check_claims("", changes, [], [])
     assert (claim.text, claim.file, diff[claim.start :]) == ("33", "r.md", "33")
+
+
+FRAGMENTS = [*'-−.,:/ \n"“”٣²İ', "0", "12", "2024", "May ", "pm", "a.txt", "https://", "9" * 5000]
+texts = st.lists(st.sampled_from(FRAGMENTS), max_size=12).map("".join)
+
+
+@given(texts, texts)
+def test_every_claim_in_any_text_stands_where_it_is_said_to(answer, output):
+    for claim in check_claims(answer, (), [], [seen(output), seen(answer)]):
+        assert answer[claim.start :].startswith(claim.text)

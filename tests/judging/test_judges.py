@@ -121,6 +121,16 @@ async def test_a_local_model_has_its_own_name_and_tolerance(judged, server):
     assert (run.status, run.verdict.judge) == ("delivered", "nimble")
     assert "Authorization" not in server.requests[0].headers
     assert "jev" not in (await judged(**local)).verdict.judge
+    server.systemone(jev(model="jev-latest"), Raw(500))
+    for _ in range(2):
+        assert "jev" not in (await judged(**local, jev_model="jev-latest")).verdict.judge
+
+
+async def test_a_reply_that_is_refused_unread_is_still_paid_for(judged, server):
+    server.systemone(Raw(body=json.dumps(jev()).replace("{", '{"answers": 1, ', 1)))
+    run = await judged("typesafe", judgment_engine="jev")
+    assert "one field twice" in run.cause
+    assert run.judge_usage.cost == pytest.approx(0.000042)
 
 
 @pytest.mark.parametrize(
