@@ -9,8 +9,8 @@ from pathlib import Path
 
 from engine.errors import Conflict, Refused
 from engine.home import sync
-from engine.workspace.draft import check_present, is_in_git, parents
 from engine.workspace.entries import Blobs, Change, Entry, inspect
+from engine.workspace.paths import check_present, is_in_git, parents
 
 
 class Folder:

@@ -63,7 +63,7 @@ class Command:
                         raise
 
     def _run_on(self, stage: Stage, lock: int) -> Completed:
-        variables = environment.inherited(self.draft, self.redact)
+        variables = environment.inherited(self.draft, self.redact, network=self.network)
         stage.prepare(self.stop, large=self.large_copy)
         if self.stop.is_set():
             return Completed("", None)
@@ -103,13 +103,14 @@ class Command:
         variables = {name: stage.inward(value) for name, value in variables.items()}
         variables |= environment.scratch(stage.tmp, stage.cache)
         variables["GIT_CEILING_DIRECTORIES"] = str(stage.folder)
-        sandbox = []
+        sandbox, text = [], stage.inward(self.text)
         if self.sandbox.available:
             stand_ins = stage.stand_ins()
             git_data = [repository.shared for repository in stand_ins.values()]
             layout = replace(self._layout(stage), repositories=[*stand_ins], git_data=git_data)
             sandbox = [self.sandbox.program, *seatbelt.arguments(layout)]
-        done = self._launch(stage, sandbox, stage.inward(self.text), variables, lock)
+            text = seatbelt.PRELUDE + text
+        done = self._launch(stage, sandbox, text, variables, lock)
         return replace(done, output=stage.outward(done.output))
 
     def _layout(self, stage: Stage) -> Layout:
@@ -128,13 +129,15 @@ class Command:
     def _launch(
         self, stage: Stage, sandbox: list[str], text: str, variables: dict[str, str], lock: int
     ) -> Completed:
+        # bubblewrap starts unconfined, and an empty entry in LD_LIBRARY_PATH means "here".
+        folder = stage.tree.root if isinstance(stage, RelocatedStage) else Path("/")
         with tempfile.TemporaryFile(dir=stage.folder) as stdin:
             stdin.write(self.stdin)
             stdin.seek(0)
             return process.run(
                 sandbox,
                 text,
-                folder=stage.tree.root,
+                folder=folder,
                 environment=variables,
                 stdin=stdin,
                 timeout=self.timeout,

@@ -8,8 +8,8 @@ from difflib import Match, SequenceMatcher
 from engine.judging.redaction import MARKER, Redactor
 from engine.runs import FileChange
 from engine.text import byte_size, decode, is_binary
-from engine.workspace.draft import parents
 from engine.workspace.entries import Blobs, Change, Entry
+from engine.workspace.paths import parents
 
 CONTEXT_LINES = 3
 LONGEST_DIFF = 400_000

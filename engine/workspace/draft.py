@@ -1,47 +1,33 @@
 """A workspace with one run's changes on top. Nothing here writes to the workspace."""
 
-import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from engine.errors import Refused, ToolError
-from engine.home import storing, sync, write_private
+from engine.errors import ToolError
+from engine.home import sync
 from engine.workspace.entries import Blobs, Change, Entry, Kind, inspect, kind_of
+from engine.workspace.paths import LONGEST_NAME, check_present, is_in_git, parents, resolve
+from engine.workspace.store import (
+    CHANGES,
+    RUNNING,
+    STAGE,
+    load_byproducts,
+    load_changes,
+    save_changes,
+)
 
 if TYPE_CHECKING:
     from engine.workspace.ignore import IgnoreRules
     from engine.workspace.stage.keeper import Keeper
 
-MOST_LINKS = 40
-LONGEST_NAME = 255
-
-# In the store. The draft reads these itself, so that a run without commands loads no stage code.
-CHANGES = "changes.json"
-STAGE = "stage"
-BYPRODUCTS = f"{STAGE}/byproducts.json"
-RUNNING = f"{STAGE}/running"
+__all__ = ["LONGEST_NAME", "Draft", "is_in_git", "parents"]
 
 _UMASK = os.umask(0o022)
 os.umask(_UMASK)
-
-
-def parents(path: str) -> list[str]:
-    """The folders above a relative path, outermost first."""
-    parts = path.split("/")
-    return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
-
-
-def check_present(workspace: Path) -> None:
-    if not workspace.is_dir():
-        raise Refused(f"The workspace {workspace} has moved or is gone. Put it back to go on.")
-
-
-def is_in_git(path: str) -> bool:
-    return ".git" in path.lower().split("/")
 
 
 class Draft:
@@ -62,7 +48,7 @@ class Draft:
     @cached_property
     def changes(self) -> dict[str, Change]:
         """Read on first use, so that a run with a damaged draft can still be closed."""
-        return self._load()
+        return load_changes(self.store)
 
     @cached_property
     def _changed_in(self) -> dict[str, list[str]]:
@@ -87,11 +73,11 @@ class Draft:
     @cached_property
     def left_on_stage(self) -> dict[str, int]:
         """Each byproduct, and when the first command that wrote to it began."""
-        return dict(self._read(BYPRODUCTS))
+        return load_byproducts(self.store)
 
     def byproducts(self) -> list[str]:
         """The ignored files, and topmost ignored folders as `name/`, that commands wrote to."""
-        return sorted(name for name, _ in self._read(BYPRODUCTS))
+        return sorted(load_byproducts(self.store))
 
     def byproduct_at(self, path: str) -> str | None:
         """The byproduct that a path is, or is in."""
@@ -124,33 +110,15 @@ class Draft:
 
     def reload(self) -> None:
         """Catch up with what another process did to this draft."""
-        self.left_on_stage = dict(self._read(BYPRODUCTS))
-        if (changes := self._load()) != self.changes:
+        self.left_on_stage = load_byproducts(self.store)
+        if (changes := load_changes(self.store)) != self.changes:
             self._adopt(changes)
 
     def resolve(self, path: str, *, follow: bool = True) -> str:
         """The path inside the workspace that a name leads to, through links."""
         check_present(self.root)  # or the agent would be told that its files do not exist
         self.settle()  # every file tool starts here
-        if "\0" in path:
-            raise ToolError("A path cannot contain a NUL character.")
-        pending = list(reversed(PurePosixPath(path).parts))
-        if pending[-1:] == ["~"]:
-            raise ToolError(f"{path} is outside the workspace. Give a path from the workspace.")
-        if any(len(os.fsencode(name)) > LONGEST_NAME for name in pending):
-            raise ToolError(f"A name can be {LONGEST_NAME} bytes long at most.")
-        here, links = PurePosixPath(self.root), 0
-        while pending:
-            name = pending.pop()
-            here = here.parent if name == ".." else here / name
-            if (pending or follow) and (target := self._link_target(here)) is not None:
-                if (links := links + 1) > MOST_LINKS:
-                    raise ToolError(f"{path} leads through a loop of links.")
-                here = here.parent
-                pending += reversed(PurePosixPath(target).parts)
-        if not here.is_relative_to(self.root):
-            raise ToolError(f"{path} is outside the workspace.")
-        relative = "/".join(here.relative_to(self.root).parts)
+        relative = resolve(self.root, path, self._link_target, self.kind, follow=follow)
         if self.is_protected(relative):
             raise ToolError(f"{path} holds credentials or geode-tui's state; tools cannot use it.")
         return relative
@@ -174,6 +142,12 @@ class Draft:
         if (change := self.changes.get(path)) and change.after:
             return self.blobs.path(change.after.content)
         return self._place(path) or self.root / path
+
+    def is_own(self, path: str) -> bool:
+        """Whether the run wrote what is at a path, as a change or as a byproduct."""
+        if path in self.changes:
+            return True
+        return bool(self.byproduct_at(path)) and self._place(path) != self.root / path
 
     def children(self, folder: str) -> dict[str, Kind]:
         """The paths directly in a folder, sorted, without protected ones."""
@@ -236,34 +210,13 @@ class Draft:
             if before != change.after:
                 updated[change.path] = Change(change.path, before, change.after)
         if updated != self.changes:
-            rows = [
-                [change.path, *(entry and vars(entry) for entry in (change.before, change.after))]
-                for change in updated.values()
-            ]
-            with storing(self.store):
-                write_private(self.store / CHANGES, json.dumps(rows).encode())
+            save_changes(self.store, updated.values())
             self._adopt(updated)
 
     def _adopt(self, changes: dict[str, Change]) -> None:
         self.changes = changes
         self.revision += 1
         vars(self).pop("_changed_in", None)
-
-    def _read(self, name: str) -> list[Any]:
-        try:
-            return list(json.loads((self.store / name).read_bytes()))
-        except FileNotFoundError:
-            return []
-        except ValueError:
-            raise Refused(
-                f"The draft in {self.store} is damaged. Redo or reject its run."
-            ) from None
-
-    def _load(self) -> dict[str, Change]:
-        return {
-            path: Change(path, before and Entry(**before), after and Entry(**after))
-            for path, before, after in self._read(CHANGES)
-        }
 
     def _put(self, entries: dict[str, Entry | None]) -> None:
         above = (folder for name in self.left_on_stage for folder in parents(name))
@@ -293,15 +246,9 @@ class Draft:
             if change
         )
 
-    def _link_target(self, absolute: PurePosixPath) -> str | None:
-        if absolute.is_relative_to(self.root):
-            path = "/".join(absolute.relative_to(self.root).parts)
-            if self.kind(path) != "link":
-                return None
-            if (change := self.changes.get(path)) and change.after:
-                return change.after.content
-            return os.readlink(self._place(path) or absolute)
-        return os.readlink(absolute) if os.path.islink(absolute) else None
+    def _link_target(self, path: str) -> str | None:
+        entry = self._entry(path) if self.kind(path) == "link" else None
+        return entry.content if entry else None
 
     def _missing_folders(self, path: str) -> dict[str, Entry]:
         kinds = {folder: self.kind(folder) for folder in parents(path)}

@@ -1,5 +1,6 @@
 """Which paths a workspace's ignore files leave out."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -64,8 +65,10 @@ def _folder_of(path: str) -> str:
 
 def _is_valid(line: str) -> bool:
     """Git passes over a pattern that it cannot read."""
+    if "[[:" in line:  # pathspec misreads a POSIX class, with a warning printed over the screen
+        return False
     try:
         GitIgnoreSpec.from_lines([line])
-    except ValueError:
+    except (ValueError, re.error):
         return False
     return True

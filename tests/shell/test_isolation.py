@@ -133,3 +133,19 @@ async def test_a_socket_in_another_user_s_folder_does_not_stop_commands(shell, m
         os.chown(private, 1, 1)
         result = await shell.run(connect("AF_UNIX", f"{private}/agent.sock"))
     assert "PermissionError" in result.text
+
+
+async def test_a_password_in_a_url_is_withheld_unless_an_install_needs_it(shell, monkeypatch):
+    for name in ("DATABASE_URL", "PIP_INDEX_URL"):
+        monkeypatch.setenv(name, "https://ada:dummy2024@a.test/")
+    command = "echo ${DATABASE_URL+database} ${PIP_INDEX_URL+index}"
+    assert await shell.output(command) == ""
+    assert await shell.output(command, network=True) == "index"
+
+
+@linux
+@sandboxed
+async def test_the_sandbox_s_own_program_loads_no_library_from_the_draft(shell, monkeypatch):
+    await shell.output("echo not a library > libcap.so.2")
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/nowhere:")
+    assert await shell.output("echo started") == "started"

@@ -1,5 +1,6 @@
 """Finding a sandbox, against scripts that stand in for bubblewrap, and the Seatbelt profile."""
 
+import os
 import re
 import sys
 from dataclasses import replace
@@ -68,6 +69,17 @@ async def test_on_macos_a_command_goes_through_sandbox_exec(install, context, mo
     assert (await probe("auto")).summary == "Seatbelt, on a private copy"
 
 
+async def test_on_macos_mktemp_is_given_the_private_folder(install, context, monkeypatch):
+    program = install('until [ "$1" = -p ]; do shift; done; shift 2; exec "$@"', "sb")
+    install('echo "$*"', "mktemp")
+    monkeypatch.setenv("PATH", f"{program.parent}:{os.defpath}")
+    monkeypatch.setattr(seatbelt, "PROGRAM", str(program))
+    monkeypatch.setattr(sys, "platform", "darwin")
+    done = await run_command(context, "mktemp; bash -c 'mktemp -d'; mktemp mine.XXX")
+    template = context.draft.store / "stage/tmp/tmp.XXXXXXXXXX"
+    assert done.output == f"{template}\n-d {template}\nmine.XXX\n"
+
+
 LAYOUT = Layout(
     workspace=Path('/Users/a/odd ") (allow default)'),
     tree=Path("/state/tree"),
@@ -85,8 +97,9 @@ def verdict(layout, operation, path):
     folders = dict(word[2:].split("=", 1) for word in definitions)
     said = "allow" if operation == "file-read-data" else "deny"
     for rule in profile.splitlines():
-        places = [folders[name] for name in re.findall(r'param "(\w+)"', rule)]
-        if operation in rule.split() and any(map(Path(path).is_relative_to, places)):
+        places = [Path(folders[name]) for name in re.findall(r'param "(\w+)"', rule)]
+        covers = Path(path).__eq__ if "(literal" in rule else Path(path).is_relative_to
+        if operation in rule.split() and any(map(covers, places)):
             said = rule.split()[0].lstrip("(")
     return said
 
@@ -96,6 +109,7 @@ def verdict(layout, operation, path):
     [
         ("/usr/bin/git", "allow", "deny"),
         ("/Users/a/.ssh/id", "deny", "deny"),
+        ("/state", "allow", "deny"),
         ("/state/ledger.db", "deny", "deny"),
         (LAYOUT.workspace / "a", "deny", "deny"),
         ("/state/tree/a", "allow", "allow"),
@@ -113,3 +127,11 @@ def test_the_seatbelt_profile_holds_no_path_and_no_network_unless_asked():
     assert "(deny default)" in profile and profile.count("(") == profile.count(")")
     assert "odd" not in profile and "remote ip" not in profile
     assert "remote ip" in seatbelt.arguments(replace(LAYOUT, network=True))[-1]
+
+
+def test_the_seatbelt_profile_closes_both_ways_to_another_process_s_variables():
+    profile = seatbelt.arguments(LAYOUT)[-1]
+    assert re.findall(r"sysctl-read\s*(\S+)", profile) == ["(sysctl-name-prefix"]
+    allowed = tuple(re.findall(r'sysctl-name(?:-prefix)? "(.*?)"', profile))
+    assert not "kern.procargs2".startswith(allowed)
+    assert profile.index("(deny process-info*)") < profile.index("(allow process-info* (target")

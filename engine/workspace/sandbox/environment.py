@@ -1,13 +1,15 @@
 """The variables that a command gets, and the folders that they lead to."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from engine.judging.redaction import MARKER, is_secret_variable
 from engine.settings import VARIABLE_PREFIX
-from engine.workspace.draft import MOST_LINKS, Draft
+from engine.workspace.draft import Draft
+from engine.workspace.paths import MOST_LINKS
 
 VIRTUAL_ENVIRONMENTS = (".venv", "venv")
 
@@ -17,6 +19,10 @@ WITHHELD = {
     *("SSH_AGENT_PID", "SSH_AUTH_SOCK", "TMUX", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"),
     *("GIT_COMMON_DIR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_WORK_TREE"),
 }
+# On macOS these could load a library from the stage into the supervisor, which is unconfined.
+WITHHELD_PREFIXES = (VARIABLE_PREFIX, "DYLD_")
+# Their URLs may hold a password, without which nothing could be installed.
+_WAY_TO_PACKAGES = re.compile("(proxy|index|index_url|registry)$", re.IGNORECASE)
 UNATTENDED = {
     "GIT_PAGER": "cat",
     "GIT_TERMINAL_PROMPT": "0",
@@ -41,16 +47,16 @@ INSTALLED_IN_CACHE = {
 }
 
 
-def inherited(draft: Draft, redact: Callable[[str], str]) -> dict[str, str]:
+def inherited(draft: Draft, redact: Callable[[str], str], *, network: bool) -> dict[str, str]:
     """Our own variables without the secrets, and with the workspace's tools first."""
     variables = {
         name: value
         for name, value in os.environ.items()
-        if not (name in WITHHELD or name.startswith(VARIABLE_PREFIX) or is_secret_variable(name))
-        and redact(value) != MARKER
+        if not (name in WITHHELD or name.startswith(WITHHELD_PREFIXES) or is_secret_variable(name))
+        and (MARKER not in redact(value) or (network and _WAY_TO_PACKAGES.search(name)))
     }
     root = draft.root
-    path = os.get_exec_path(variables)
+    path = os.get_exec_path()
     ours = os.path.realpath(sys.prefix)
     if sys.prefix != sys.base_prefix and not Path(ours).is_relative_to(root):
         path = [entry for entry in path if os.path.realpath(os.path.dirname(entry)) != ours]

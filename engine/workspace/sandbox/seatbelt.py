@@ -7,12 +7,25 @@ from engine.workspace.sandbox.layout import Layout
 
 PROGRAM = "/usr/bin/sandbox-exec"
 
+# Another process's variables, our keys among them, can be read through either `sysctl-read` or
+# `process-info*`. So the first is allowed by name only, and the second, which `deny default`
+# does not cover, is denied outright.
 BASE = """\
 (version 1)
 (deny default)
-(allow process-exec process-fork file-read* sysctl-read ipc-posix-sem ipc-posix-shm)
+(allow process-exec process-fork file-read* ipc-posix-sem ipc-posix-shm)
+(deny file-read-data (regex #"^/dev/tty"))
+(allow sysctl-read
+  (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.") (sysctl-name-prefix "vm.")
+  (sysctl-name-prefix "sysctl.") (sysctl-name-prefix "net.routetable.")
+  (sysctl-name-prefix "kern.os") (sysctl-name-prefix "kern.max") (sysctl-name-prefix "kern.ipc.")
+  (sysctl-name-prefix "kern.sysv.") (sysctl-name-prefix "kern.usrstack")
+  (sysctl-name-prefix "kern.proc.pid.") (sysctl-name-prefix "kern.proc.pgrp.")
+  (sysctl-name "kern.argmax") (sysctl-name "kern.boottime") (sysctl-name "kern.hostname")
+  (sysctl-name "kern.ngroups") (sysctl-name "kern.secure_kernel") (sysctl-name "kern.version"))
 (allow signal (target same-sandbox))
-(allow process-info* (target same-sandbox))
+(deny process-info*)
+(allow process-info* (target self) (target same-sandbox))
 (allow file-write-data file-ioctl
   (literal "/dev/null") (literal "/dev/zero") (literal "/dev/dtracehelper") (subpath "/dev/fd"))
 (allow mach-lookup
@@ -35,13 +48,19 @@ NETWORK = """\
   (global-name "com.apple.trustd.agent"))
 """
 
+# Without a template, macOS's mktemp ignores TMPDIR and picks a folder that takes no writes here.
+PRELUDE = (
+    'mktemp() { case "$*" in "" | -d) set -- "$@" "$TMPDIR/tmp.XXXXXXXXXX";; esac; '
+    'command mktemp "$@"; }; [ -z "$BASH" ] || export -f mktemp; '
+)
+
 
 def arguments(layout: Layout) -> list[str]:
     """Paths go in as parameters, so that no character in one can be read as a rule."""
     names: dict[Path, str] = {}
 
-    def rule(action: str, paths: Iterable[Path]) -> str:
-        filters = [f'(subpath (param "{names.setdefault(p, f"P{len(names)}")}"))' for p in paths]
+    def rule(action: str, paths: Iterable[Path], extent: str = "subpath") -> str:
+        filters = [f'({extent} (param "{names.setdefault(p, f"P{len(names)}")}"))' for p in paths]
         return f"({action} {' '.join(filters)})\n" if filters else ""  # no filter means everywhere
 
     own = (layout.tree, layout.tmp, layout.cache)
@@ -54,6 +73,8 @@ def arguments(layout: Layout) -> list[str]:
             rule("allow file-read-data", layout.git_data),
             # Metadata stays readable, because the way to the stage leads through our own state.
             rule("deny file-read-data file-read-xattr", layout.hidden),
+            # Bundlers and some runtimes open every folder above the one that they run in.
+            rule("allow file-read-data", layout.tree.parents, "literal"),
             rule("allow file-read-data file-read-xattr file-write*", own),
             rule("allow network-bind network-inbound network-outbound", own),
             rule("allow file-read-data", layout.repositories),

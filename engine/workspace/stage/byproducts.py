@@ -1,13 +1,13 @@
 """Telling a command's byproducts from its changes."""
 
-import json
 from bisect import bisect_left
 from functools import cached_property
 
-from engine.home import write_private
-from engine.workspace.draft import BYPRODUCTS, Draft, parents
+from engine.workspace.draft import Draft
+from engine.workspace.paths import parents
 from engine.workspace.stage.git import tracked_files
 from engine.workspace.stage.snapshot import Snapshot
+from engine.workspace.store import save_byproducts
 
 VIRTUAL_ENVIRONMENT = "pyvenv.cfg"
 
@@ -47,7 +47,7 @@ class Byproducts:
             if path != taken.rstrip("/") and (name := self._label(path)):
                 listed[name] = started
         if listed != self._draft.left_on_stage:
-            write_private(self._draft.store / BYPRODUCTS, json.dumps([*listed.items()]).encode())
+            save_byproducts(self._draft.store, listed)
             self._draft.left_on_stage = listed
 
     @cached_property

@@ -8,7 +8,7 @@ from threading import Event
 
 from engine.errors import Refused, ToolError
 from engine.locks import Lock
-from engine.workspace.draft import BYPRODUCTS, RUNNING, STAGE, Draft
+from engine.workspace.draft import Draft
 from engine.workspace.entries import Entry
 from engine.workspace.stage.copy import CopyStage
 from engine.workspace.stage.git import top_of
@@ -17,6 +17,7 @@ from engine.workspace.stage.relocated import RelocatedStage, remove_alias
 from engine.workspace.stage.stage import STATE, Stage
 from engine.workspace.stage.state import Form, State
 from engine.workspace.stage.tree import delete
+from engine.workspace.store import BYPRODUCTS, RUNNING, STAGE
 
 FORMS: dict[Form, type[Stage]] = {
     "overlay": OverlayStage,

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from threading import Event
 
-from engine.workspace.draft import is_in_git, parents
-from engine.workspace.stage.snapshot import Sighting, join, stamp_of
+from engine.workspace.paths import is_in_git, join, parents
+from engine.workspace.stage.snapshot import Sighting, stamp_of
 from engine.workspace.stage.stage import Skip, Stage
 
 OPAQUE = "user.overlay.opaque"

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Iterator
 
-from engine.workspace.draft import Draft, is_in_git, parents
+from engine.workspace.draft import Draft
 from engine.workspace.entries import Change, Entry, Kind
-from engine.workspace.stage.snapshot import Snapshot, join
+from engine.workspace.paths import is_in_git, join, parents
+from engine.workspace.stage.snapshot import Snapshot
 
 LOST = b"[This changed in the workspace after the command began, so applying is a conflict.]\n"
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from engine.workspace.draft import parents
 from engine.workspace.entries import Kind, kind_of
+from engine.workspace.paths import join, parents
 
 # A listing made just after a folder changed is not reused: a second change in the same tick of
 # the file clock would leave the folder's time as it is.
@@ -193,7 +193,3 @@ class Snapshot:
                 else:
                     listing.files.append(os.fsencode(entry.name))
         return listing
-
-
-def join(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder else name

@@ -11,13 +11,15 @@ from threading import Event
 
 from engine.errors import Conflict
 from engine.home import make_private_folder, write_private
-from engine.workspace.draft import RUNNING, STAGE, Draft, parents
+from engine.workspace.draft import Draft
 from engine.workspace.entries import Entry, inspect
+from engine.workspace.paths import parents
 from engine.workspace.stage.byproducts import Byproducts
 from engine.workspace.stage.recording import Recorder
 from engine.workspace.stage.snapshot import Sighting, Snapshot, next_tick
 from engine.workspace.stage.state import STALE, State
 from engine.workspace.stage.tree import Tree
+from engine.workspace.store import RUNNING, STAGE
 
 STATE = "state.json"
 KEEP, DISCARD = b"keep", b"discard"

@@ -10,7 +10,8 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from engine.workspace.stage.snapshot import Snapshot, join
+from engine.workspace.paths import join
+from engine.workspace.stage.snapshot import Snapshot
 
 FICLONE = 0x40049409
 SECOND = 1_000_000_000
