@@ -15,6 +15,7 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from engine.adapters.clients import is_this_machine
 from engine.errors import ToolError
 from engine.settings import McpServer
 from engine.text import decode
@@ -110,7 +111,10 @@ class Connection:
         server = self._server
         async with AsyncExitStack() as stack:
             if server.url:
-                http = httpx2.AsyncClient(headers=server.headers, timeout=None)
+                # A proxy cannot reach this machine, and reads all of a plain request.
+                url = httpx2.URL(server.url)
+                proxied = url.scheme == "https" and not is_this_machine(url.host)
+                http = httpx2.AsyncClient(headers=server.headers, timeout=None, trust_env=proxied)
                 await stack.enter_async_context(http)
                 transport = streamable_http_client(server.url, http_client=http)
             else:

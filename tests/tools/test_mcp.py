@@ -181,3 +181,13 @@ def test_names_are_valid_for_providers_and_never_shared(pairs):
         name = _provider_name(server, tool, taken)
         assert re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) and name not in taken
         taken.add(name)
+
+
+async def test_a_plain_http_server_s_headers_never_go_to_a_proxy(server, monkeypatch):
+    monkeypatch.setenv("http_proxy", server.url)
+    monkeypatch.setenv("no_proxy", "")
+    with http_server() as port:
+        desk = McpServer(url=f"http://127.0.0.1:{port}/mcp", headers={"X-Token": "a-dummy"})
+        async with aclosing(McpServers({"desk": desk})) as servers:
+            assert "add" in await by_name(servers)
+    assert not server.requests
