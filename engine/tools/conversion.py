@@ -5,7 +5,7 @@ be limited and stopped, and what its libraries log stays off the screen.
 """
 
 import asyncio
-import hashlib
+import os
 import resource
 import sys
 from contextlib import suppress
@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Literal
 
 from engine.errors import ToolError
+from engine.judging.redaction import is_secret_variable
 from engine.text import byte_size, shorten, well_formed
-from engine.tools.paging import RecentTexts
 
 Format = Literal["pdf", "xlsx", "html"]
 
@@ -22,21 +22,12 @@ SECONDS = 60
 MOST_MEMORY = 2_000_000_000
 LONGEST_TEXT = 50_000_000
 
-_recent = RecentTexts()
-
 
 async def to_text(data: bytes, kind: Format, *options: str) -> str:
-    key = (hashlib.sha256(data).digest(), kind, options)
-    if (text := _recent.get(key)) is None:
-        text = await _run_child(data, kind, *options)
-        _recent.keep(key, text)
-    return text
-
-
-async def _run_child(data: bytes, *arguments: str) -> str:
     child = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", __name__, *arguments),
+        *(sys.executable, "-m", __name__, kind, *options),
         cwd=Path(__file__).parents[2],  # so that no other `engine` is found first
+        env={name: value for name, value in os.environ.items() if not is_secret_variable(name)},
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.DEVNULL,

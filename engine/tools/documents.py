@@ -17,7 +17,7 @@ def is_pdf(data: bytes, *, claimed: bool = False) -> bool:
 def document_format(path: str, data: bytes) -> Format | None:
     if is_pdf(data, claimed=path.lower().endswith(".pdf")):
         return "pdf"
-    if data.startswith(_ZIP) and b"xl/workbook." in data:
+    if data.startswith(_ZIP) and (b"xl/workbook.xml" in data or path.lower().endswith(".xlsx")):
         return "xlsx"
     return None
 
@@ -35,6 +35,11 @@ def why_unreadable(data: bytes) -> str | None:
         return "It is UTF-16 text. Convert a copy with run_shell: iconv -f UTF-16 -t UTF-8."
     if data.startswith(_OLD_OFFICE):
         return "It is an old or encrypted Office file. Ask for it as plain .xlsx, CSV or PDF."
+    if data.startswith(_ZIP):
+        return (
+            "It is a zip archive, as .docx, .pptx and OpenDocument files are. "
+            "Unpack or convert it with run_shell, or ask for it as PDF or .xlsx."
+        )
     if is_binary(data):
         return "It is binary (it has NUL bytes), and not a PDF, xlsx or image. Try run_shell."
     return None

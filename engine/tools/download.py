@@ -35,6 +35,7 @@ class Download:
     url: str
     """Where the redirects ended."""
     response: httpx.Response
+    is_private: bool
 
 
 async def download(context: ToolContext, address: str) -> Download:
@@ -44,9 +45,10 @@ async def download(context: ToolContext, address: str) -> Download:
         gate.ask_if_invented(url)
         async with asyncio.timeout(SECONDS):
             for _ in range(MOST_REDIRECTS + 1):
-                response = await _get(url, await gate.addresses(url))
+                addresses = await gate.addresses(url)
+                response = await _get(url, addresses)
                 if not response.has_redirect_location:
-                    return Download(str(url), response)
+                    return Download(str(url), response, not all(map(is_public, addresses)))
                 url = _checked(url.join(response.headers["location"]))
     except (TimeoutError, httpx.TimeoutException):
         raise DownloadFailed("The server took too long.") from None

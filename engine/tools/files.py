@@ -10,12 +10,14 @@ from engine.tools.conversion import to_text
 from engine.tools.documents import document_format, is_table, is_wide_text, why_unreadable
 from engine.tools.editing import edited, rewritten
 from engine.tools.images import as_image, checked_size
-from engine.tools.paging import page
+from engine.tools.paging import RecentTexts, page
 from engine.tools.spreadsheets import row_count_note
 from engine.tools.tool import ToolContext, ToolResult, tool
 from engine.workspace.draft import Draft
 
 LARGEST_FILE = 50_000_000
+
+_recent = RecentTexts()
 
 
 def read_bytes(draft: Draft, path: str) -> bytes:
@@ -48,10 +50,10 @@ async def read_file(
         result = await _shown(context, path, data, line, column, lines)
     except ToolError as error:
         raise ToolError(f"Cannot read {path}. {error}") from None
-    return replace(result, source="draft") if path in draft.changes else result
+    return replace(result, source="draft") if draft.is_own(path) else result
 
 
-# The tools that change the draft never wait, so that none outlives a cancelled run.
+# The draft is never changed in a thread, which could outlive a cancelled run.
 @tool
 async def write_file(context: ToolContext, path: str, content: str) -> ToolResult:
     """Create a file, or replace all of one. Missing folders are made."""
@@ -80,7 +82,9 @@ async def edit_file(
         raise ToolError("`old` is empty. Give the text to replace, or use write_file.")
     if document_format(path, data) or as_image(data) or is_wide_text(data):
         raise ToolError(f"{path} is a document, an image or UTF-16. Change it with run_shell.")
-    result, found = edited(data, old, new, replace_all, context.redact)
+    result, found = await asyncio.to_thread(edited, data, old, new, replace_all, context.redact)
+    if read_bytes(draft, path) != data:
+        raise ToolError(f"Conflict: {path} changed during the edit. Read it again first.")
     if result == data:
         raise ToolError(f"That edit leaves {path} as it is. Line endings follow the file's.")
     draft.write(path, result)
@@ -122,6 +126,18 @@ async def _shown(
             raise ToolError("It is an image, and this model is not set to take images (`vision`).")
         width, height = checked_size(image)
         return ToolResult(f"[Image {path}, {width}×{height} pixels.]", images=(image,))
+    key = (context.draft.store, path, hashlib.sha256(data).digest())
+    text, note = _recent.get(key) or await _text_and_note(context, path, data)
+    if len(text) > context.page_characters or document_format(path, data):
+        _recent.keep(key, text, note)
+    shown = page(text, context.page_characters - len(note), line, column, lines)
+    if note and not shown.endswith("\n"):
+        shown += "\n"
+    return ToolResult(shown + note or "[The file is empty.]")
+
+
+async def _text_and_note(context: ToolContext, path: str, data: bytes) -> tuple[str, str]:
+    """The whole text, redacted, and what goes below each page of it."""
     note = ""
     if kind := document_format(path, data):
         text = await to_text(data, kind)
@@ -129,11 +145,7 @@ async def _shown(
         raise ToolError(cause)
     elif (text := decode(data)) and is_table(path):
         note = await asyncio.to_thread(row_count_note, text)
-    text = await asyncio.to_thread(context.redact, text)
-    shown = page(text, context.page_characters - len(note), line, column, lines)
-    if note and not shown.endswith("\n"):
-        shown += "\n"
-    return ToolResult(shown + note or "[The file is empty.]")
+    return await asyncio.to_thread(context.redact, text), note
 
 
 def _base_version(draft: Draft, path: str, data: bytes) -> str:

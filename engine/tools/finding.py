@@ -16,6 +16,7 @@ from engine.tools.survey import Survey
 from engine.tools.tool import ToolContext, tool
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Kind
+from engine.workspace.paths import spellings
 
 if TYPE_CHECKING:
     from regex import Pattern
@@ -27,7 +28,7 @@ MOST_COUNTED = 5_000
 LONGEST_LINE = 240
 LONGEST_QUERY = 1_000
 MOST_REPEATS = 100_000
-NOTES_ROOM = 320
+NOTES_ROOM = 380
 
 
 @tool
@@ -79,6 +80,8 @@ def search_files(
     total = f"{count(len(lines), 'matching line')} in {count(search.files, 'file')} searched."
     if len(lines) < len(found):
         total = f"CUT: only the first {len(lines)} matching lines. Narrow the query or the path."
+    if search.in_other_encodings:
+        total += f" Only ASCII can match in {count(search.in_other_encodings, 'non-UTF-8 file')}."
     return "\n".join([*lines, f"[{' '.join([total, *survey.notes()])}]"])
 
 
@@ -108,7 +111,7 @@ def _modified(draft: Draft, path: str) -> float:
 
 
 def _describe(draft: Draft, path: str, kind: Kind) -> str:
-    name, mark = _one_line(path), DRAFT_MARK if path in draft.changes else ""
+    name, mark = _one_line(path), DRAFT_MARK if draft.is_own(path) else ""
     if kind == "folder":
         return f"{name}/{mark}"
     if kind != "file":
@@ -126,12 +129,12 @@ class _Search:
 
     def __init__(self, context: ToolContext, query: str, is_regex: bool, match_case: bool) -> None:
         self.files = 0
+        self.in_other_encodings = 0
         self._context = context
         self._pattern = _compile(query, is_regex, match_case)
         # Redacting is the slow part. It can wait for a raw match, unless it could make a match.
-        self._needs_raw_match = not (
-            is_regex or set(query) & set("[]") or self._pattern.search(MARKER)
-        )
+        self._needs_raw_match = not (is_regex or _could_overlap_marker(query))
+        self._is_ascii = query.isascii()
 
     def lines(self, survey: Survey) -> Iterator[str]:
         try:
@@ -147,7 +150,7 @@ class _Search:
 
     def _read(self, path: str, survey: Survey) -> str | None:
         draft = survey.draft
-        source = draft.source(path) if path in draft.changes else f"{draft.root}/{path}"
+        source = draft.source(path) if draft.is_own(path) else f"{draft.root}/{path}"
         try:
             with open(source, "rb", buffering=0) as file:
                 if is_binary(start := file.read(8192)) or is_pdf(start):
@@ -155,7 +158,10 @@ class _Search:
                 elif os.fstat(file.fileno()).st_size > LARGEST_FILE:
                     reason = "oversized file"
                 else:
-                    return decode(start + file.read())
+                    text = decode(data := start + file.read())
+                    if not self._is_ascii and len(text.encode()) > len(data):  # it has escapes
+                        self.in_other_encodings += 1
+                    return text
         except OSError:
             reason = "unreadable file"
         survey.skipped[reason] += 1
@@ -163,7 +169,7 @@ class _Search:
 
     def _lines_in(self, path: str, text: str, survey: Survey) -> Iterator[str]:
         text = text.replace("\r\n", "\n")
-        mark = DRAFT_MARK if path in survey.draft.changes else ""
+        mark = DRAFT_MARK if survey.draft.is_own(path) else ""
         last = len(text) - text.endswith("\n")
         position, number = 0, 1
         while text and position <= last:
@@ -178,6 +184,16 @@ class _Search:
             position, number = end + 1, number + 1
 
 
+def _could_overlap_marker(query: str) -> bool:
+    query, marker = query.casefold(), MARKER.casefold()
+    return (
+        query in marker
+        or marker in query
+        or query.endswith(tuple(marker[:end] for end in range(1, len(marker))))
+        or query.startswith(tuple(marker[start:] for start in range(1, len(marker))))
+    )
+
+
 def _compile(query: str, is_regex: bool, match_case: bool) -> "Pattern[str]":
     import regex
 
@@ -189,8 +205,9 @@ def _compile(query: str, is_regex: bool, match_case: bool) -> "Pattern[str]":
             if (repeats := repeats * max(int(least), 1)) > MOST_REPEATS:
                 raise ToolError("The regex has too many counted repeats. Use + or * for some.")
     flags = regex.MULTILINE | (0 if match_case else regex.IGNORECASE)
+    source = query if is_regex else "|".join(map(regex.escape, spellings(query)))
     try:
-        return regex.compile(query if is_regex else regex.escape(query), flags)
+        return regex.compile(source, flags)
     except regex.error as error:
         raise ToolError(f"The query is not a valid regex: {error}.") from None
 

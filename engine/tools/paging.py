@@ -9,12 +9,12 @@ FOOTER_ROOM = 200
 TEXTS_KEPT = 4
 
 
-class RecentTexts(dict[Hashable, str]):
-    """The last few texts that were slow to get, kept for their later pages."""
+class RecentTexts(dict[Hashable, tuple[str, str]]):
+    """The last few texts that were slow to get, each with the line that all its pages show."""
 
-    def keep(self, key: Hashable, text: str) -> None:
+    def keep(self, key: Hashable, text: str, label: str) -> None:
         self.pop(key, None)
-        self[key] = text
+        self[key] = text, label
         if len(self) > TEXTS_KEPT:
             del self[next(iter(self))]
 

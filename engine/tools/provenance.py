@@ -34,8 +34,11 @@ def is_supplied(
         invented |= _urls(written, url) - supplied
         if wanted in invented:
             return False
-        # Once the agent has made up a URL at this host, a command could have added data to it.
-        if seen.source == "draft" or (invented and seen.source not in ("page", "listing", "input")):
+        # A command can print any URL that the agent likes, put together from pieces.
+        if seen.source in ("draft", "hook", "recall") or seen.tool == "run_shell":
+            continue
+        # Once the agent has made up a URL at this host, a tool could have added data to it.
+        if invented and seen.source not in ("page", "listing", "input"):
             continue
         lines = (line for line in seen.output.split("\n") if not line.endswith(DRAFT_MARK))
         supplied |= _urls("\n".join(lines), url) - invented

@@ -6,6 +6,8 @@ import re
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime, time
+from functools import partial
+from itertools import tee
 from typing import Any
 
 from engine.errors import ToolError
@@ -13,13 +15,15 @@ from engine.text import byte_size, count
 
 LARGEST_UNPACKED = 200_000_000
 
-_TO_COMMAS = str.maketrans(";\t|", ",,,")
+_FORMULA = re.compile(rb"f(?<=[<:]f)[\s>/]")
+_PERCENTAGE = re.compile("[0#]%")
 
 
 def row_count_note(table: str) -> str:
     """For CSV with any usual separator, where a quoted value may span lines."""
-    lines = io.StringIO(table.translate(_TO_COMMAS), newline="")
-    rows = csv.reader(lines, skipinitialspace=True, strict=True)
+    for separator in ";\t|":
+        table = table.replace(separator, ",")
+    rows = csv.reader(io.StringIO(table, newline=""), skipinitialspace=True, strict=True)
     try:
         return f"[{_rows(sum(any(map(str.strip, row)) for row in rows))}.]"
     except csv.Error as error:
@@ -38,10 +42,11 @@ def workbook_text(data: bytes) -> str:
             for name in archive.namelist()
             if name.endswith("workbook.xml")
         )
-    values, formulas = (
-        load_workbook(io.BytesIO(data), read_only=True, data_only=stored, keep_links=False)
-        for stored in (True, False)
-    )
+        has_formulas = any(_FORMULA.search(archive.read(name)) for name in archive.namelist())
+    # The library gives either a cell's value or its formula, and each reading is slow.
+    load = partial(load_workbook, read_only=True, keep_links=False)
+    values = load(io.BytesIO(data), data_only=True)
+    formulas = load(io.BytesIO(data)) if has_formulas else values
     titles, parts = [], []
     for sheet, formula_sheet in zip(values.worksheets, formulas.worksheets, strict=True):
         lines = list(_lines(sheet, formula_sheet, calculated))
@@ -60,7 +65,8 @@ def _rows(number: int) -> str:
 def _lines(values: Any, formulas: Any, calculated: bool) -> Iterator[str]:
     for sheet in (values, formulas):
         sheet.reset_dimensions()  # some programs state a size that leaves rows out
-    for number, rows in enumerate(zip(values.rows, formulas.rows, strict=True), 1):
+    readings = tee(values.rows) if formulas is values else (values.rows, formulas.rows)
+    for number, rows in enumerate(zip(*readings, strict=True), 1):
         cells = [_cell(value, formula, calculated) for value, formula in zip(*rows, strict=True)]
         while cells and not cells[-1].strip():
             cells.pop()
@@ -81,7 +87,7 @@ def _cell(cell: Any, formula: Any, calculated: bool) -> str:
             return ""
         case bool(truth):
             return str(truth).upper()
-        case int(number) | float(number) if re.search(r"[0#]%", cell.number_format or ""):
+        case int(number) | float(number) if _PERCENTAGE.search(cell.number_format or ""):
             return f"{number * 100:.15g}%"
         case int(number) if re.fullmatch("0+", cell.number_format or ""):
             return str(number).zfill(len(cell.number_format))  # a postcode or an account number

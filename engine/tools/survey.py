@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 
 from engine.errors import ToolError
 from engine.text import count
-from engine.workspace.draft import Draft, is_in_git, parents
+from engine.workspace.draft import Draft
 from engine.workspace.entries import Kind
+from engine.workspace.paths import is_in_git, parents
 
 SECONDS = 20
 LONGEST_GLOB = 500

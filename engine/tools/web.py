@@ -1,11 +1,14 @@
 """Research. Pages read, pages only listed and failures stay distinct in the evidence."""
 
 import asyncio
+import codecs
 from typing import TYPE_CHECKING
 
 from engine.errors import ToolError
+from engine.permissions import Permission
 from engine.text import decode, is_binary, shorten
 from engine.tools.conversion import to_text
+from engine.tools.disclosure import PRIVATE_MARK, private_words
 from engine.tools.documents import is_pdf
 from engine.tools.paging import RecentTexts, page
 from engine.tools.tool import ToolContext, ToolResult, tool
@@ -13,6 +16,7 @@ from engine.tools.tool import ToolContext, ToolResult, tool
 if TYPE_CHECKING:
     from engine.tools.download import Download
 
+LONGEST_QUERY = 400
 LONGEST_SNIPPET = 300
 
 _recent = RecentTexts()
@@ -37,9 +41,10 @@ async def fetch_url(
             text = await _text_of(fetched, whole)
         except ToolError as error:
             return _not_read(url, error)
-        kept = await asyncio.to_thread(context.redact, f"Read {fetched.url}\n{text}")
-        _recent.keep(key, kept)
-    heading, _, text = kept.partition("\n")
+        heading = f"Read {fetched.url}{PRIVATE_MARK if fetched.is_private else ''}"
+        kept = await asyncio.to_thread(context.redact, text), context.redact(heading)
+        _recent.keep(key, *kept)
+    text, heading = kept
     shown = page(text, context.page_characters - len(heading) - 1, line, column)
     return ToolResult(f"{heading}\n{shown}", source="page")
 
@@ -49,10 +54,19 @@ async def web_search(context: ToolContext, query: str) -> ToolResult:
     """List web pages for a query. To read one, use fetch_url."""
     from engine.tools.search_services import search
 
-    if not query.strip():
-        raise ToolError("The query is empty.")
+    if not 0 < len(query.strip()) <= LONGEST_QUERY:
+        raise ToolError(f"The query needs 1 to {LONGEST_QUERY} characters.")
+    query = context.redact(query.strip())
+    if words := await asyncio.to_thread(
+        private_words, query, context.user_texts, context.observations
+    ):
+        question = (
+            f"Send this to a search service?\n{query}\n"
+            f"This may come from your files or a tool's output: {', '.join(words)}."
+        )
+        context.require(Permission("search", "web_search", question))
     try:
-        hits = await search(context.redact(query))
+        hits = await search(query)
     except ToolError as error:
         return ToolResult(
             f"The search FAILED, which does not show that there are no results. {error}",
@@ -79,7 +93,10 @@ async def _text_of(fetched: "Download", whole: bool) -> str:
     if is_pdf(data, claimed=media_type == "application/pdf"):
         return await to_text(data, "pdf")
     if response.charset_encoding:
-        data = response.text.encode(errors="replace")
+        if codecs.lookup(response.encoding or "").name == "iso8859-1":
+            data = data.decode("cp1252", "replace").encode()  # as browsers read that label
+        else:
+            data = response.text.encode(errors="replace")
     if is_binary(data) or (
         media_type.startswith(("image/", "audio/", "video/")) and "xml" not in media_type
     ):

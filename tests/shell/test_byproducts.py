@@ -4,6 +4,7 @@ import pytest
 
 from engine.errors import Conflict, Refused, ToolError
 from engine.tools.files import delete_file, edit_file, move_file, read_file
+from engine.tools.finding import search_files
 from tests.shell.support import commit_all, write
 
 
@@ -62,6 +63,19 @@ async def test_file_tools_work_on_them(shell):
     assert sorted(shell.draft.changes) == ["build", "build/edit", "moved"]
     assert (shell.conflicts(), shell.draft.kind("build/delete")) == ([], None)
     assert await shell.output("cat build/* moved") == "edited\nmove"
+
+
+async def test_search_sees_them_and_they_count_as_the_agent_s_own_writing(shell, workspace):
+    write(workspace, {"build/kept": "figure 1", "build/remade": "figure 2"})
+    await shell.output("echo figure 3 > build/remade; echo figure 4 > build/new")
+    found = await shell.call(search_files, query="figure", path="build")
+    assert found.text.splitlines()[:-1] == [
+        "build/kept:1: figure 1",
+        "build/new:1: figure 4 [draft]",
+        "build/remade:1: figure 3 [draft]",
+    ]
+    reads = [await shell.call(read_file, path=f"build/{name}") for name in ("kept", "new")]
+    assert [read.source for read in reads] == ["tool", "draft"]
 
 
 async def test_a_link_among_them_cannot_lead_a_file_tool_outside(shell, tmp_path):

@@ -71,6 +71,23 @@ async def test_a_reader_that_is_too_slow_or_cancelled_is_ended(call, put, monkey
     assert children.get_nowait().returncode < 0
 
 
+async def test_a_reader_gets_no_keys_and_runs_once_for_all_pages(call, put, monkeypatch):
+    environments, start = [], asyncio.create_subprocess_exec
+
+    async def watched(*arguments, env, **options):
+        environments.append(env)
+        return await start(*arguments, env=env, **options)
+
+    monkeypatch.setattr(asyncio, "create_subprocess_exec", watched)
+    monkeypatch.setenv("OPENAI_API_KEY", "a-dummy-key")
+    put("a.pdf", pdf("one", "two"))
+    await call(read_file, path="a.pdf")
+    assert "two" in await call(read_file, path="a.pdf", line=3)
+    assert ["OPENAI_API_KEY" in variables for variables in environments] == [False]
+    put("a.pdf", pdf("new"))
+    assert "new" in await call(read_file, path="a.pdf", line=2)
+
+
 async def test_a_package_named_engine_in_the_folder_is_not_run(call, put, workspace, monkeypatch):
     put("engine/__init__.py", "raise SystemExit(1)")
     put("a.pdf", pdf("ours"))
@@ -113,6 +130,12 @@ def test_a_formula_shows_its_stored_value_or_says_that_it_has_none(cell, calcula
         return xml.replace(b'fullCalcOnLoad="1"', b"") if calculated else xml
 
     assert workbook_text(repacked(xlsx(S=[["=1+2", "end"]]), store)).endswith(f"1: {shown},end")
+
+
+async def test_a_workbook_that_was_cut_short_is_called_damaged(call, put):
+    put("a.xlsx", xlsx(S=[[1]])[:300])
+    with pytest.raises(ToolError, match="damaged"):
+        await call(read_file, path="a.xlsx")
 
 
 def test_rows_beyond_a_sheets_stated_size_are_read():
@@ -189,6 +212,7 @@ async def test_an_image_goes_to_a_model_with_vision_whatever_its_name(context, p
         (b"\xff\xd8\xff\xe0\0\0", "damaged"),
         ("a,b".encode("utf-16"), "UTF-16"),
         (b"\xd0\xcf\x11\xe0\0", "old or encrypted Office"),
+        (b"PK\x03\x04word/document.xml", "zip archive, as .docx"),
         (b"\x7fELF\0", "binary"),
     ],
     ids=lambda value: repr(value)[:12],

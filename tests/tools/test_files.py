@@ -205,3 +205,24 @@ def test_importing_the_tools_loads_no_heavy_library():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     heavy = {"ddgs", "httpx", "mcp", "openpyxl", "pathspec", "pypdf", "regex", "trafilatura"}
     assert not heavy & set(loaded)
+
+
+@pytest.mark.parametrize("stored", ["caf\u00e9", "cafe\u0301"])
+@pytest.mark.parametrize("typed", ["caf\u00e9", "cafe\u0301"])
+async def test_a_name_with_an_accent_is_found_however_it_is_stored(call, put, draft, stored, typed):
+    put(f"{stored}/{stored}.txt", "old")
+    await call(edit_file, path=f"{typed}/{typed}.txt", old="old", new="new")
+    (change,) = draft.changes.values()
+    assert change.before and draft.source(change.path).read_text() == "new"
+
+
+async def test_a_hand_edit_during_a_slow_edit_is_a_conflict(call, put, draft, monkeypatch):
+    def slowly(*arguments):
+        put("a", "by hand")
+        return b"new", 1
+
+    put("a", "old")
+    monkeypatch.setattr(files, "edited", slowly)
+    with pytest.raises(ToolError, match="Conflict"):
+        await call(edit_file, path="a", old="old", new="new")
+    assert not draft.changes

@@ -159,6 +159,8 @@ async def test_search_says_what_it_could_not_look_in(call, put, monkeypatch):
         {"query": "ghp_Zq7|REDACTED", "regex": True},
         {"query": "redacted"},
         {"query": "use"},
+        {"query": "use [red"},
+        {"query": "] here"},
     ],
 )
 async def test_no_search_can_tell_two_secrets_apart(call, put, arguments):
@@ -208,3 +210,26 @@ async def test_a_listing_that_runs_out_of_time_says_so(call, put, monkeypatch):
 async def test_a_bad_search_names_its_cause(call, arguments, cause):
     with pytest.raises(ToolError, match=cause):
         await call(search_files, **arguments)
+
+
+@pytest.mark.parametrize("query", ["use [red", "] here", f"use {MARKER} here"])
+async def test_a_query_may_run_into_a_redacted_value(call, put, query):
+    put("a", f"use {SECRET} here")
+    assert "1 matching line" in await call(search_files, query=query)
+
+
+async def test_an_accent_is_found_however_it_is_stored_or_the_miss_is_explained(call, put):
+    put("a", "caf\u00e9")
+    put("b", "cafe\u0301")
+    put("c", b"caf\xe9")
+    result = await call(search_files, query="café")
+    assert "2 matching lines" in result and "Only ASCII can match in 1 non-UTF-8 file" in result
+    assert "UTF-8" not in await call(search_files, query="caf")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("pattern", ["[z-a]", "a\\", "[[:digit:]]x"])
+async def test_a_line_of_an_ignore_file_that_cannot_be_read_is_passed_over(call, put, pattern):
+    put(".gitignore", f"{pattern}\n*.log\n")
+    put("a.log")
+    assert "1 file. Left out: 1 ignored file." in await call(list_files)

@@ -43,5 +43,5 @@ def test_a_place_outside_the_text_is_an_error(place):
 def test_only_the_latest_texts_are_kept():
     recent = RecentTexts()
     for key in range(TEXTS_KEPT + 1):
-        recent.keep(key, "text")
+        recent.keep(key, "text", "label")
     assert list(recent) == list(range(1, TEXTS_KEPT + 1))

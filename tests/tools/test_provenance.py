@@ -92,6 +92,15 @@ def test_the_agents_own_writing_supplies_nothing(observations):
     assert not is_supplied(httpx.URL(URL), [], observations)
 
 
+@pytest.mark.parametrize(
+    ("tool", "source"),
+    [("run_shell", "tool"), ("run_shell", "effect"), ("check", "hook"), ("again", "recall")],
+)
+def test_what_a_command_prints_supplies_nothing(tool, source):
+    printed = Observation(1, tool, '{"command": "python make_link.py"}', URL, source=source)
+    assert not is_supplied(httpx.URL(URL), [], [printed])
+
+
 def test_a_refusal_that_quotes_an_invented_domain_does_not_supply_it():
     front = "https://data.a.test/"
     assert not is_supplied(httpx.URL(front), [], [seen(f"Refused: {front}", url="data.a.test")])

@@ -13,6 +13,7 @@ from ddgs.exceptions import DDGSException
 from engine.errors import ToolError
 from engine.permissions import PermissionNeeded
 from engine.tools import download
+from engine.tools.disclosure import PRIVATE_MARK
 from engine.tools.download import is_public, look_up
 from engine.tools.web import fetch_url, web_search
 from tests.tools.samples import SECRET, pdf, png
@@ -90,10 +91,11 @@ async def test_a_page_is_read_from_the_address_that_was_judged(site, fetch, monk
     [
         (b'{"a": ["<b>"]}', "application/json", '{"a": ["<b>"]}'),
         (b"plain", "text/plain; charset=unheard-of", "plain"),
+        (b"5 \x80", "text/plain; charset=ISO-8859-1", "5 €"),
         ("wide".encode("utf-16"), "text/plain; charset=utf-16", "wide"),
         (pdf("Total 42"), "application/octet-stream", "[Page 1 of 1]\nTotal 42"),
     ],
-    ids=["json", "unknown charset", "utf-16", "pdf"],
+    ids=["json", "unknown charset", "latin-1", "utf-16", "pdf"],
 )
 async def test_text_json_and_pdf_are_read(site, fetch, body, kind, text):
     url = site.serve("/", body, content_type=kind)
@@ -192,7 +194,7 @@ async def test_one_question_covers_both_reasons_and_the_sites_redirects(
     monkeypatch.setattr(download, "is_public", is_public)
     site.serve("/b", b"inside")
     url = site.serve("/a", status=302, location="/b").replace("site.test", LOOPBACK)
-    assert (await call(fetch_url, url=url)).endswith("inside")
+    assert (await call(fetch_url, url=url)).endswith(f"/b{PRIVATE_MARK}\ninside")
     (permission,) = asked
     assert "Neither you" in permission.question and "is a private address" in permission.question
 

@@ -1,0 +1,73 @@
+"""What a search query would tell the search service of the user's own data.
+
+A word may go out if the user wrote it to the agent, or if it has been on the open web or in an
+earlier query. Any other word stays in if a tool showed it, or if it could be data in another form.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from engine.observations import Observation
+
+PRIVATE_MARK = " [private address]"
+"""Ends the first line of a page that is not on the open web."""
+PHRASE_WORDS = 4
+"""So many words in a row are a quotation, however common each of them is."""
+
+# In Thai, Japanese and Chinese, written without spaces, each pair of characters counts as a word.
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W_{_UNSPACED}]+)")
+_ORDINARY = re.compile(r"\D{1,20}|\d{1,2}|(19|20)\d\d")
+_SAYS_NOTHING = re.compile(
+    "[a-z]|an|and|are|as|at|be|by|can|do|does|for|from|how|in|is|it|not|of|on|or|the|to|vs"
+    "|what|when|where|which|who|why|with"
+)
+
+
+def private_words(
+    query: str, user_texts: Sequence[str], observations: Sequence[Observation]
+) -> list[str]:
+    """The words and phrases of a query that should not leave without the user's consent."""
+    private = [seen for seen in observations if _is_private(seen)]
+    if not private:
+        return []
+    web = [seen for seen in observations if _is_open_web(seen)]
+    sent = (seen.arguments for seen in web if seen.source == "listing")
+    public = _plain([*user_texts, *sent, *(seen.output for seen in web)])
+    shown = _plain(seen.output for seen in private)
+    has_picture = any(seen.images for seen in private)  # which may have held any word
+    words = [pair or word for pair, word in _WORD.findall(_plain([query]))]
+    found = [
+        word
+        for word in dict.fromkeys(words)
+        if not _SAYS_NOTHING.fullmatch(word)
+        and not _occurs([word], public)
+        and (has_picture or not _ORDINARY.fullmatch(word) or _occurs([word], shown))
+    ]
+    phrases = (words[at : at + PHRASE_WORDS] for at in range(len(words) - PHRASE_WORDS + 1))
+    return found or [" ".join(p) for p in phrases if _occurs(p, shown) and not _occurs(p, public)]
+
+
+def _is_open_web(seen: Observation) -> bool:
+    heading = seen.output.partition("\n")[0]
+    return seen.source in ("page", "listing") and not heading.endswith(PRIVATE_MARK)
+
+
+def _is_private(seen: Observation) -> bool:
+    """A recall, a sum and a failed search or fetch show nothing new."""
+    if seen.source in ("page", "listing"):
+        return not _is_open_web(seen)
+    return seen.source != "recall" and seen.tool not in ("calculate", "fetch_url", "web_search")
+
+
+def _plain(texts: Iterable[str]) -> str:
+    return unicodedata.normalize("NFKC", "\n".join(texts)).casefold()
+
+
+def _occurs(words: Sequence[str], text: str) -> bool:
+    phrase = r"[\W_]++".join(map(re.escape, words))
+    if phrase.isascii():  # as whole words, with the literal first so that `re` can skip to it
+        first = words[0]
+        phrase = f"{first}(?<![a-z0-9]{first}){phrase.removeprefix(first)}(?![a-z0-9])"
+    return re.search(phrase, text) is not None
