@@ -124,10 +124,10 @@ async def browse(bench):
     rng = random.Random(2)
 
     def browser():
-        return bench._pages[bench.page].browser
+        return bench.frame.pages[bench.frame.page].browser
 
     def shown():
-        return bench.page != "loop" and browser().dossier is not None
+        return bench.frame.page != "loop" and browser().dossier is not None
 
     async def query(kind, text):
         """Times the last key of a query."""

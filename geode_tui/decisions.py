@@ -109,7 +109,7 @@ class Decisions:
             try:
                 await self.bench.start(partial(engine.revise, self.run.id, note, options=options))
             except Refused as refusal:
-                self.bench.task_box.put(note + self.bench.task_box.text)
+                self.bench.frame.task_box.put(note + self.bench.frame.task_box.text)
                 raise Refused(f"{refusal} Your note is in the task box.") from None
 
     async def choose_files(self) -> None:
@@ -207,7 +207,7 @@ class Decisions:
         self.bench.tell(f"Saved to {path}.")
 
     async def follow(self) -> None:
-        await self.bench.watch_run(self.run)
+        await self.bench.watch_run(self.run.id)
 
     async def delete(self) -> None:
         note = "Its record, its draft and its undo are removed for good."

@@ -12,14 +12,15 @@ if TYPE_CHECKING:
 SCRATCH_FOLDER = "geode-tui-scratch"
 
 
-async def offer_scratch_folder(bench: "Workbench") -> Path:
+async def offer_scratch_folder(bench: "Workbench") -> None:
     here, scratch = bench.workspace, Path.home() / SCRATCH_FOLDER
     options = [
         (f"Use {labels.folder(scratch)}", "a folder for trying things"),
         (f"Stay in {here}", ""),
     ]
     note = f"The agent can read everything under {here} and send it to the model."
-    if await bench.ask(Pick("Work in a scratch folder?", options, note)) != 0:
-        return here
-    scratch.mkdir(exist_ok=True)
-    return scratch.resolve()
+    if await bench.ask(Pick("Work in a scratch folder?", options, note)) == 0:
+        scratch.mkdir(exist_ok=True)
+        bench.workspace = bench.frame.task_box.workspace = scratch.resolve()
+        bench.frame.show_welcome()
+        bench.ledger_changed()

@@ -1,13 +1,13 @@
 """What Enter in the task box does, which depends on the run in view, and what quitting does."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 from engine.runs import ACTIVE, STOPPED, Run, Status
 from engine.text import count
 
 if TYPE_CHECKING:
-    from engine.core import Engine
+    from geode_tui.app import Workbench
 
 
 def is_unfinished(run: Run | None) -> bool:
@@ -26,16 +26,21 @@ def prompt(run: Run | None, new_key: str) -> tuple[str, str]:
     return f"Follow up on {run.id}", f"Say more; {new}"
 
 
-def can_send(text: str, run: Run | None) -> bool:
-    """An empty box resumes a run that has stopped."""
-    return bool(text.strip()) or (run is not None and run.status in STOPPED)
+async def send(bench: "Workbench", text: str) -> None:
+    """An empty box resumes a run that has stopped. What was typed is never lost."""
+    run, box, started = bench.frame.loop.run, bench.frame.task_box, None
+    try:
+        if text.strip() or (run and run.status in STOPPED):
+            started = await bench.start(partial(_queue, bench, text, run), watch=True)
+    finally:
+        if started is None and text.strip():
+            box.put(text + box.text)
 
 
-def send(
-    engine: "Engine", text: str, run: Run | None, workspace: Path, options: dict[str, Any]
-) -> Run:
+def _queue(bench: "Workbench", text: str, run: Run | None) -> Run:
+    engine, options = bench.engine, bench.options
     if run is None:
-        return engine.submit(text, workspace, options=options)
+        return engine.submit(text, bench.workspace, options=options)
     if not text.strip():
         return engine.resume(run.id, options=options)
     return engine.follow_up(run.id, text, options={} if is_unfinished(run) else options)

@@ -32,8 +32,8 @@ class Setup:
     async def show_offers(self) -> None:
         engine = self.bench.engine
         offers = await available_models(engine.settings, engine.services.keys, engine.home)
-        if self.bench.loop.run is None and engine.settings.model is None:
-            self.bench.show_welcome([offer.model for offer in offers])
+        if self.bench.frame.loop.run is None and engine.settings.model is None:
+            self.bench.frame.show_welcome([offer.model for offer in offers])
 
     async def choose_model(self) -> bool:
         engine = self.bench.engine

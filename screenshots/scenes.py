@@ -93,7 +93,7 @@ def scene(name, folder):
 async def _play(name, pilot):
     app = pilot.app
     await app.connected.wait()
-    await _until(lambda: app.loop.run and app.loop.run.status == "held")
+    await _until(lambda: app.frame.loop.run and app.frame.loop.run.status == "held")
     if name in ("light", "contrast"):
         app.theme = f"geode-{name}"
     if name == "judge-error":
@@ -107,7 +107,9 @@ async def _play(name, pilot):
     if name in SCRIPTS:
         await app.start(lambda: app.engine.submit(TASK, app.workspace), watch=True)
         busy = name == "running"
-        await _until(lambda: "slow" in app.loop.rows[-1].text if busy else not app.engine.working)
+        await _until(
+            lambda: "slow" in app.frame.loop.rows[-1].text if busy else not app.engine.working
+        )
     for key in KEYS[name]:
         await _settle(pilot)
         await pilot.press(key)

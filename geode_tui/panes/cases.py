@@ -123,8 +123,7 @@ class CasesPane(Page):
 
     def action_open_case_run(self) -> None:
         if case := self.current:
-            ledger = self.bench.engine.ledger
-            self.bench.attempt(lambda: self.bench.watch_run(ledger.run(case.run_id)))
+            self.bench.attempt(partial(self.bench.watch_run, case.run_id))
 
     def action_toggle_learning(self) -> None:
         self.bench.attempt(self._toggle_learning)

@@ -27,5 +27,5 @@ class ReviewPane(BrowserPage):
         self.screen.set_focus(self.browser.list)
 
     async def enter(self) -> None:
-        in_view = self.bench.loop.run
+        in_view = self.bench.frame.loop.run
         await self.browser.list.reload(afresh=True, prefer=in_view.id if in_view else None)

@@ -11,8 +11,7 @@ from textual.binding import BindingType
 from engine.errors import UsageError
 from engine.ledger import ledger
 from engine.runs import RunSummary
-from engine.schedule.handoffs import Handoff
-from engine.schedule.schedules import Schedule
+from engine.schedule.store import Handoff, Schedule
 from engine.schedule.timing import Timing
 from geode_tui.actions import bindings
 from geode_tui.dialogs import Ask, Confirm
@@ -119,7 +118,7 @@ class SchedulesPane(Page):
 
     def action_open_last_run(self) -> None:
         if self._current and (last := self._current[1]):
-            self.bench.attempt(lambda: self.bench.watch_run(self.bench.engine.ledger.run(last.id)))
+            self.bench.attempt(partial(self.bench.watch_run, last.id))
 
     def action_remove_schedule(self) -> None:
         async def remove(schedule: Schedule) -> None:

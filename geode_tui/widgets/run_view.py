@@ -60,7 +60,7 @@ class RunView(Vertical):
         if known and not again and self._ledger.last_event(run_id) == known.timeline[-1].id:
             return
         self.on_timeline &= known is not None
-        width = self._bench.main.query_one("#pages").size.width - 4  # ours may not be laid out yet
+        width = self._bench.frame.page_area.size.width - 4  # ours may not be laid out yet
         dossier, rows = await asyncio.to_thread(self._read, run_id, known, width)
         if known is None or known.answer != dossier.answer:
             self._stop = -1

@@ -25,7 +25,7 @@ async def test_the_empty_page_explains_itself_and_its_keys_do_no_harm(bench):
         await user.press("f7")
         await user.sees("No cases in this folder yet")
         await user.press("j", "d", "p", "enter", "space")
-        assert user.app.page == "cases" and user.app.screen is user.app.main
+        assert user.app.frame.page == "cases" and user.app.screen is user.app.frame
 
 
 async def test_the_live_pane_shows_the_cases_that_a_run_was_given(bench, workspace):
@@ -50,8 +50,8 @@ async def test_a_case_is_read_pinned_forgotten_and_followed_to_its_run(bench, wo
         await user.sees("2 cases", "It runs to May.")
         assert [(case.id, case.standing) for case in cases.latest(9)] == [(3, True), (1, False)]
         await user.press("enter")
-        await user.until(lambda: user.app.page == "loop")
-        assert user.app.loop.run.request == REVIEWS[0][0]
+        await user.until(lambda: user.app.frame.page == "loop")
+        assert user.app.frame.loop.run.request == REVIEWS[0][0]
 
 
 async def test_learning_is_turned_off_for_now_and_for_next_time(bench, home):

@@ -22,7 +22,7 @@ class Driver:
 
     @property
     def cursor(self):
-        return next(found.current for found in self.app.main.query(RunList) if found.has_focus)
+        return next(found.current for found in self.app.frame.query(RunList) if found.has_focus)
 
     async def until(self, condition, seconds=30):
         for _ in range(seconds * 100):
@@ -33,6 +33,10 @@ class Driver:
 
     async def sees(self, *texts, seconds=30):
         await self.until(lambda: all(text in self.screen for text in texts), seconds)
+
+    async def is_told(self, text):
+        """By a notification, which may be wrapped on the screen."""
+        await self.until(lambda: any(text in told.message for told in self.app._notifications))
 
     async def press(self, *keys):
         """Each once the work of the last is done, or is waiting on a dialog."""

@@ -120,7 +120,7 @@ async def test_real_llama_cpp_calls_a_tool_and_is_judged_held_and_approved(
     monkeypatch.setattr("engine.loop.policy.MOST_REPAIRS", 0)  # each call is slow on a busy machine
     async with bench(real=True) as user:
         greedy(user.app.engine.services.model(user.app.engine.settings), 100)
-        await user.app.watch_run(shown)
+        await user.app.watch_run(shown.id)
         await user.enter("Read c.txt.")
         await user.until(lambda: len(user.runs) == 3)
         run = await user.app.engine.rest(user.runs[-1].id)

@@ -13,7 +13,7 @@ HOSTILE = "[bold]x[/] [@click=app.quit]y[/ \x1b]0;owned\x07 \x1b[31mred \x9b2J \
 async def test_it_opens_in_the_task_box_and_names_its_five_panes(bench):
     async with bench() as user:
         await user.sees("Agent loop", "Judge", "Verdict", "Review queue", "Ledger")
-        assert user.app.focused is user.app.task_box
+        assert user.app.focused is user.app.frame.task_box
 
 
 async def test_a_task_is_typed_delivered_and_followed_up(bench):
@@ -105,9 +105,9 @@ async def test_the_task_box_has_lines_history_and_path_completion(bench, workspa
         await user.sees("DELIVERED")
         assert user.runs[0].request == "a\n@reports/june.csv"
         await user.press("x", "up")
-        assert user.app.task_box.text == "a\n@reports/june.csv"
+        assert user.app.frame.task_box.text == "a\n@reports/june.csv"
         await user.press("down")
-        assert user.app.task_box.text == "x"
+        assert user.app.frame.task_box.text == "x"
 
 
 async def test_a_task_that_cannot_start_stays_in_the_box(bench, workspace):
@@ -115,7 +115,7 @@ async def test_a_task_that_cannot_start_stays_in_the_box(bench, workspace):
     async with bench() as user:
         await user.enter("My long task.")
         await user.sees("AGENTS.md is not")
-        assert user.app.task_box.text == "My long task."
+        assert user.app.frame.task_box.text == "My long task."
 
 
 async def test_a_long_history_does_not_grow_the_screen(bench):
@@ -124,9 +124,11 @@ async def test_a_long_history_does_not_grow_the_screen(bench):
         with user.rig.ledger.transaction():
             for number in range(10_000):
                 user.rig.ledger.record(run.id, events.Noted(f"note {number}"))
-        await user.app.watch_run(run)
+        await user.app.watch_run(run.id)
         await user.sees("note 9999")
-        assert len(user.app.loop.rows) < MOST_ROWS and len(user.app.screen.query("*")) == widgets
+        assert (
+            len(user.app.frame.loop.rows) < MOST_ROWS and len(user.app.screen.query("*")) == widgets
+        )
 
 
 async def test_help_the_palette_and_the_keys_follow_the_users_key_map(bench):
@@ -167,4 +169,4 @@ async def test_keys_that_arrive_together_keep_their_order(bench):
     async with bench("ok") as user:
         await user.burst("ctrl+r", "ctrl+t", *"abc", "backspace", "ctrl+j", *"d?", "enter", *"next")
         await user.sees("DELIVERED")
-        assert (user.runs[0].request, user.app.task_box.text) == ("ab\nd?", "next")
+        assert (user.runs[0].request, user.app.frame.task_box.text) == ("ab\nd?", "next")

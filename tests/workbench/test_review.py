@@ -47,7 +47,7 @@ async def test_an_arrival_moves_neither_the_focus_nor_the_cursor(bench, rig):
         first = await rig("elsewhere", review="always").run()
         await user.sees("◆1")
         await user.press(*"ay")
-        assert (user.app.task_box.text, user.runs[0].status) == ("approve aay", "held")
+        assert (user.app.frame.task_box.text, user.runs[0].status) == ("approve aay", "held")
         await user.press("ctrl+r")
         await user.sees("elsewhere")
         await rig("newer", review="always").run("The newer task")
@@ -150,7 +150,7 @@ async def test_a_permission_request_waits_in_the_queue_and_its_rule_can_be_revok
         await user.enter("Write.")
         await user.sees("Write to Ann?")
         await user.press("y", "Y")
-        assert (user.app.task_box.text, user.runs[0].status) == ("yY", "waiting")
+        assert (user.app.frame.task_box.text, user.runs[0].status) == ("yY", "waiting")
         await user.press("ctrl+r")
         await user.sees("Allow once")
         await user.press("Y")
@@ -269,7 +269,7 @@ async def test_no_run_takes_the_place_of_one_deleted_elsewhere(bench, rig):
         await user.rig.run()
         await user.review()
         rig().engine.delete([user.runs[1].id])
-        await user.until(lambda: user.cursor is None and user.app.loop.run is None)
+        await user.until(lambda: user.cursor is None and user.app.frame.loop.run is None)
         await user.press("a")
         assert user.runs[0].status == "held"
 

@@ -1,0 +1,172 @@
+"""Whatever goes wrong underneath, the workbench says why, keeps what was typed, and goes on."""
+
+import shutil
+import sqlite3
+from contextlib import closing, contextmanager
+
+import pytest
+
+from engine import Engine
+from engine.ledger.connection import Connection
+from engine.ledger.migrations import FORMAT
+from engine.scripted import call
+from geode_tui.app import Workbench
+from tests.rig import Gate, put, snapshot, weights
+from tests.server import Raw, delta, sse
+
+WRITE = call("write_file", path="a.txt", content="new")
+WIDE = (160, 40)
+PAGE_KEYS = ("ctrl+r", "ctrl+l", "f5", "f6", "f7", "ctrl+t")
+
+
+def change(home, sql):
+    with closing(sqlite3.connect(home.ledger)) as ledger:
+        ledger.executescript(sql)
+
+
+@pytest.fixture
+def full_disk(monkeypatch):
+    """While it lasts, SQLite answers each write as it does on a full disk."""
+
+    @contextmanager
+    def refuse(self, **_):
+        with self._explained():
+            error = sqlite3.OperationalError("database or disk is full")
+            error.sqlite_errorname = "SQLITE_FULL"
+            raise error
+        yield
+
+    @contextmanager
+    def lasting():
+        with monkeypatch.context() as patched:
+            patched.setattr(Connection, "writing", refuse)
+            yield
+
+    return lasting
+
+
+async def test_a_task_typed_on_a_full_disk_is_kept(bench, full_disk):
+    async with bench("Done.", size=WIDE) as user:
+        with full_disk():
+            await user.enter("My long task.")
+            await user.is_told("Free some disk space")
+        assert user.app.frame.task_box.text == "My long task." and user.runs == []
+        await user.press("enter")
+        await user.sees("DELIVERED")
+
+
+async def test_a_run_that_fills_the_disk_says_so_and_resumes_with_its_draft(bench, full_disk):
+    gate = Gate()
+    async with bench(call("wait"), "Done.", tools=[gate.tool], size=WIDE) as user:
+        await user.enter("A task.")
+        await gate.reached.wait()
+        with full_disk():
+            gate.opened.set()
+            await user.is_told("Free some disk space")
+        await user.sees("INTERRUPTED")
+        await user.press("enter")
+        await user.sees("DELIVERED")
+
+
+async def test_decisions_on_a_full_disk_change_nothing(bench, full_disk, workspace):
+    async with bench(WRITE, "Done.", size=WIDE) as user:
+        await user.review()
+        user.rig.ledger.set_unread(user.runs[0].id, True)
+        with full_disk():
+            await user.press("a")
+            await user.is_told("Free some disk space")
+            await user.press("r", "enter", "f", *PAGE_KEYS, "ctrl+r")
+        assert (user.runs[0].status, snapshot(workspace)) == ("held", {})
+        await user.press("a")
+        await user.sees("You approved it")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "UPDATE runs SET changes = '{'",
+        "UPDATE runs SET created_at = 'x'",
+        "DROP TRIGGER events_are_never_changed; UPDATE events SET data = '{'",
+        "UPDATE verdicts SET usage = '{'",
+        "PRAGMA writable_schema = ON; UPDATE sqlite_schema SET rootpage = 1 WHERE name = 'runs';"
+        "PRAGMA schema_version = 999",
+    ],
+)
+async def test_a_ledger_damaged_under_it_is_named_and_nothing_is_applied(
+    bench, home, workspace, sql
+):
+    async with bench(WRITE, "Done.", size=WIDE) as user:
+        await user.review()
+        change(home, sql)
+        await user.press("a")
+        await user.is_told("backup")
+        await user.press(*PAGE_KEYS, "ctrl+s", "ctrl+n")
+        assert user.app.is_running and snapshot(workspace) == {}
+
+
+@pytest.mark.parametrize(
+    ("spoil", "remedy"),
+    [
+        (lambda home: change(home, f"PRAGMA user_version = {FORMAT + 1}"), "upgrade geode-tui"),
+        (lambda home: home.ledger.write_bytes(b"not a ledger" * 500), "backup"),
+        (lambda home: change(home, "DROP VIEW run_documents; DROP TABLE runs"), "backup"),
+        (lambda home: home.config.write_text("max_steps = 'many'"), "max_steps"),
+    ],
+)
+async def test_a_home_that_cannot_be_used_ends_it_with_the_remedy(home, workspace, spoil, remedy):
+    await Engine().aclose()
+    spoil(home)
+    before, app = home.ledger.read_bytes(), Workbench(workspace, home, Engine)
+    await app.run_async(headless=True)
+    assert remedy in app.return_value and app.return_code in (1, 2)
+    assert home.ledger.read_bytes() == before
+
+
+async def test_a_workspace_that_has_moved_is_left_alone_until_it_is_back(bench, workspace):
+    put(workspace, {"a.txt": "old"})
+    async with bench(WRITE, "Done.", size=WIDE) as user:
+        await user.review()
+        moved = workspace.rename(workspace.with_name("elsewhere"))
+        await user.press("a")
+        await user.is_told("has moved")
+        await user.press("ctrl+n")
+        await user.enter("Another, about @a")
+        assert user.app.frame.task_box.text == "Another, about @a" and not workspace.exists()
+        moved.rename(workspace)
+        await user.press("ctrl+r", "a")
+        await user.sees("You approved it")
+        assert (workspace / "a.txt").read_text() == "new"
+
+
+async def test_a_draft_that_has_gone_from_the_disk_is_not_approved(bench, home, workspace):
+    async with bench(WRITE, "Done.", size=WIDE) as user:
+        await user.review()
+        shutil.rmtree(home.store(user.runs[0].id))
+        await user.press("a")
+        await user.is_told("stored draft")
+        assert (user.runs[0].status, snapshot(workspace)) == ("held", {})
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Raw(delay=60),
+        sse(delta(content="The total is 4"), drop=True),
+        Raw(body=b"\x1b[2J<html>[bold]junk", headers={"Content-Type": "text/html"}),
+    ],
+    ids=["stalls", "drops", "junk"],
+)
+async def test_a_bad_server_fails_the_run_and_enter_resumes_it(bench, server, monkeypatch, reply):
+    monkeypatch.setenv("GEODE_TUI_MODEL", "compatible:scripted")
+    monkeypatch.setenv("GEODE_TUI_BASE_URL", f"{server.url}/v1")
+    monkeypatch.setenv("GEODE_TUI_MODEL_TIMEOUT", "0.3")
+    monkeypatch.setattr("engine.model.RETRY_WAITS", ())
+    server.chat(reply, "It is 42.")
+    server.judge(weights("supported"))
+    async with bench(real=True, size=WIDE) as user:
+        await user.enter("A task.")
+        await user.sees("FAILED", "resumes it")
+        assert user.runs[0].text == "" and "The total is" not in user.screen
+        monkeypatch.undo()
+        await user.press("enter")
+        await user.sees("DELIVERED", "It is 42.")
