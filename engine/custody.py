@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from engine.errors import GeodeError, Refused
 from engine.home import Home
 from engine.judging.redaction import Redactor
-from engine.ledger.ledger import Ledger
+from engine.ledger.ledger import Ledger, RunFields
 from engine.locks import Lock
 from engine.runs import ACTIVE, Run, Status
 from engine.workspace.diff import describe
@@ -109,7 +109,7 @@ class Custody:
         self._protected = self._protected or protected_paths(self._home)
         return Draft(workspace, self._home.store(store), self._protected)
 
-    def stop(self, run: Run, status: Status, cause: str, **fields: Any) -> Run:
+    def stop(self, run: Run, status: Status, cause: str, **fields: Unpack[RunFields]) -> Run:
         """End work without an answer. The draft stays, and the record shows what is in it."""
         with suppress(GeodeError, OSError):  # the move matters more than the picture of the draft
             draft = self.draft(run)

@@ -1,5 +1,6 @@
 """Checks that everything a run needs is in order, and says how to mend what is not."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -41,9 +42,14 @@ async def examine(engine: Engine) -> AsyncIterator[Finding]:
 async def _model(engine: Engine) -> Finding:
     model = engine.services.model(engine.settings)
     await model.prepare()
-    reply = await model.complete(
-        ModelRequest("Be brief.", [UserMessage("Say OK.")]), lambda _: None
+    request, patience = (
+        ModelRequest("Be brief.", [UserMessage("Say OK.")]),
+        engine.settings.model_timeout,
     )
+    try:
+        reply = await asyncio.wait_for(model.complete(request, lambda _: None), patience)
+    except TimeoutError:
+        return Finding("model", "problem", f"{model.name} did not finish within {patience:g} s.")
     detail = f"{model.name} answers, with a context of {model.context_window:,} tokens."
     if reply.usage.cost is None:
         remedy = "Its price is unknown, so max_cost cannot count it; add it under [prices]."

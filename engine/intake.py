@@ -63,7 +63,7 @@ class Intake:
                 run_id,
                 request,
                 workspace=str(folder),
-                parent_id=parent and parent.id,
+                parent_id=parent.id if parent else None,
                 model=self.redact(self.services.model_name(settings) or ""),
                 review=self.services.review_policy(settings),
                 options=dict(options),

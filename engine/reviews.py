@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Unpack
 
 from engine.custody import Custody
 from engine.errors import Refused, UsageError
 from engine.events import Reviewed
 from engine.judging.redaction import Redactor
-from engine.ledger.ledger import Ledger
+from engine.ledger.ledger import Ledger, RunFields
 from engine.runs import CLOSED, Mark, Run, Status, check_move
 from engine.text import shorten
 from engine.workspace.diff import describe, digest
@@ -61,7 +61,6 @@ class Reviews:
                 review,
                 Status.DELIVERED,
                 answer=answer,
-                by_person=True,
                 override=review.override,
                 changes=[change for change in run.changes if change.path not in leave_out],
             )
@@ -94,10 +93,8 @@ class Reviews:
         `mark` says whether the answer was wrong, or right and just unwanted.
         """
         with self.custody.of(run_id) as run:
-            reason = self.redact(reason)
-            rejected = self._decide(
-                run, Reviewed("rejected", reason), Status.REJECTED, cause=reason, mark=mark
-            )
+            review = Reviewed("rejected", self.redact(reason))
+            rejected = self._decide(run, review, Status.REJECTED, mark=mark)
             self.custody.draft(run).drop_stage()
             return rejected
 
@@ -134,10 +131,12 @@ class Reviews:
         }
         return not latest or not all(verdict.passed for verdict in latest.values())
 
-    def _decide(self, run: Run, review: Reviewed, status: Status, **fields: Any) -> Run:
+    def _decide(
+        self, run: Run, made: Reviewed, to: Status, answer: str = "", **fields: Unpack[RunFields]
+    ) -> Run:
         with self.ledger.transaction(durable=True):
-            self.ledger.move(run.id, status, **fields)
-            return self.record(run.id, review)
+            self.ledger.move(run.id, to, cause=made.note, answer=answer, by_person=True, **fields)
+            return self.record(run.id, made)
 
 
 def _without(changes: Mapping[str, Change], dropped: set[str]) -> list[Change]:

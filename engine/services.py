@@ -128,7 +128,9 @@ class Services:
         """Secret values that are not in the environment, where the redactor finds the rest."""
         found = [settings.api_key, settings.jev_api_key, *self.keys.entered().values()]
         for server in settings.mcp.values():
-            found += [value for name, value in server.env.items() if is_secret_variable(name)]
+            found += [
+                value for name, value in server.env.items() if is_secret_variable(name, value)
+            ]
             found += [
                 value.rpartition(" ")[2]
                 for name, value in server.headers.items()

@@ -59,6 +59,10 @@ class Connection:
         with self.writing():
             return self._db.execute(sql, list(row.values())).lastrowid or 0
 
+    def update(self, table: str, row_id: str | int, changes: Row) -> None:
+        assignments = ", ".join(f"{name} = ?" for name in changes)
+        self.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", [*changes.values(), row_id])
+
     @contextmanager
     def writing(self, *, durable: bool = False) -> Iterator[None]:
         """A transaction. Every one survives a killed process; a durable one, a power cut too."""

@@ -1,10 +1,11 @@
 """Writes runs out as JSON lines, CSV or Markdown. Held text is always marked as held."""
 
 import csv
-import json
 import re
 from collections.abc import Callable, Iterable
 from typing import Any, TextIO
+
+from pydantic_core import to_json, to_jsonable_python
 
 from engine.events import Recorded
 from engine.ledger.queries import Filter, Queries
@@ -20,11 +21,11 @@ _FORMULA_CELL = re.compile(r"\s*[-=+@＝＋＠－]")
 
 
 def timeline_as_json(timeline: Iterable[Recorded]) -> list[dict[str, Any]]:
-    return [
-        {"at": iso_time(item.at), "kind": type(item.event).__name__}
-        | json.loads(json.dumps(item.event, default=vars))
+    events = [
+        {"at": iso_time(item.at), "kind": type(item.event).__name__, **vars(item.event)}
         for item in timeline
     ]
+    return list(to_jsonable_python(events))
 
 
 def export(ledger: Queries, which: Filter, file_format: str, out: TextIO) -> None:
@@ -33,8 +34,8 @@ def export(ledger: Queries, which: Filter, file_format: str, out: TextIO) -> Non
 
 def _json_lines(ledger: Queries, runs: Iterable[Run], out: TextIO) -> None:
     for run in runs:
-        timeline = timeline_as_json(ledger.timeline(run.id))
-        out.write(json.dumps(run.as_json() | {"timeline": timeline}) + "\n")
+        whole = run.as_json() | {"timeline": timeline_as_json(ledger.timeline(run.id))}
+        out.write(to_json(whole, ensure_ascii=True).decode() + "\n")
 
 
 def _csv(ledger: Queries, runs: Iterable[Run], out: TextIO) -> None:

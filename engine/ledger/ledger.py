@@ -3,10 +3,10 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from engine.errors import Refused
 from engine.events import Event, Judged, MessageReceived, Observed, Recorded, StatusChanged
@@ -14,7 +14,7 @@ from engine.ledger.connection import Connection, Row
 from engine.ledger.queries import Queries
 from engine.ledger.rows import to_json, to_row
 from engine.permissions import Permission
-from engine.runs import ACTIVE, Run, Status, check_move
+from engine.runs import ACTIVE, FileChange, Mark, Run, Status, check_move
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz"
 now = time.time
@@ -26,6 +26,26 @@ class MessagesWaiting(Refused):
 
 class AskedToStop(Refused):
     """Another process has cancelled the run, so it must not finish."""
+
+
+class RunFields(TypedDict, total=False):
+    """What callers may set. The status, the answer and the verdict follow from moves and events."""
+
+    workspace: str
+    parent_id: str | None
+    model: str
+    review: str
+    options: dict[str, Any]
+    schedule_id: int | None
+    due_at: float | None
+    for_any_worker: bool
+    asked_to_stop: bool
+    permission: Permission
+    changes: Sequence[FileChange]
+    byproducts: Sequence[str]
+    digest: str
+    override: bool
+    mark: Mark | None
 
 
 def new_run_id() -> str:
@@ -57,11 +77,11 @@ class Ledger(Queries):
         for recorded in unannounced:
             self._on_record(recorded)
 
-    def create(self, run_id: str, request: str, **fields: Any) -> None:
+    def create(self, run_id: str, request: str, **fields: Unpack[RunFields]) -> None:
         at = now()
         row = {"id": run_id, "status": Status.QUEUED, "created_at": at, "updated_at": at}
         with self.transaction():
-            self.db.insert("runs", to_row(row | fields | {"request": request}))
+            self.db.insert("runs", to_row({**row, **fields, "request": request}))
             self.record(run_id, MessageReceived(request))
 
     def record(self, run_id: str, event: Event) -> None:
@@ -74,9 +94,8 @@ class Ledger(Queries):
                 table = "observations" if isinstance(event, Observed) else "verdicts"
                 self.db.insert(table, to_row(vars(part) | {"event_id": event_id, "run_id": run_id}))
             if isinstance(event, Judged) and (verdict := event.verdict).is_final:
-                self.amend(
-                    run_id, verdict_id=event_id, outcome=verdict.outcome, judge=verdict.judge
-                )
+                latest = {"outcome": verdict.outcome, "judge": verdict.judge}
+                self._write(run_id, latest | {"verdict_id": event_id})
             self._local.unannounced.append(Recorded(event_id, run_id, at, event))
 
     def move(
@@ -87,7 +106,7 @@ class Ledger(Queries):
         cause: str = "",
         answer: str = "",
         by_person: bool = False,
-        **fields: Any,
+        **fields: Unpack[RunFields],
     ) -> Run:
         """The one place where a run's status changes. `answer` is the text to hold or deliver."""
         with self.transaction(durable=to not in ACTIVE):
@@ -98,32 +117,22 @@ class Ledger(Queries):
                     raise AskedToStop(f"Run {run_id} has been cancelled.")
                 if self.messages_waiting(run_id):
                     raise MessagesWaiting(f"Run {run_id} has a message that it has not read.")
-            row: Row = {"status": to, "cause": cause, "pending_text": None}
-            row |= {"for_any_worker": False} | (
-                {} if to is Status.RUNNING else {"asked_to_stop": False}
-            )
-            row["unread"] = run.schedule_id is not None and run.status is Status.RUNNING
-            if to is Status.HELD:
-                row |= {"pending_text": answer, "was_held": True}
-            elif to is Status.DELIVERED:
-                row |= {"text": answer, "delivered_at": now()}
-                row |= {"approved_at": row["delivered_at"] if by_person else None}
-            elif to is Status.QUEUED and run.status is Status.HELD:
-                row |= dict.fromkeys(("verdict_id", "outcome", "judge"))
+            row = _after_move(run, to, answer, by_person) | {"cause": cause, **fields}
             sql = "SELECT coalesce(max(event_id), 0) FROM observations WHERE run_id = ?"
             [row["indexed_through"]] = self.db.values(sql, [run_id])
-            self.amend(run_id, **fields | row | {"permission": fields.get("permission")})
+            self._write(run_id, row)
             self.record(run_id, StatusChanged(run.status, to, cause))
             return self.run(run_id)
 
-    def amend(self, run_id: str, **fields: Any) -> None:
-        """Set columns of a run, and bring its usage up to date."""
-        row = to_row(fields | self.usage(run_id) | {"updated_at": now()})
-        assignments = ", ".join(f"{name} = ?" for name in row)
-        self.db.execute(f"UPDATE runs SET {assignments} WHERE id = ?", [*row.values(), run_id])
+    def amend(self, run_id: str, **fields: Unpack[RunFields]) -> None:
+        self._write(run_id, dict(fields))
+
+    def _write(self, run_id: str, row: Row) -> None:
+        """Every change to a run also brings its usage up to date."""
+        self.db.update("runs", run_id, to_row(row | self.usage(run_id) | {"updated_at": now()}))
 
     def set_unread(self, run_id: str, unread: bool) -> None:
-        self.db.execute("UPDATE runs SET unread = ? WHERE id = ?", [unread, run_id])
+        self.db.update("runs", run_id, {"unread": unread})
 
     def post_message(self, run_id: str, text: str) -> None:
         """Leave text for a run to read at its next round."""
@@ -174,3 +183,18 @@ class Ledger(Queries):
 
     def close(self) -> None:
         self.db.close()
+
+
+def _after_move(run: Run, to: Status, answer: str, by_person: bool) -> Row:
+    row: Row = {"status": to, "pending_text": None, "permission": None, "for_any_worker": False}
+    row["unread"] = run.schedule_id is not None and run.status is Status.RUNNING
+    if to is not Status.RUNNING:
+        row["asked_to_stop"] = False
+    if to is Status.HELD:
+        row |= {"pending_text": answer, "was_held": True}
+    elif to is Status.DELIVERED:
+        at = now()
+        row |= {"text": answer, "delivered_at": at, "approved_at": at if by_person else None}
+    elif to is Status.QUEUED and run.status is Status.HELD:
+        row |= dict.fromkeys(("verdict_id", "outcome", "judge"))
+    return row

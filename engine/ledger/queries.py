@@ -1,10 +1,11 @@
 """Reading the ledger."""
 
-import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sized
 from dataclasses import dataclass
 from typing import Any
+
+from pydantic_core import from_json
 
 from engine.errors import Refused
 from engine.events import Recorded
@@ -53,12 +54,17 @@ class Queries:
         if len(rows) != 1:
             problem = "Several runs start with" if rows else "There is no run"
             raise Refused(f"{problem} '{shorten(wanted, 40)}'. `geode-tui ledger list` shows ids.")
-        verdicts = self.db.rows(
-            "SELECT * FROM verdicts WHERE event_id = ?", [rows[0]["verdict_id"]]
-        )
+        return self._with_verdicts(rows)[0]
+
+    def _with_verdicts(self, runs: list[Row]) -> list[Run]:
+        wanted = [row["verdict_id"] for row in runs]
+        found = self.db.rows(f"SELECT * FROM verdicts WHERE event_id IN {_places(wanted)}", wanted)
         with self.db.decoding():
-            verdict = from_row(verdicts[0]) if verdicts else None
-            return build(Run, from_row(rows[0]) | {"verdict": verdict})
+            verdicts = {row["event_id"]: from_row(row) for row in found}
+            return [
+                build(Run, from_row(row) | {"verdict": verdicts.get(row["verdict_id"])})
+                for row in runs
+            ]
 
     def ancestors(self, run: Run) -> list[Run]:
         """The earlier runs of a thread, oldest first."""
@@ -72,32 +78,35 @@ class Queries:
         self, which: Filter | None = None, *, before: int | None = None, limit: int = PAGE
     ) -> list[RunSummary]:
         """A page of runs, newest first. `before` is the last position of the previous page."""
-        source, position, conditions = _conditions(which or Filter())
-        if before is not None:
-            conditions.append((f"{position} < ?", [before]))
-        rows = self.db.rows(
-            f"""SELECT position, id, status, created_at, outcome, judge, unread,
-                       substr(request, 1, 300) AS request
-                FROM runs WHERE position IN (
-                    SELECT {position} FROM {source}
-                    WHERE {" AND ".join(sql for sql, _ in conditions) or 1}
-                    ORDER BY {position} DESC LIMIT ?)
-                ORDER BY position DESC""",
-            [*(value for _, values in conditions for value in values), limit],
-        )
+        columns = "position, id, status, created_at, outcome, judge, unread"
+        rows = self._page(f"{columns}, substr(request, 1, 300) AS request", which, before, limit)
         with self.db.decoding():
             return [build(RunSummary, row) for row in rows]
 
     def runs(self, which: Filter | None = None) -> Iterator[Run]:
         """Every matching run, newest first, read a page at a time."""
         before = None
-        while page := self.summaries(which, before=before):
-            yield from (self.run(summary.id) for summary in page)
-            before = page[-1].position
+        while page := self._page("*", which, before, PAGE):
+            yield from self._with_verdicts(page)
+            before = page[-1]["position"]
+
+    def _page(
+        self, columns: str, which: Filter | None, before: int | None, limit: int
+    ) -> list[Row]:
+        source, position, conditions = _conditions(which or Filter())
+        if before is not None:
+            conditions.append((f"{position} < ?", [before]))
+        return self.db.rows(
+            f"""SELECT {columns} FROM runs WHERE position IN (
+                    SELECT {position} FROM {source}
+                    WHERE {" AND ".join(sql for sql, _ in conditions) or 1}
+                    ORDER BY {position} DESC LIMIT ?)
+                ORDER BY position DESC""",
+            [*(value for _, values in conditions for value in values), limit],
+        )
 
     def ids(self, statuses: Collection[Status]) -> list[str]:
-        marks = ", ".join("?" * len(statuses))
-        sql = f"SELECT id FROM runs WHERE status IN ({marks}) ORDER BY position"
+        sql = f"SELECT id FROM runs WHERE status IN {_places(statuses)} ORDER BY position"
         return self.db.values(sql, list(statuses))
 
     def prunable(self, before: float) -> list[str]:
@@ -116,7 +125,7 @@ class Queries:
         )
 
     def count(self, statuses: Collection[Status]) -> int:
-        sql = f"SELECT count(*) FROM runs WHERE status IN ({', '.join('?' * len(statuses))})"
+        sql = f"SELECT count(*) FROM runs WHERE status IN {_places(statuses)}"
         return int(self.db.values(sql, list(statuses))[0])
 
     def zone(self, schedule_id: int) -> str:
@@ -161,7 +170,7 @@ class Queries:
                 row["id"],
                 run_id,
                 row["at"],
-                build(EVENT_TYPES[row["kind"]], json.loads(row["data"]) | parts.get(row["id"], {})),
+                build(EVENT_TYPES[row["kind"]], from_json(row["data"]) | parts.get(row["id"], {})),
             )
             for row in events
         ]
@@ -181,7 +190,7 @@ class Queries:
         }
         with self.db.decoding():
             return {
-                name: sum((Usage(**json.loads(u)) for u in self.db.values(sql, [run_id])), Usage())
+                name: sum((Usage(**from_json(u)) for u in self.db.values(sql, [run_id])), Usage())
                 for name, sql in queries.items()
             }
 
@@ -210,6 +219,10 @@ class Queries:
         return int(self.db.values("PRAGMA data_version")[0])
 
 
+def _places(values: Sized) -> str:
+    return f"({', '.join('?' * len(values))})"
+
+
 def _conditions(which: Filter) -> tuple[str, str, list[tuple[str, list[Any]]]]:
     """The tables to read, the column that orders them, and the conditions with their values."""
     conditions: list[tuple[str, list[Any]]] = [
@@ -226,8 +239,7 @@ def _conditions(which: Filter) -> tuple[str, str, list[tuple[str, list[Any]]]]:
         if value is not None
     ]
     if which.statuses:
-        marks = ", ".join("?" * len(which.statuses))
-        conditions.append((f"status IN ({marks})", list(which.statuses)))
+        conditions.append((f"status IN {_places(which.statuses)}", list(which.statuses)))
     text = well_formed(which.text).strip()
     words = _WORD.findall(text)[:MOST_SEARCH_WORDS]
     indexed = [word for word in words if not _UNSPACED_SCRIPT.search(word)]

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, TypeVar, cast, get_args
 
 from pydantic import TypeAdapter
+from pydantic_core import from_json
 
 from engine.events import Event
 from engine.ledger.connection import Row
@@ -35,7 +36,7 @@ def to_row(fields: Row) -> Row:
 
 
 def from_row(row: Row) -> Row:
-    return {name: json.loads(v) if name in JSON_COLUMNS else v for name, v in row.items()}
+    return row | {name: from_json(row[name]) for name in JSON_COLUMNS.intersection(row)}
 
 
 def build(kind: type[T], fields: Row) -> T:

@@ -5,9 +5,7 @@ import os
 import signal
 import tempfile
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
 
 from engine.errors import GeodeError, Refused
 from engine.events import Noted
@@ -15,6 +13,7 @@ from engine.intake import Intake
 from engine.keys import KEY_VARIABLES
 from engine.locks import Lock
 from engine.runs import Run
+from engine.schedule.store import Handoff, HandoffStore
 from engine.text import decode, printable, shorten
 
 COMMAND_SECONDS = 60.0
@@ -26,33 +25,18 @@ _OUR_KEYS = {
 }
 
 
-@dataclass(frozen=True)
-class Handoff:
-    id: int
-    run_id: str
-    kind: Literal["append", "command", "notice"]
-    target: str
-    state: Literal["pending", "sending", "done", "failed"]
-    problem: str
-
-
 class Handoffs:
     """Each is tried once. One that failed, or was cut short, waits for a person to repeat it."""
 
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
-        self._db = intake.ledger.db
+        self._store = HandoffStore(intake.ledger.db)
 
     def pending(self) -> list[Handoff]:
-        # SQLite uses the index of open hand-offs only when a query repeats its condition.
-        return self._select("state != 'done' AND state != 'failed'")
+        return self._store.unfinished()
 
     def failed(self, schedule_id: int | None = None) -> list[Handoff]:
-        return self._select(
-            """state != 'done' AND state = 'failed' AND (
-                   ?1 IS NULL OR ?1 = (SELECT schedule_id FROM runs WHERE runs.id = run_id))""",
-            schedule_id,
-        )
+        return self._store.failed(schedule_id)
 
     async def send_pending(self, run_id: str | None = None) -> None:
         for handoff in self.pending():
@@ -65,20 +49,22 @@ class Handoffs:
 
     async def repeat(self, run_id: str) -> None:
         run = self._intake.ledger.run(run_id)
-        sql = "UPDATE handoffs SET state = 'pending' WHERE run_id = ? AND state = 'failed'"
-        if not self._db.execute(sql, [run.id]):
-            raise Refused(f"Run {run.id} has no failed delivery.")
+        with self._intake.ledger.transaction():
+            if not (failed := [handoff for handoff in self.failed() if handoff.run_id == run.id]):
+                raise Refused(f"Run {run.id} has no failed delivery.")
+            for handoff in failed:
+                self._store.set_state(handoff, "pending")
         await self.send_pending(run.id)
         if problems := [handoff.problem for handoff in self.failed() if handoff.run_id == run.id]:
             raise Refused(" ".join(problems))
 
     async def _send(self, handoff_id: int) -> None:
-        for handoff in self._select("id = ? AND state IN ('pending', 'sending')", handoff_id):
+        for handoff in self._store.unfinished(handoff_id):
             if handoff.state == "sending":
                 self._finish(handoff, "geode-tui stopped part of the way, so it may have arrived")
                 continue
             with self._intake.ledger.transaction(durable=True):
-                self._db.execute("UPDATE handoffs SET state = 'sending' WHERE id = ?", [handoff.id])
+                self._store.set_state(handoff, "sending")
             try:
                 await _perform(handoff, self._intake.ledger.run(handoff.run_id))
             except (GeodeError, OSError) as error:
@@ -92,15 +78,10 @@ class Handoffs:
             self._intake.redact(f"{what} to {handoff.target} failed: {cause}"), 600
         )
         with ledger.transaction(durable=True):
-            sql = "UPDATE handoffs SET state = ?, problem = ? WHERE id = ?"
-            self._db.execute(sql, ["failed" if problem else "done", problem, handoff.id])
+            self._store.set_state(handoff, "failed" if problem else "done", problem)
             ledger.record(handoff.run_id, Noted(problem or f"{what} went to {handoff.target}."))
             if problem:
                 ledger.set_unread(handoff.run_id, True)
-
-    def _select(self, condition: str, *values: object) -> list[Handoff]:
-        rows = self._db.rows(f"SELECT * FROM handoffs WHERE {condition}", values)
-        return sorted((Handoff(**row) for row in rows), key=lambda handoff: handoff.id)
 
 
 async def _perform(handoff: Handoff, run: Run) -> None:

@@ -1,16 +1,15 @@
 """Schedules, and turning their due times into runs."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from engine.errors import Refused, UsageError
 from engine.home import typed_path
 from engine.intake import Intake
 from engine.ledger import ledger as ledger_module
 from engine.ledger.queries import Filter
-from engine.ledger.rows import build, from_row, to_row
 from engine.runs import ACTIVE, Run, RunSummary, Status
+from engine.schedule.store import Schedule, ScheduleStore
 from engine.schedule.timing import Timing
 from engine.settings import Settings
 from engine.text import well_formed
@@ -30,35 +29,11 @@ WHAT_WAITS = {
 }
 
 
-@dataclass(frozen=True)
-class Schedule:
-    id: int
-    state: Literal["active", "paused", "finished"]
-    task: str
-    workspace: str
-    timing: Timing
-    next_at: float | None
-    started_at: float
-    """When it was added or last resumed. Earlier failures no longer count."""
-    options: dict[str, Any]
-    daily_cost: float
-    append_to: str | None
-    command: str | None
-    notify: str | None
-    note: str
-    """Why it is paused, or why its last due time was skipped."""
-
-    def upcoming(self) -> list[float]:
-        if self.next_at is None:
-            return []
-        return [self.next_at, *self.timing.upcoming(self.next_at, 2)]
-
-
 class Schedules:
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
         self._ledger = intake.ledger
-        self._db = intake.ledger.db
+        self._store = ScheduleStore(intake.ledger.db)
 
     def add(
         self,
@@ -85,35 +60,30 @@ class Schedules:
                 raise UsageError(
                     "The command contains a secret. Put it in a script, and name that."
                 )
-        row = {
-            "state": "active",
-            "next_at": next(iter(timing.upcoming(now, 1)), now),
-            "started_at": now,
-            **vars(timing),
-            "daily_cost": daily_cost,
-            "workspace": str(folder),
-            "options": {**(options or {}), **self.kept_settings(settings)},
-            "append_to": well_formed(str(target)) if target else None,
-            "command": command or None,
-            "notify": notify or None,
-            "task": intake.clean_message(task),
-        }
         with self._ledger.transaction(durable=True):
-            return self.get(self._db.insert("schedules", to_row(row)))
+            return self._store.add(
+                timing,
+                state="active",
+                next_at=next(iter(timing.upcoming(now, 1)), now),
+                started_at=now,
+                daily_cost=daily_cost,
+                workspace=str(folder),
+                options={**(options or {}), **self.kept_settings(settings)},
+                append_to=well_formed(str(target)) if target else None,
+                command=command or None,
+                notify=notify or None,
+                task=intake.clean_message(task),
+            )
 
     def kept_settings(self, settings: Settings) -> dict[str, Any]:
         kept = {name: getattr(settings, name) for name in KEPT_SETTINGS}
         return kept | {"review": self._intake.services.review_policy(settings)}
 
     def get(self, schedule_id: int) -> Schedule:
-        if not (found := self._select("id = ?", str(schedule_id))):
-            raise Refused(
-                f"There is no schedule {schedule_id}. `geode-tui schedule list` shows them."
-            )
-        return found[0]
+        return self._store.get(schedule_id)
 
     def all(self) -> list[Schedule]:
-        return self._select("1 ORDER BY id")
+        return self._store.all()
 
     def last_run(self, schedule: Schedule) -> RunSummary | None:
         return next(iter(self.runs(schedule, 1)), None)
@@ -126,7 +96,7 @@ class Schedules:
         with self._ledger.transaction(durable=True):
             if (schedule := self.get(schedule_id)).state != "active":
                 raise Refused(f"Schedule {schedule_id} is {schedule.state}.")
-            return self._set(schedule, state="paused", next_at=None, note=reason)
+            return self._store.change(schedule, state="paused", next_at=None, note=reason)
 
     def resume(self, schedule_id: int) -> Schedule:
         """Times that passed during the pause are not made up for."""
@@ -135,13 +105,14 @@ class Schedules:
                 raise Refused(f"Schedule {schedule_id} is {schedule.state}, not paused.")
             now = ledger_module.now()
             next_at = next(iter(schedule.timing.upcoming(now, 1)), now)
-            return self._set(schedule, state="active", next_at=next_at, started_at=now, note="")
+            return self._store.change(
+                schedule, state="active", next_at=next_at, started_at=now, note=""
+            )
 
     def remove(self, schedule_id: int) -> Schedule:
         """Its runs stay in the ledger."""
         with self._ledger.transaction(durable=True):
-            schedule = self.get(schedule_id)
-            self._db.execute("DELETE FROM schedules WHERE id = ?", [schedule.id])
+            self._store.remove(schedule := self.get(schedule_id))
         return schedule
 
     def run_now(self, schedule_id: int) -> Run:
@@ -159,7 +130,7 @@ class Schedules:
         return self._ledger.run(run_id)
 
     def any_due(self, by: float) -> bool:
-        return bool(self._due(by, 1))
+        return bool(self._store.due(by, 1))
 
     def queue_due(self, by: float, limit: int) -> None:
         """Queue a run for each of the first due schedules, for any worker to take.
@@ -168,53 +139,37 @@ class Schedules:
         one run however many workers race or crash. Missed times merge, as the next is after now.
         """
         with self._ledger.transaction(durable=True):
-            for schedule in self._due(by, limit):
+            for schedule in self._store.due(by, limit):
                 if self.pause_if_failing(schedule.id):
                     continue
                 due, note = schedule.next_at or by, ""
                 if (budget := self._budget(schedule)) <= 0:
                     when = schedule.timing.show(due)
                     note = f"Skipped {when}: it had used its ${schedule.daily_cost:g} for the day."
-                elif not self._db.values(_ALREADY_RAN, [schedule.id, due]):
+                elif not self._store.has_run(schedule, due):
                     self._queue(schedule, due, budget)
                 later = schedule.timing.upcoming(max(ledger_module.now(), due), 1, anchor=due)
                 state, next_at = ("active", later[0]) if later else ("finished", None)
-                self._set(schedule, state=state, next_at=next_at, note=note)
+                self._store.change(schedule, state=state, next_at=next_at, note=note)
 
     def pause_if_failing(self, schedule_id: int) -> bool:
-        for schedule in self._select("id = ? AND state = 'active'", schedule_id):
-            latest = self.runs(schedule, FAILURES_BEFORE_PAUSE)
-            failed = [r for r in latest if _has_failed(r) and r.created_at >= schedule.started_at]
-            if len(failed) == FAILURES_BEFORE_PAUSE:
-                cause = self._ledger.run(failed[0].id).cause
-                reason = f"It failed {len(failed)} times in a row. The last time: {cause}"
-                self._set(schedule, state="paused", next_at=None, note=reason)
-                return True
-        return False
-
-    def _due(self, by: float, limit: int) -> list[Schedule]:
-        """One that is still running is not due: its time merges into its next run."""
-        return self._select(
-            """state = 'active' AND next_at <= ? AND id NOT IN (
-                   SELECT schedule_id FROM runs INDEXED BY runs_by_status
-                   WHERE status IN ('queued', 'running') AND schedule_id IS NOT NULL)
-               ORDER BY next_at LIMIT ?""",
-            by,
-            limit,
-        )
+        if (schedule := self._store.if_active(schedule_id)) is None:
+            return False
+        latest = self.runs(schedule, FAILURES_BEFORE_PAUSE)
+        failed = [r for r in latest if _has_failed(r) and r.created_at >= schedule.started_at]
+        if len(failed) < FAILURES_BEFORE_PAUSE:
+            return False
+        cause = self._ledger.run(failed[0].id).cause
+        reason = f"It failed {len(failed)} times in a row. The last time: {cause}"
+        self._store.change(schedule, state="paused", next_at=None, note=reason)
+        return True
 
     def _budget(self, schedule: Schedule) -> float:
         """What is left of today's cap, by the schedule's own clock."""
         midnight = schedule.timing.local(ledger_module.now()).replace(
             hour=0, minute=0, second=0, microsecond=0
         )
-        [spent] = self._db.values(
-            """SELECT total(json_extract(agent_usage, '$.known_cost'))
-                    + total(json_extract(judge_usage, '$.known_cost'))
-               FROM runs WHERE schedule_id = ? AND created_at >= ?""",
-            [schedule.id, midnight.timestamp()],
-        )
-        return schedule.daily_cost - float(spent)
+        return schedule.daily_cost - self._store.spent(schedule, midnight.timestamp())
 
     def _queue(self, schedule: Schedule, due_at: float | None, budget: float) -> str:
         cap = float(schedule.options.get("max_cost", self._intake.settings.max_cost))
@@ -231,22 +186,9 @@ class Schedules:
         )
         return run_id
 
-    def _set(self, schedule: Schedule, **fields: Any) -> Schedule:
-        assignments = ", ".join(f"{name} = ?" for name in fields)
-        sql = f"UPDATE schedules SET {assignments} WHERE id = ?"
-        self._db.execute(sql, [*fields.values(), schedule.id])
-        return replace(schedule, **fields)
-
-    def _select(self, condition: str, *values: object) -> list[Schedule]:
-        rows = self._db.rows(f"SELECT * FROM schedules WHERE {condition}", values)
-        return [build(Schedule, from_row(row) | {"timing": row}) for row in rows]
-
 
 def _has_failed(run: RunSummary) -> bool:
     """A judge that cannot be reached is a failure too, though it only holds the answer."""
     return run.status is Status.FAILED or (
         run.status is Status.HELD and run.outcome == "verification_error"
     )
-
-
-_ALREADY_RAN = "SELECT 1 FROM runs WHERE schedule_id = ? AND due_at = ?"

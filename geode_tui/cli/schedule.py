@@ -12,7 +12,8 @@ from typing import Any, get_args
 from engine import events
 from engine.core import Engine
 from engine.runs import ACTIVE, iso_time
-from engine.schedule.schedules import DAILY_COST, Schedule
+from engine.schedule.schedules import DAILY_COST
+from engine.schedule.store import Schedule
 from engine.schedule.timing import Kind, Timing
 from engine.schedule.worker import Worker
 from geode_tui.cli.console import command, remark, say, say_json, say_rows
