@@ -1,6 +1,7 @@
 """What retrieval and daily learning cost: python -m benchmarks.learning"""
 
 import asyncio
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -110,6 +111,7 @@ async def in_the_ledger(results, tasks, folder):
 
 
 def main():
+    compileall.compile_dir(Path(daily.__file__).parent, quiet=1)  # as an installation does
     results = episodes(MANY)
     tasks = [problem.public() for problem in generate(999, 1, QUERIES // 6).select("test")]
     in_memory(results, tasks)

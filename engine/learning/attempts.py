@@ -19,7 +19,7 @@ PASS_MARK = 0.75
 _LOOK_UPS = ("get_", "read_", "find_", "list_", "search_")
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Attempt:
     timestamp: int
     task: str

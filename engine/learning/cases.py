@@ -114,10 +114,11 @@ class Cases:
         self, condition: str, values: Sequence[Any], limit: int, order: str = "id DESC"
     ) -> list[Case]:
         rows = self._db.rows(
-            f"SELECT * FROM cases WHERE workspace = ? AND {condition} ORDER BY {order} LIMIT ?",
+            f"SELECT {', '.join(Case._fields)} FROM cases WHERE workspace = ? AND {condition} "
+            f"ORDER BY {order} LIMIT ?",
             [self._workspace, *values, limit],
         )
-        return [Case(**row) for row in rows]
+        return [Case._make(row.values()) for row in rows]
 
 
 def forget(db: Connection, case_ids: Collection[int]) -> None:

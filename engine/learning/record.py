@@ -11,7 +11,7 @@ from engine.learning.method import score_line
 _CALL = re.compile(r"^  action: ([\w.-]+)\((\{.*\})\)$(?:\n  observation: (.*))?", re.MULTILINE)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Step:
     kind: Literal["tool", "finish", "invalid", "capped", "error"]
     name: str

@@ -11,7 +11,7 @@ from engine.learning.likeness import ALIKE, likeness
 LEAST_USUAL = 3
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Lesson:
     cue: str
     successes: list[Attempt] = field(default_factory=list)
