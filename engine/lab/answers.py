@@ -1,8 +1,8 @@
 """Recorded answers: a row for each item, question and judge. Reports need nothing else."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from unicodedata import normalize
@@ -12,7 +12,8 @@ from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, Type
 from engine.errors import UsageError
 from engine.home import write_private
 from engine.judging.verdict import LABELS
-from engine.lab.records import BadLine, from_cell, plain_name, read_records
+from engine.lab.files import BadLine
+from engine.lab.records import from_cell, from_word, plain_name, read_records
 from engine.lab.trials.records import is_trial
 from engine.text import shorten
 
@@ -20,6 +21,7 @@ LAB_TOLERANCE = 0.025
 """How far from 1 a table may sum in the lab. Decision models round to hundredths."""
 
 VERDICT = "verdict"
+FLAG_NAMES = ("contradiction", "missing_evidence")
 NOT_SUPPORTED = "not_supported"
 """The label of a source that knows only right and wrong. Both failing verdicts match it."""
 VERDICT_LABELS = (*LABELS, NOT_SUPPORTED)
@@ -48,7 +50,7 @@ class RecordedAnswer:
     question: Name = VERDICT
     sample: Name | None = None
     """Samples are reported apart."""
-    status: Status = "ok"
+    status: Annotated[Status, BeforeValidator(from_word)] = "ok"
     """An invalid answer counts as wrong, and an outage as not measured."""
     error: str | None = None
     route: str | None = None
@@ -64,7 +66,7 @@ class RecordedAnswer:
         return self.question, self.id, self.judge
 
     def as_json(self) -> dict[str, Any]:
-        values = ((field.name, getattr(self, field.name)) for field in fields(self))
+        values = ((name, getattr(self, name)) for name in self.__dataclass_fields__)
         return {name: value for name, value in values if value is not None or name in _ALWAYS}
 
     def as_line(self) -> bytes:
@@ -74,16 +76,22 @@ class RecordedAnswer:
 _ALWAYS = frozenset({"cluster", "label", "choice", "probabilities", "latency_s"})
 _PLAIN = frozenset(VERDICT_LABELS)
 _KNOWN = _PLAIN | {None}
+_OUR_QUESTIONS = frozenset({VERDICT, *FLAG_NAMES})
 _SHAPE = TypeAdapter(RecordedAnswer)
+
+
+def answer_rows(path: Path) -> Iterator[tuple[int, RecordedAnswer]]:
+    """Every row as it is written, with the number of its line."""
+    return read_records(path, _SHAPE, ("id", "judge", "choice"))
 
 
 def read_answers(path: Path) -> list[RecordedAnswer]:
     """A file's answers. One that follows an outage takes its place; any other repeat is refused."""
-    if path.is_file() and is_trial(path):
+    if is_trial(path):
         raise UsageError(f"{path} is a trial's record. Use: geode-tui lab trial-report FILE")
     answers: dict[tuple[str, str, str], RecordedAnswer] = {}
     first_of_item: dict[tuple[str, str], RecordedAnswer] = {}
-    for line, answer in read_records(path, _SHAPE, ("id", "judge", "choice")):
+    for line, answer in answer_rows(path):
         _respell(answer)
         _admit(answer)
         if answer.choice in _PLAIN and answer.question == VERDICT and answer.label not in _KNOWN:
@@ -112,12 +120,15 @@ def _respell(answer: RecordedAnswer) -> None:
     if not f"{answer.id}{answer.judge}{answer.cluster}{answer.label}{answer.choice}".isascii():
         for name in ("id", "judge", "cluster", "label", "choice"):
             setattr(answer, name, (text := getattr(answer, name)) and normalize("NFC", text))
-    if (table := answer.probabilities) and not table.keys() <= _PLAIN:
-        spell = plain_name if answer.question == VERDICT else str
-        answer.probabilities = {normalize("NFC", spell(name)): p for name, p in table.items()}
-    if answer.question == VERDICT:
+    # A spreadsheet writes `true` as `TRUE`. Only a user's own options may differ by their case.
+    if is_ours := (question := plain_name(answer.question)) in _OUR_QUESTIONS:
+        answer.question = question
         answer.label = answer.label and plain_name(answer.label)
         answer.choice = answer.choice and plain_name(answer.choice)
+    answer.route = answer.route and plain_name(answer.route)
+    if (table := answer.probabilities) and not table.keys() <= _PLAIN:
+        spell = plain_name if is_ours else str
+        answer.probabilities = {normalize("NFC", spell(name)): p for name, p in table.items()}
 
 
 def _admit(answer: RecordedAnswer) -> None:

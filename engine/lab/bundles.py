@@ -12,13 +12,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from engine.errors import Refused, UsageError
-from engine.lab.answers import RecordedAnswer, read_answers
+from engine.lab.answers import answer_rows, read_answers
 from engine.lab.method import Method
 from engine.lab.metrics import Figures
-from engine.lab.records import read_records
 from engine.lab.report import report_file
 from engine.lab.trials.records import Records, is_trial
 from engine.lab.trials.report import trial_report
@@ -138,12 +137,13 @@ class _Publisher:
 
 def _copy(source: Path, number: int, folder: Path, public: _Publisher) -> Part:
     kind: Literal["panel", "trial"] = "trial" if is_trial(source) else "panel"
+    lines = _trial_lines if kind == "trial" else _panel_lines
+    before, rows = source.stat(), lines(source)  # a faulty file is refused before it is hashed
     name, digest = public(source.name), _sha256(source)
     part = Part(kind=kind, number=number, source_name=name, source_sha256=digest)
     with (folder / part.records).open("w", encoding="utf-8", newline="\n") as file:
-        lines = _trial_lines(source) if kind == "trial" else _panel_lines(source)
-        file.writelines(f"{json.dumps(public(line))}\n" for line in lines)
-    if _sha256(source) != digest:
+        file.writelines(f"{json.dumps(public(row))}\n" for row in rows)
+    if (after := source.stat()).st_size != before.st_size or after.st_mtime != before.st_mtime:
         raise Refused(f"{source} is still being recorded to. Bundle it afterwards.")
     return part
 
@@ -156,8 +156,7 @@ def _trial_lines(source: Path) -> Iterator[dict[str, Any]]:
 def _panel_lines(source: Path) -> Iterator[dict[str, Any]]:
     """Every line, so an outage is kept even if a later answer took its place."""
     read_answers(source)  # refuses a faulty file by its own name and line
-    rows = read_records(source, TypeAdapter(RecordedAnswer), ("id", "judge", "choice"))
-    return (answer.as_json() for _, answer in rows)
+    return (answer.as_json() for _, answer in answer_rows(source))
 
 
 def _figures(folder: Path, part: Part, method: Method) -> Figures:

@@ -12,9 +12,9 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from engine.errors import UsageError
-from engine.text import byte_size, shorten
+from engine.lab.files import LARGEST_FILE, BadLine, read_text
+from engine.text import shorten
 
-LARGEST_FILE = 500_000_000
 MOST_TITLE_LINES = 20
 
 T = TypeVar("T")
@@ -23,22 +23,17 @@ Record = dict[str, Any]
 _JSON_START = re.compile(r"\s*[{\[]")
 
 
-class BadLine(UsageError):
-    def __init__(self, path: Path, line: int, problem: str) -> None:
-        super().__init__(f"{path}, line {line}: {problem}. Correct or remove that line.")
-
-
 def read_records(
     path: Path, shape: TypeAdapter[T], required: Collection[str]
 ) -> Iterator[tuple[int, T]]:
     """Each record with the number of its first line. `required` tells a CSV's header."""
-    text = _text(path)
+    text = read_text(path)
     is_json = _JSON_START.match(text) or path.suffix.lower() in (".jsonl", ".ndjson", ".json")
     for line, record in _json_lines(path, text) if is_json else _csv_rows(path, text, required):
         try:
             yield line, shape.validate_python(record)
         except ValidationError as error:
-            raise BadLine(path, line, _problem(error)) from None
+            raise BadLine(path, line, first_problem(error)) from None
 
 
 def from_cell(value: Any) -> Any:
@@ -51,23 +46,15 @@ def from_cell(value: Any) -> Any:
         raise ValueError("write it as JSON") from None
 
 
+def from_word(value: Any) -> Any:
+    """One of our own words, however it is typed."""
+    return plain_name(value) if isinstance(value, str) else value
+
+
 @lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
     """`Insufficient evidence` and `insufficient_evidence` are one name."""
     return re.sub(r"[\s_-]+", "_", name.strip().lower())
-
-
-def _text(path: Path) -> str:
-    try:
-        if (size := path.stat().st_size) > LARGEST_FILE:
-            limit = byte_size(LARGEST_FILE)
-            raise UsageError(f"{path} is {byte_size(size)}, and the limit is {limit}. Split it.")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{path}, line {line}: it is not UTF-8. Save the file as UTF-8.") from None
 
 
 def _json_lines(path: Path, text: str) -> Iterator[tuple[int, Record]]:
@@ -126,7 +113,7 @@ def _find_header(
     raise UsageError(f"{path} is neither JSONL nor CSV with the columns {', '.join(required)}.")
 
 
-def _problem(error: ValidationError) -> str:
+def first_problem(error: ValidationError) -> str:
     first = error.errors()[0]
     name = shorten(".".join(map(str, first["loc"])), 60)
     cause = first["msg"].removeprefix("Value error, ")

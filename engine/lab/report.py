@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import Path
 
 from engine.errors import UsageError
-from engine.lab.answers import VERDICT, RecordedAnswer, read_answers
+from engine.lab.answers import FLAG_NAMES, VERDICT, RecordedAnswer, read_answers
 from engine.lab.method import FEWEST_ANSWERS, FEWEST_CLUSTERS, Method
 from engine.lab.metrics import Figures, judge_figures
 from engine.lab.pairs import Pair, pair_figures
@@ -18,7 +18,7 @@ MOST_JUDGES = 12
 MOST_SECTIONS = 50
 JOINT = {
     "intent and target": ("intent", "target"),
-    "both flags": ("contradiction", "missing_evidence"),
+    "both flags": FLAG_NAMES,
 }
 """Questions that are asked together, and also marked together."""
 

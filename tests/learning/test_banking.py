@@ -127,7 +127,10 @@ def test_generated_rules_are_added_revised_withdrawn_and_restored():
 @pytest.mark.parametrize(
     ("path", "old", "new", "cause"),
     [
-        ("data/drift_0/test.jsonl", '"window": 0', '"window": "x"', r"test.jsonl \(window: "),
+        ("data/drift_0/test.jsonl", '"window": 0', '"window": "x"', "line 1: `window` is"),
+        ("data/drift_0/test.jsonl", '"adapt"', '"Adapt"', "`evaluator.slice` is 'Adapt'"),
+        ("environments/drift_0/world.json", '"status"', '"state"', "cannot be replayed"),
+        ("environments/drift_0/system_prompt.txt", " ", "  ", "in `system_prompt`"),
         ("data/drift_0/test.jsonl", '"window": 0', '"window": 9', "must list each window"),
         ("data/drift_0/test.jsonl", "approve_case", "wave_through", "cannot be replayed"),
         ("environments/drift_0/world.json", "{", "[", "Cannot read .*world.json"),
@@ -138,4 +141,21 @@ def test_bad_data_is_refused_before_anything_runs(tmp_path, path, old, new, caus
     write_scenario(generate(0, 2, 4), tmp_path)
     (tmp_path / path).write_text((tmp_path / path).read_text().replace(old, new))
     with pytest.raises(UsageError, match=cause):
+        read_scenario(tmp_path, "drift_0")
+
+
+def test_a_dataset_reads_the_same_as_windows_saves_it_and_in_any_order(tmp_path):
+    write_scenario(scenario := generate(0, 2, 2), tmp_path)
+    serving = tmp_path / "data/drift_0/serving.jsonl"
+    serving.write_text("\n".join(reversed(serving.read_text().splitlines())))
+    for path in tmp_path.rglob("*.*"):
+        path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
+    assert read_scenario(tmp_path, "drift_0") == scenario
+
+
+def test_a_dataset_that_was_cut_short_is_refused(tmp_path):
+    write_scenario(generate(0, 2, 2), tmp_path)
+    tests = tmp_path / "data/drift_0/test.jsonl"
+    tests.write_text("\n".join(tests.read_text().splitlines()[:-1]))
+    with pytest.raises(UsageError, match="in `n_test`"):
         read_scenario(tmp_path, "drift_0")

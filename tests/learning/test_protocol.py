@@ -197,7 +197,8 @@ async def test_an_episode_is_tried_four_times_and_a_fault_is_never_scored(
 
 def test_scores_pool_the_tests_and_an_average_needs_every_scenario(tmp_path):
     def row(category, reward, phase="test"):
-        return {"phase": phase, "window": 0, "task_id": "t", "category": category, "reward": reward}
+        about = {"phase": phase, "window": 0, "task_id": f"{category} {reward}"}
+        return about | {"category": category, "reward": reward}
 
     rows = [row("hidden", 1), row("hidden", 0.5), row("hidden", 0, "serving")]
     assert setting_scores(rows) == {"hidden": 75, "fully_specified": None, "n_test": 2}
@@ -208,3 +209,21 @@ def test_scores_pool_the_tests_and_an_average_needs_every_scenario(tmp_path):
         paths[-1].write_text("\n".join(map(json.dumps, [header, *rows, row("fully_specified", 1)])))
     averages = [(s["avg_h"], s["avg_f"]) for n in (9, 6, 5) for s in summarize(paths[:n])]
     assert averages == [(75, 100), (None, 100), (None, None)]
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        ({}, "the same phase and task_id"),
+        ({"task_id": "u", "category": "Hidden"}, "`category` is 'Hidden'"),
+        ({"task_id": "u", "reward": 100}, "`reward` is 100"),
+    ],
+)
+def test_a_row_that_would_skew_a_score_is_refused_by_its_line(tmp_path, change, problem):
+    header = {"config": {"scenario": "s", "method": "rag", "model": "m"}}
+    row = {"phase": "test", "window": 0, "task_id": "t", "category": "hidden", "reward": 1}
+    (path := tmp_path / "out.jsonl").write_text(
+        "\n".join(map(json.dumps, [header, row, row | change]))
+    )
+    with pytest.raises(UsageError, match=f"line 3: .*{problem}"):
+        read_rows(path)

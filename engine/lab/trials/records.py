@@ -1,8 +1,8 @@
 """A trial's file: its plan on the first line, and then a line as each run starts and ends."""
 
-import json
 import os
-from collections.abc import Iterator
+import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -11,9 +11,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from engine.errors import UsageError
 from engine.home import write_private
+from engine.lab.files import BadLine, whole_lines
 from engine.usage import Usage
 
 MOST_RUNS = 100_000
+
+_OPENING = re.compile(rb'\s*\{\s*"kind":\s*"trial"')
 
 
 class Cell(NamedTuple):
@@ -95,19 +98,19 @@ class Records:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        lines = _whole_lines(path)
+        lines = whole_lines(path)
         try:
-            plan = Plan.model_validate_json(next(lines, b""))
+            plan = Plan.model_validate_json(next(lines, (0, b""))[1])
         except ValidationError:
-            raise UsageError(f"{path} is not a trial's file: its first line is no plan.") from None
+            raise UsageError(f"{path} does not start with a trial's plan, in UTF-8.") from None
         records, planned = cls(path, plan, {}), set(plan.cells)
-        for number, line in enumerate(lines, 2):
+        for number, line in lines:
             try:
                 record = Record.model_validate_json(line)
             except ValidationError:
                 record = None
             if record is None or record.cell not in planned:
-                raise UsageError(f"Line {number} of {path} is not a run of its plan. Remove it.")
+                raise BadLine(path, number, "it is not a run of the plan")
             records.runs[record.number] = record
         return records
 
@@ -121,7 +124,7 @@ class Records:
     def mend_last_line(self) -> None:
         """See that the next record starts a line of its own."""
         if not self.path.read_bytes().endswith(b"\n"):
-            whole = (line.rstrip() + b"\n" for line in _whole_lines(self.path))
+            whole = (line + b"\n" for _, line in whole_lines(self.path))
             write_private(self.path, b"".join(whole), durable=True)
 
     @property
@@ -136,25 +139,12 @@ class Records:
 
 
 def is_trial(path: Path) -> bool:
-    first = _parsed(next(_whole_lines(path), b""))
-    return isinstance(first, dict) and first.get("kind") == "trial"
-
-
-def _parsed(line: bytes) -> object:
-    try:
-        return json.loads(line)
-    except (ValueError, RecursionError):
-        return None
+    """By its first bytes, so that a huge file of something else is never read."""
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return bool(_OPENING.match(file.read(1000).removeprefix(BOM_UTF8)))
 
 
 def _encoded(line: _Line) -> bytes:
     return f"{line.model_dump_json()}\n".encode()
-
-
-def _whole_lines(path: Path) -> Iterator[bytes]:
-    """A crash can leave the last line unfinished."""
-    try:
-        with path.open("rb") as file:
-            yield from (line for line in file if line.endswith(b"\n") or _parsed(line))
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None

@@ -17,9 +17,10 @@ from pydantic import (
 )
 
 from engine.errors import UsageError
+from engine.lab.files import read_text
 from engine.lab.thresholds import fingerprint
 from engine.settings import OneOrMore
-from engine.text import byte_size, shorten
+from engine.text import shorten
 from engine.workspace.draft import LONGEST_NAME, is_in_git, parents
 
 SHIPPED = Path(__file__).with_name("tasks.toml")
@@ -111,13 +112,7 @@ class Task(_Table):
 
 def load_tasks(path: Path = SHIPPED) -> list[Task]:
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise UsageError(f"{path} is over {byte_size(LARGEST_FILE)}. Split it.")
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        document = tomllib.loads(read_text(path, LARGEST_FILE))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
     tables = document.get("task")
@@ -139,6 +134,8 @@ def _task(table: object, where: str) -> Task:
     cause = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "string_pattern_mismatch":
         cause = _SHAPES[field]
+    elif problem["type"] == "missing":
+        cause = "it is missing"
     elif problem["type"] == "extra_forbidden":
         cause = "there is no such field"
     if isinstance(problem["input"], dict) and field.startswith(("files.", "expect.")):

@@ -58,7 +58,7 @@ class Bank:
         try:
             signature(tool := getattr(self, name)).bind(**arguments)
             return str(tool(**arguments))
-        except (ToolError, TypeError, ValueError, OverflowError) as error:
+        except Exception as error:  # noqa: BLE001 - the protocol makes any of them a result
             return f"Error: {error}"
 
     def read_docs(self, doc: str, section: str = "") -> str:

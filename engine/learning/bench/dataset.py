@@ -1,20 +1,24 @@
 """Reads a scenario from a dataset folder in ServeLearnBench's published format."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from engine.errors import UsageError
+from engine.lab.files import read_text
+from engine.lab.records import first_problem, read_records
 from engine.learning.bench.banking import Bank, Json, reason_codes
 from engine.learning.method import Phase, Task
 from engine.model import ToolSpec
 
 T = TypeVar("T")
+
+FINGERPRINTS = "fingerprints.json"
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class _Metadata(BaseModel):
 
 
 class Evaluator(BaseModel):
-    slice: str
+    slice: Literal["adapt", "general", "reopen"]
     family: str | None = None
     actions: list[Action]
     answer: None = None
@@ -62,6 +66,10 @@ class Window(BaseModel):
 
 class _Function(BaseModel):
     function: ToolSpec
+
+
+_PROBLEM = TypeAdapter(Problem)
+_TABLES = TypeAdapter(dict[str, Json])
 
 
 @dataclass(frozen=True)
@@ -98,19 +106,24 @@ class Scenario:
                 )
         return bank
 
-    def hashes(self) -> dict[str, str]:
-        """Those that `fingerprints.json` has."""
+    def summary(self) -> Json:
+        """What `fingerprints.json` says of it."""
         parts = {
             "world": self.world,
             "system_prompt": self.system_prompt,
             "tools": self.tools,
             "oracle_bulletins": [window.oracle_bulletin for window in self.windows],
         }
-        return {name: _hash(value) for name, value in parts.items()}
+        return {
+            "n_windows": len(self.windows),
+            "n_serving": len(self.select("serving")),
+            "n_test": len(self.select("test")),
+            **{name: _hash(value) for name, value in parts.items()},
+        }
 
     def fingerprint(self) -> str:
         """Of all of it, so that a run is never resumed on other data."""
-        return _hash([self.hashes(), self.manuals, [p.model_dump() for p in self.problems]])[:16]
+        return _hash([self.summary(), self.manuals, [p.model_dump() for p in self.problems]])[:16]
 
 
 def scenario_names(folder: Path) -> list[str]:
@@ -137,20 +150,19 @@ def read_scenario(folder: Path, name: str) -> Scenario:
     if name not in (names := scenario_names(folder)):
         raise UsageError(f"{folder} has no scenario {name}. It has {', '.join(names)}.")
     setting = folder / "environments" / name
+    serving, tests = (_problems(folder / "data" / name / f"{n}.jsonl") for n in ("serving", "test"))
     scenario = Scenario(
         name,
-        _read(setting / "system_prompt.txt", str),
-        _read(setting / "world.json", TypeAdapter(Json).validate_json),
+        read_text(setting / "system_prompt.txt"),
+        _read(setting / "world.json", _TABLES.validate_json),
         _read(setting / "tools.json", _tools),
-        {doc: _read(setting / f"{doc}.md", str) for doc in ("policy", "workflow")},
+        {doc: read_text(setting / f"{doc}.md") for doc in ("policy", "workflow")},
         _read(setting / "windows.json", TypeAdapter(list[Window]).validate_json),
-        [
-            problem
-            for split in ("serving", "test")
-            for problem in _read(folder / "data" / name / f"{split}.jsonl", _problems)
-        ],
+        [*sorted(serving, key=lambda problem: problem.timestamp), *tests],
     )
     _check(scenario)
+    if (index := folder / FINGERPRINTS).exists():
+        _check_whole(scenario, index)
     return scenario
 
 
@@ -166,24 +178,32 @@ def _check(scenario: Scenario) -> None:
         scenario.solved(problem)
 
 
+def _check_whole(scenario: Scenario, index: Path) -> None:
+    """A copy that was cut short or edited would give another score, with no other sign."""
+    listed = _read(index, TypeAdapter(Json).validate_json).get(scenario.name)
+    for name, found in scenario.summary().items():
+        if isinstance(listed, dict) and listed.get(name, found) != found:
+            raise UsageError(
+                f"{scenario.name} differs from {index} in `{name}`. Get a fresh copy of the "
+                "dataset, or remove that entry if you meant the change."
+            )
+
+
 def _tools(text: str) -> list[Json]:
     TypeAdapter(list[_Function]).validate_json(text)
     return list(json.loads(text))
 
 
-def _problems(text: str) -> list[Problem]:
-    return [Problem.model_validate_json(line) for line in text.split("\n") if line.strip()]
+def _problems(path: Path) -> Iterator[Problem]:
+    return (problem for _, problem in read_records(path, _PROBLEM, ()))
 
 
 def _read(path: Path, parse: Callable[[str], T]) -> T:
     try:
-        return parse(path.read_text(encoding="utf-8"))
+        return parse(read_text(path))
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")
-    except (OSError, ValueError) as error:
-        cause = str(getattr(error, "strerror", error))
-    raise UsageError(f"Cannot read {path} ({cause}). Get a fresh copy of the dataset.")
+        cause = first_problem(error)
+    raise UsageError(f"Cannot read {path}: {cause}. Get a fresh copy of the dataset.")
 
 
 def _hash(value: Any) -> str:

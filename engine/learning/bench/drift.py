@@ -10,7 +10,7 @@ from random import Random
 from engine.errors import Refused
 from engine.learning.bench import drift_world as bank
 from engine.learning.bench.banking import Json, reason_codes
-from engine.learning.bench.dataset import Problem, Scenario, Window
+from engine.learning.bench.dataset import FINGERPRINTS, Problem, Scenario, Window
 from engine.learning.method import Phase, stamp
 
 Decision = tuple[str, str | None]
@@ -171,7 +171,7 @@ def _by_the_manual(table: str, facts: Json) -> Decision:
 
 def write_scenario(scenario: Scenario, folder: Path) -> None:
     """Add a scenario to a dataset folder."""
-    name, index = scenario.name, folder / "fingerprints.json"
+    name, index = scenario.name, folder / FINGERPRINTS
     if (folder / "data" / name).exists() or (folder / "environments" / name).exists():
         raise Refused(f"{folder} already has {name}. Choose another seed or folder.")
     try:
@@ -181,7 +181,6 @@ def write_scenario(scenario: Scenario, folder: Path) -> None:
             f"{index} is not a dataset's list of scenarios. Choose another folder."
         ) from None
     serving, tests = scenario.select("serving"), scenario.select("test")
-    sizes = {"n_windows": len(scenario.windows), "n_serving": len(serving), "n_test": len(tests)}
     files = {
         f"data/{name}/serving.jsonl": "".join(_line(name, problem) for problem in serving),
         f"data/{name}/test.jsonl": "".join(_line(name, problem) for problem in tests),
@@ -190,7 +189,7 @@ def write_scenario(scenario: Scenario, folder: Path) -> None:
         f"environments/{name}/tools.json": json.dumps(scenario.tools, indent=2),
         f"environments/{name}/windows.json": json.dumps(scenario.windows, default=vars, indent=2),
         **{f"environments/{name}/{doc}.md": text for doc, text in scenario.manuals.items()},
-        index.name: json.dumps(fingerprints | {name: sizes | scenario.hashes()}, indent=2),
+        index.name: json.dumps(fingerprints | {name: scenario.summary()}, indent=2),
     }
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)

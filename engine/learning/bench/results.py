@@ -4,12 +4,14 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from engine.errors import Refused, UsageError
 from engine.home import write_private
+from engine.lab.files import BadLine, whole_lines
+from engine.lab.records import first_problem
 from engine.learning.method import Phase
 
 Row = dict[str, Any]
@@ -25,27 +27,27 @@ class _Scored(BaseModel, strict=True):
     phase: Phase
     window: int
     task_id: str
-    category: str
+    category: Literal["hidden", "fully_specified"]
     reward: float = Field(ge=0, le=1)
 
 
 def read_rows(path: str | os.PathLike[str]) -> tuple[Row, list[Row]]:
     """The header's config and the rows. A last line that a crash has torn is passed over."""
-    lines = Path(path).read_bytes().split(b"\n")
-    config, rows = None, []
-    for number, line in enumerate(lines, 1):
+    lines, rows = whole_lines(path := Path(path)), dict[tuple[str, str], Row]()
+    try:
+        _Header.model_validate(config := json.loads(next(lines, (0, b""))[1])["config"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise UsageError(f"{path} does not start with a result file's header, in UTF-8.") from None
+    for number, line in lines:
         try:
-            if config is None:
-                _Header.model_validate(config := json.loads(line)["config"])
-            elif line.strip():
-                _Scored.model_validate(row := json.loads(line))
-                rows.append(row)
-        except (ValueError, KeyError, TypeError, RecursionError):
-            if number == 1:
-                raise UsageError(f"{path} does not start with a result file's header.") from None
-            if number < len(lines):
-                raise UsageError(f"Line {number} of {path} is no result. Remove it.") from None
-    return config or {}, rows
+            scored = _Scored.model_validate(row := json.loads(line))
+        except ValidationError as error:
+            raise BadLine(path, number, first_problem(error)) from None
+        except (ValueError, RecursionError):
+            raise BadLine(path, number, "it is not JSON") from None
+        if rows.setdefault((scored.phase, scored.task_id), row) is not row:
+            raise BadLine(path, number, "an earlier line has the same phase and task_id")
+    return config, list(rows.values())
 
 
 class ResultFile:
