@@ -8,7 +8,7 @@ from math import isqrt
 import numpy as np
 
 from engine.lab.metrics import figure
-from engine.lab.scoring import Floats, Integers
+from engine.lab.scoring import Flags, Floats, Integers
 
 MOST_UNITS = 2000
 """More clusters than this are dealt at random into this many groups, which are then resampled.
@@ -16,6 +16,8 @@ MOST_UNITS = 2000
 A group of independent clusters is as independent as they are, and the interval moves by about as
 much as it does from one seed to the next.
 """
+MOST_LEVELS = 250
+"""More distinct confidences than this are ranked in this many bands. Jev has 101 at most."""
 
 
 class Bootstrap:
@@ -54,6 +56,19 @@ class Bootstrap:
             for draw, total in enumerate(through[:, -1])
         ]
         return _interval(np.array(medians))
+
+    def error_auroc(self, confidence: Floats, wrong: Flags) -> list[float] | None:
+        """Over the draws that have both an error and a right answer."""
+        levels, level_of = np.unique(-confidence, return_inverse=True)
+        width = min(len(levels), MOST_LEVELS)
+        cells = self._units * width + level_of * width // len(levels)
+        errors, rights = (
+            self._weights @ np.bincount(cells, flags, self._size * width).reshape(-1, width)
+            for flags in (wrong, ~wrong)
+        )
+        wins = (errors * (rights.cumsum(axis=1) - rights / 2)).sum(axis=1)
+        pairs = errors.sum(axis=1) * rights.sum(axis=1)
+        return _interval(wins[pairs > 0] / pairs[pairs > 0]) if pairs.any() else None
 
 
 def derived_seed(digest: str, figure_name: str) -> int:

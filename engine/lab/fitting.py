@@ -1,7 +1,7 @@
 """Fits a temperature and a cascade threshold on some clusters, and tests them on the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from engine.errors import Refused, UsageError
 from engine.judging.verify import COMPLETION
@@ -126,14 +126,7 @@ def _outcome(pair: Pair, threshold: float | None, method: Method) -> Figures:
 
 
 def _calibration(pair: Pair, temperature: float, two_way: bool, method: Method) -> Figures:
-    def tempered(answer: RecordedAnswer) -> RecordedAnswer:
-        if temperature == 1 or answer.status != "ok" or not answer.probabilities:
-            return answer
-        powers = {name: p ** (1 / temperature) for name, p in answer.probabilities.items()}
-        total = sum(powers.values())
-        return replace(answer, probabilities={name: p / total for name, p in powers.items()})
-
-    figures = calibration(score([tempered(a) for a in pair.judge.answers], two_way), method)
+    figures = calibration(score(pair.judge.answers, two_way, temperature), method)
     return {name: figures[name] for name in ("nll", "brier", "ece")}
 
 

@@ -1,11 +1,12 @@
 """Two judges on the items that both answered. A difference is the judge minus the reference."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 
 import numpy as np
 
+from engine.lab.answers import VERDICT
 from engine.lab.bootstrap import Bootstrap, derived_seed
 from engine.lab.method import FEWEST_CLUSTERS, THRESHOLDS, Method, usual_margin
 from engine.lab.metrics import Figures, figure, mean, share
@@ -47,9 +48,9 @@ class Pair:
         return escalated, np.where(escalated, theirs, ours)
 
     def interval(
-        self, values: Floats, kept: Flags, method: Method, name: str, *, median: bool = False
+        self, kept: Flags, method: Method, name: str, of: Callable[[Bootstrap], list[float] | None]
     ) -> Figures:
-        """A 95% interval for the mean or median of the kept values, if there are enough."""
+        """A 95% interval for a figure of the kept items, if there are enough."""
         clusters = [c for c, keep in zip(self.clusters, kept.tolist(), strict=True) if keep]
         names = sorted(set(clusters))
         figures = {"n": len(clusters), "clusters": len(names), "interval": None, "seed": None}
@@ -57,16 +58,19 @@ class Pair:
             return figures
         digest = sha256("\n".join(names).encode()).hexdigest()
         seed = derived_seed(digest, name) if method.seed is None else method.seed
-        bootstrap = Bootstrap(clusters, seed, method.draws)
-        interval = (bootstrap.median if median else bootstrap.mean)(values[kept])
-        return figures | {"interval": interval, "seed": seed}
+        return figures | {"interval": of(Bootstrap(clusters, seed, method.draws)), "seed": seed}
 
 
 def pair_figures(pair: Pair, method: Method) -> Figures:
-    dollars = pair.difference("cost")
+    dollars, ranking = pair.difference("cost"), _error_ranking(pair, method)
+    accuracy = accuracy_difference(pair, pair.difference("right"), method)
+    # Equal accuracy is not enough to hand verdicts over: doubt must also point to the errors.
+    if accuracy["non_inferiority"] == "supported" and ranking and ranking[0] <= 0.5:
+        accuracy["non_inferiority"] = "errors_not_ranked"
     return {
         "shared": len(pair.ours),
-        **accuracy_difference(pair, pair.difference("right"), method),
+        **accuracy,
+        "error_auroc_interval": ranking,
         "latency_s": _latency_difference(pair, method),
         "mean_cost_difference": mean(dollars[~np.isnan(dollars)]),
         "cascade": [cascade_figures(pair, threshold) for threshold in THRESHOLDS]
@@ -78,10 +82,11 @@ def pair_figures(pair: Pair, method: Method) -> Figures:
 def accuracy_difference(pair: Pair, gains: Floats, method: Method) -> Figures:
     """`gains` has 1 for an item that is right where the reference is wrong, and -1 the reverse."""
     margin, source = _margin(pair, method)
-    spread = pair.interval(gains, pair.labelled, method, "accuracy_delta")
+    kept = pair.labelled
+    spread = pair.interval(kept, method, "accuracy_delta", lambda draws: draws.mean(gains[kept]))
     return {
         **spread,
-        "difference": mean(gains[pair.labelled]),
+        "difference": mean(gains[kept]),
         "only_judge_right": int((gains > 0).sum()),
         "only_reference_right": int((gains < 0).sum()),
         "margin": margin,
@@ -122,9 +127,22 @@ def _non_inferiority(interval: list[float] | None, n: int, margin: float) -> str
     return "supported" if round(n * margin, 9) >= 3 else "too_little_data"
 
 
+def _error_ranking(pair: Pair, method: Method) -> list[float] | None:
+    """The interval of a decision model's error AUROC, on verdicts."""
+    judge, first = pair.judge, pair.judge.answers[0]
+    if first.question != VERDICT or first.route == "llm":
+        return None
+    rated = judge.rated[pair.ours]
+    sure, wrong = judge.confidence[pair.ours][rated], ~judge.right[pair.ours][rated]
+    spread = pair.interval(rated, method, "error_auroc", lambda each: each.error_auroc(sure, wrong))
+    interval: list[float] | None = spread["interval"]
+    return interval
+
+
 def _latency_difference(pair: Pair, method: Method) -> Figures | None:
     seconds = pair.difference("latency")
     if not (timed := ~np.isnan(seconds)).any():
         return None
-    spread = pair.interval(seconds, timed, method, "paired_median_latency_delta_s", median=True)
+    name = "paired_median_latency_delta_s"
+    spread = pair.interval(timed, method, name, lambda draws: draws.median(seconds[timed]))
     return spread | {"median_difference": figure(np.median(seconds[timed]))}

@@ -48,7 +48,7 @@ def is_two_way(answers: Sequence[RecordedAnswer]) -> bool:
     return NOT_SUPPORTED in labels and not labels & FAILING
 
 
-def score(given: Sequence[RecordedAnswer], two_way: bool) -> Scored:
+def score(given: Sequence[RecordedAnswer], two_way: bool, temperature: float = 1) -> Scored:
     answers = [answer for answer in given if answer.status != "outage"]
     pairs: list[tuple[str | None, str | None]] = []
     figures: list[float] = []
@@ -56,6 +56,8 @@ def score(given: Sequence[RecordedAnswer], two_way: bool) -> Scored:
         label, choice, table = answer.label, answer.choice, answer.probabilities
         if answer.status == "invalid":
             choice, table = INVALID, None
+        if table and temperature != 1:
+            table = _tempered(table, temperature)
         top = max(table.values()) if table else np.nan
         if two_way or label == NOT_SUPPORTED:
             choice, table = NOT_SUPPORTED if choice in FAILING else choice, table and _merged(table)
@@ -81,6 +83,12 @@ def score(given: Sequence[RecordedAnswer], two_way: bool) -> Scored:
         np.array([answer.latency_s for answer in answers], dtype=float),
         np.array([answer.cost for answer in answers], dtype=float),
     )
+
+
+def _tempered(table: dict[str, float], temperature: float) -> dict[str, float]:
+    powers = {name: p ** (1 / temperature) for name, p in table.items()}
+    total = sum(powers.values())
+    return {name: p / total for name, p in powers.items()}
 
 
 def _merged(table: dict[str, float]) -> dict[str, float]:

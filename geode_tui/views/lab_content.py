@@ -18,6 +18,10 @@ FINDINGS = {
     "supported": ("✓ No worse than the margin", "good"),
     "not_supported": ("✗ Worse by more than the margin", "bad"),
     "mixed": ("? Undecided: the interval crosses the margin", "warn"),
+    "errors_not_ranked": (
+        "? Doubt may not find its errors, though it is within the margin",
+        "warn",
+    ),
     "too_little_data": ("? Too little data to compare with the margin", "warn"),
 }
 
@@ -129,6 +133,8 @@ def _title(section: Figures) -> str:
 def _pair_lines(pair: Figures) -> Iterator[Span]:
     if pair["n"]:
         yield from accuracy_lines(pair)
+    if ends := pair["error_auroc_interval"]:
+        yield f"Its error AUROC is from {ends[0]:.3f} to {ends[1]:.3f}; chance is 0.5", ""
     if latency := pair["latency_s"]:
         yield f"Latency {seconds(latency, 3)}, median of pairs", ""
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import UsageError
-from engine.lab.bootstrap import MOST_UNITS, Bootstrap, randrange
+from engine.lab.bootstrap import MOST_UNITS, Bootstrap, derived_seed, randrange
 from engine.lab.method import Method
 from engine.lab.report import report
 from tests.lab.support import answer
@@ -118,6 +118,24 @@ def test_non_inferiority_follows_the_interval_and_needs_enough_data(answers, fin
     assert (pair["judge"], pair["reference"], pair["non_inferiority"]) == ("jev", "llm", finding)
 
 
+@pytest.mark.parametrize(
+    ("when_wrong", "route", "interval", "finding"),
+    [
+        (0.6, "typesafe", [1, 1], "supported"),
+        (0.9, "typesafe", [0.5, 0.5], "errors_not_ranked"),
+        (0.9, "llm", None, "supported"),
+    ],
+)
+def test_a_decision_model_must_also_doubt_its_errors(when_wrong, route, interval, finding):
+    answers = [
+        answer(n, judge, *(("contradicted", when_wrong) if n < 20 else ()), route=route)
+        for judge in ("jev", "gpt")
+        for n in range(100)
+    ]
+    [pair] = report(answers)["pairs"]
+    assert (pair["error_auroc_interval"], pair["non_inferiority"]) == (interval, finding)
+
+
 def test_a_margin_says_when_it_was_chosen():
     def margin(answers, **method):
         [pair] = report(answers, Method(**method))["pairs"]
@@ -193,6 +211,28 @@ def test_an_interval_equals_that_of_resampling_clusters_one_by_one(name, size):
     names, values = zip(*items, strict=True)
     found = getattr(Bootstrap(names, 7, 200), name)(np.array(values))
     assert found == pytest.approx(np.quantile(estimates, [0.025, 0.975]))
+
+
+@pytest.mark.parametrize(("places", "within"), [(1, 1e-9), (6, 0.002)])
+def test_the_auroc_interval_equals_that_of_resampling_clusters_one_by_one(places, within):
+    def auroc(items):
+        errors, rights = (np.array([q for q, w in items if w == kind]) for kind in (True, False))
+        return (np.sign(rights - errors[:, None]).mean() + 1) / 2
+
+    chance, draw = random.Random(1), random.Random(7).randrange
+    clusters = [
+        [(q := round(chance.random(), places), chance.random() > q) for _ in range(30)]
+        for _ in range(10)
+    ]
+    estimates = [auroc([i for _ in clusters for i in clusters[draw(10)]]) for _ in range(100)]
+    sure, wrong = map(np.array, zip(*(item for items in clusters for item in items), strict=True))
+    found = Bootstrap([str(n // 30) for n in range(300)], 7, 100).error_auroc(sure, wrong)
+    assert found == pytest.approx(np.quantile(estimates, [0.025, 0.975]), abs=within)
+
+
+def test_a_seed_is_derived_as_in_the_published_study():
+    digest = "9fc1e80d9484c601776193310946a63c1870305053f9bdacf0e46662095c175c"
+    assert derived_seed(digest, "paired_median_latency_delta_s") == 3613411871340909984
 
 
 def test_grouping_many_clusters_keeps_the_intervals_width():
