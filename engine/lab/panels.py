@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -14,8 +15,9 @@ from engine.judging.evidence import Case, gather
 from engine.judging.redaction import Redactor
 from engine.judging.verify import COMPLETION
 from engine.lab.answers import READING, VERDICT, VERDICT_LABELS, Name
+from engine.lab.files import BadLine
 from engine.lab.probes import BEST, Probe
-from engine.lab.records import BadLine, from_cell, plain_name, read_records
+from engine.lab.records import from_cell, from_word, plain_name, read_records
 from engine.lab.thresholds import fingerprint, lab_folder
 from engine.observations import Observation
 from engine.text import count, shorten
@@ -71,7 +73,7 @@ class Item(BaseModel):
 
     id: Name
     cluster: Name | None = None
-    kind: Annotated[Kind | None, BeforeValidator(lambda v: v and plain_name(str(v)))] = None
+    kind: Annotated[Kind | None, BeforeValidator(from_word)] = None
     request: str = Field(pattern=r"\S")
     rules: str | None = None
     observations: Annotated[list[Seen] | None, BeforeValidator(from_cell)] = None
@@ -89,9 +91,7 @@ class Item(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        self.kind = self.kind or (
-            "best" if self.candidates else "intent" if self.intents else "verdict"
-        )
+        self.kind = self.kind or self._evident_kind()
         needs = {"best": ["candidates"], "intent": ["intents", "targets"]}
         for name in needs.get(self.kind, ["candidate"]):
             if not str(getattr(self, name) or "").strip():
@@ -106,6 +106,12 @@ class Item(BaseModel):
             _one_of("label", self.label, list(VERDICT_LABELS))
         return self
 
+    def _evident_kind(self) -> Kind:
+        if self.candidates or self.intents:
+            return "best" if self.candidates else "intent"
+        has_flags = self.contradiction is not None or self.missing_evidence is not None
+        return "flags" if has_flags and self.label is None else "verdict"
+
 
 def _one_of(name: str, value: str | None, allowed: list[str]) -> None:
     if value is not None and value not in allowed:
@@ -118,14 +124,16 @@ _SHAPE = TypeAdapter(Item)
 
 def read_panel(path: Path, redact: Redactor, *, as_flags: bool = False) -> list[Probe]:
     """With `as_flags`, verdict items are asked as the two Noul conditions."""
+    # Every line is checked before any is redacted, which takes far longer.
+    items = list(islice(read_records(path, _SHAPE, ("id", "request")), MOST_ITEMS + 1))
+    if len(items) > MOST_ITEMS:
+        raise UsageError(f"{path} has over {MOST_ITEMS:,} items. Split it.")
     probes: dict[str, Probe] = {}
-    for line, item in read_records(path, _SHAPE, ("id", "request")):
+    for line, item in items:
         if as_flags and item.kind == "verdict":
             item.kind = "flags"
         if (probe := as_probe(item, redact)).id in probes:
             raise BadLine(path, line, f"an earlier item has the id {shorten(probe.id, 60)} too")
-        if len(probes) == MOST_ITEMS:
-            raise UsageError(f"{path} has over {MOST_ITEMS:,} items. Split it.")
         probes[probe.id] = probe
     if not probes:
         raise UsageError(f"{path} has no items. `geode-tui lab starter` writes an example.")
@@ -143,7 +151,7 @@ def cautions(probes: Sequence[Probe]) -> Iterator[str]:
 
 def usual_output(home: Home, panel: Path, probes: Sequence[Probe]) -> Path:
     """Named after the panel's content, so that the same one resumes and an edited one does not."""
-    rows = sorted((row.state_hash, row.question_hash) for p in probes for row in p.blank(""))
+    rows = sorted((p.state_hash, asked) for p in probes for asked in p.question_hashes.values())
     return lab_folder(home) / f"{panel.stem[:60]}-{fingerprint(rows)[:8]}.jsonl"
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from engine.judging.contracts import Answer, ChoiceAnswer, NoulAnswer, Questions, ScoreAnswer
 from engine.judging.judge import Judgment, State
@@ -25,17 +26,22 @@ class Probe:
     state_hash: str
     """Tells whether answers that are already on file are about this."""
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         return estimate_tokens(json.dumps(self.states[0], ensure_ascii=False))
 
-    @property
+    @cached_property
     def tokens_sent(self) -> int:
         asked = json.dumps([question.as_json() for question in self.questions.values()])
         return (self.tokens + estimate_tokens(asked)) * len(self.states)
 
-    def blank(self, judge: str) -> list[RecordedAnswer]:
-        asked = next(iter(self.questions.values()))
+    @cached_property
+    def question_hashes(self) -> dict[str, str]:
+        """For each question that is recorded. A pool's first Score stands for them all."""
+        first = next(iter(self.questions.values()))
+        return {name: question_hash(self.questions.get(name, first)) for name in self.labels}
+
+    def _blank(self, judge: str) -> list[RecordedAnswer]:
         return [
             RecordedAnswer(
                 self.id,
@@ -43,7 +49,7 @@ class Probe:
                 self.cluster,
                 label,
                 question=name,
-                question_hash=question_hash(self.questions.get(name, asked)),
+                question_hash=self.question_hashes[name],
                 state_hash=self.state_hash,
             )
             for name, label in self.labels.items()
@@ -54,7 +60,7 @@ class Probe:
         usage = sum((j.usage for j in judgments[1:]), judgments[0].usage)
         failed = next((judgment for judgment in judgments if judgment.error), None)
         rows = []
-        for row in self.blank(judge):
+        for row in self._blank(judge):
             row.latency_s = round(sum(judgment.seconds for judgment in judgments), 6)
             if usage.calls and usage.cost is not None:
                 row.cost = usage.cost / len(self.labels)

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.errors import Refused, UsageError
+from engine.errors import LimitReached, Refused, UsageError
 from engine.home import Home, make_private_folder
 from engine.judging.judge import Judgment
 from engine.judging.redaction import Redactor
 from engine.lab.answers import RecordedAnswer, read_answers
+from engine.lab.budget import Budget
 from engine.lab.entrants import THIS_MACHINE, Entrant
 from engine.lab.probes import Probe
 from engine.lab.thresholds import fingerprint
@@ -21,6 +22,7 @@ from engine.text import count, shorten
 
 MOST_OUTAGES_IN_A_ROW = 5
 USUAL_RATE = 5.0
+HOW_TO_RESUME = "The answers so far are kept, and running it again resumes."
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Sitting:
         margin: float | None = None,
     ) -> None:
         self.output = output
+        self.budget = Budget(min(entrant.settings.max_cost for entrant in entrants))
         self._probes, self._entrants = probes, entrants
         self._redact, self._margin = redact, margin
         self._lock = Lock(home.locks / f"lab-{fingerprint(str(output.resolve()))}")
@@ -80,7 +83,7 @@ class Sitting:
         finally:
             self._lock.release()
         if self._stopped:
-            raise Refused(self._stopped)
+            raise Refused(f"{self._stopped} {HOW_TO_RESUME}")
 
     async def _work(
         self, on_progress: Callable[[int, int], None], concurrency: int, rate: float
@@ -92,8 +95,9 @@ class Sitting:
 
         async def worker(queue: Iterator[tuple[Probe, list[Entrant]]]) -> None:
             nonlocal done
-            while not self._stopped and (job := next(queue, None)):
-                probe, waiting = job
+            for probe, waiting in queue:
+                if self._must_stop():
+                    return
                 await asyncio.gather(*(self._ask(probe, e, room[e.name], rate) for e in waiting))
                 done += 1
                 on_progress(done, len(self.pending))
@@ -104,6 +108,13 @@ class Sitting:
         finally:
             for each in workers:
                 each.cancel()
+
+    def _must_stop(self) -> bool:
+        try:
+            self.budget.check()
+        except LimitReached as limit:
+            self._stopped = str(limit)
+        return bool(self._stopped)
 
     async def _take_turn(self, judge: str, rate: float) -> None:
         start = max(self._next_start.get(judge, 0), now := time.monotonic())
@@ -121,6 +132,7 @@ class Sitting:
                 break
             await self._take_turn(entrant.name, rate)
             judgments.append(await entrant.judge.ask(state, probe.questions))
+            self.budget.add(judgments[-1].usage)
         rows = probe.record(entrant.name, judgments)
         self._append([row for row in rows if row.key not in self._answered], entrant)
         if not judgments[-1].too_long:
@@ -129,10 +141,8 @@ class Sitting:
     def _note_health(self, row: RecordedAnswer) -> None:
         self._outages[row.judge] = self._outages[row.judge] + 1 if row.status == "outage" else 0
         if self._outages[row.judge] == MOST_OUTAGES_IN_A_ROW:
-            self._stopped = (
-                f"{row.judge} failed {count(MOST_OUTAGES_IN_A_ROW, 'time')} in a row: {row.error} "
-                "The answers so far are kept, and running it again resumes."
-            )
+            times = count(MOST_OUTAGES_IN_A_ROW, "time")
+            self._stopped = f"{row.judge} failed {times} in a row: {row.error}"
 
     def _append(self, rows: Sequence[RecordedAnswer], entrant: Entrant) -> None:
         for row in rows:
@@ -162,9 +172,9 @@ class Sitting:
 
     def _check_same_terms(self, on_file: Sequence[RecordedAnswer]) -> None:
         hashes = {
-            row.key[:2]: (row.state_hash, row.question_hash)
+            (question, probe.id): (probe.state_hash, asked)
             for probe in self._probes
-            for row in probe.blank("")
+            for question, asked in probe.question_hashes.items()
         }
         tolerances = {entrant.name: entrant.tolerance for entrant in self._entrants}
         for answer in on_file:

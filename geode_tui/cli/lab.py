@@ -1,12 +1,11 @@
 """The commands of `geode-tui lab` that call no model."""
 
-import sys
 from argparse import Namespace
 from dataclasses import fields
 from pathlib import Path
 
 from engine.core import Engine
-from engine.errors import Refused
+from engine.errors import Refused, UsageError
 from engine.home import Home
 from engine.lab import fitting, history
 from engine.lab import report as reporting
@@ -14,18 +13,12 @@ from engine.lab.answers import read_answers
 from engine.lab.escalations import escalations
 from engine.lab.method import Method
 from engine.lab.metrics import Figures
-from engine.lab.starter import starter_text
 from engine.lab.thresholds import freeze, frozen_thresholds
 from engine.text import shorten
 from geode_tui.cli.console import command, remark, say, say_json, say_rows, width
 from geode_tui.views.lab import block_rows, cascade_lines, fit_blocks, report_rows
-from geode_tui.views.lab_html import save_html
+from geode_tui.views.lab_html import is_report_page, save_html
 from geode_tui.views.rows import row
-
-
-def starter(arguments: Namespace) -> int:
-    sys.stdout.write(starter_text(arguments.clusters, arguments.seed))
-    return 0
 
 
 def report(arguments: Namespace) -> int:
@@ -102,7 +95,9 @@ def chosen_method(arguments: Namespace) -> Method:
 
 def _show(figures: Figures, title: str, arguments: Namespace) -> None:
     if arguments.html:
-        save_html(figures, title, Path(arguments.html))
+        if (page := Path(arguments.html)).exists() and not is_report_page(page):
+            raise UsageError(f"{page} exists, and is not a page that the lab wrote. Name another.")
+        save_html(figures, title, page)
     if arguments.json:
         say_json(figures)
     else:

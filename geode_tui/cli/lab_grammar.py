@@ -3,16 +3,16 @@
 from argparse import SUPPRESS, ArgumentTypeError
 from collections.abc import Callable
 
-from geode_tui.cli.grammar import Group, Parser, add_settings
+from geode_tui.cli.grammar import SETTING_FLAGS, Group, Parser
 
 _JUDGES = "llm, jev, typesafe, openrouter, local or PROVIDER:NAME"
 
 
 def add_commands(lab: Group) -> None:
-    starter = lab.add("starter", "print a panel whose labels follow from rules", json=False)
-    starter.add_argument(
-        "--clusters", type=_between(int, 1, 10_000), default=20, help="default: 20"
+    starter = lab.add(
+        "starter", "print a panel whose labels follow from rules", "lab_starter.starter", json=False
     )
+    starter.add_argument("--clusters", type=between(int, 1, 10_000), default=20, help="default: 20")
     starter.add_argument("--seed", type=int, default=0)
 
     panel = lab.add("panel", "put a panel's fixed states to judges", "lab_judges.panel")
@@ -22,9 +22,9 @@ def add_commands(lab: Group) -> None:
     )
     panel.add_argument("--output", "-o", metavar="FILE", help="default: in the lab's folder")
     panel.add_argument("--flags", action="store_true", help="ask verdict items as two conditions")
-    panel.add_argument("--margin", type=float, help="accuracy that may be lost; default: 0.05")
+    panel.add_argument("--margin", type=float, help="accuracy that may be lost; usually 0.05")
     panel.add_argument(
-        "--tolerance", type=_between(float, 0, 0.05), help="for a table's sum; default: 0.025"
+        "--tolerance", type=between(float, 0, 0.05), help="for a table's sum; default: 0.025"
     )
     _add_calling(panel)
 
@@ -35,11 +35,11 @@ def add_commands(lab: Group) -> None:
 
     compare = lab.add("compare JUDGE", "replay past runs to another judge", "lab_judges.compare")
     compare.add_argument(
-        "--limit", type=_between(int, 1, 10**9), default=200, help="latest runs; default: 200"
+        "--limit", type=between(int, 1, 10**9), default=200, help="latest runs; default: 200"
     )
     _add_calling(compare)
     spot = lab.add("spot-check", "draw delivered answers at random to mark", "lab.spot_check")
-    spot.add_argument("--limit", type=_between(int, 1, 1000), default=5, help="default: 5")
+    spot.add_argument("--limit", type=between(int, 1, 1000), default=5, help="default: 5")
 
     fit = lab.add("fit FILE", "fit and freeze the cascade's threshold")
     fit.add_argument("--judge", help="the decision model, if the file has over two judges")
@@ -64,16 +64,23 @@ def _add_calling(parser: Parser) -> None:
     parser.add_argument("--estimate", action="store_true", help="stop after the estimate")
     parser.add_argument(
         "--concurrency",
-        type=_between(int, 1, 64),
+        type=between(int, 1, 64),
         help="items at once; default: 4, or 1 if embedded",
     )
     parser.add_argument(
-        "--rate", type=_between(float, 0.001, 10**6), default=5.0, help="calls a second; default: 5"
+        "--rate", type=between(float, 0.001, 10**6), default=5.0, help="calls a second; default: 5"
     )
-    add_settings(parser)
+    add_some_settings(parser, "model", "judge_model", "base_url", "jev_provider", "max_cost")
 
 
-def _between(kind: Callable[[str], float], least: float, most: float) -> Callable[[str], float]:
+def add_some_settings(parser: Parser, *names: str) -> None:
+    """Only those that the command heeds."""
+    group = parser.add_argument_group("settings", argument_default=SUPPRESS)
+    for name in names:
+        group.add_argument(f"--{name.replace('_', '-')}", metavar=SETTING_FLAGS[name])
+
+
+def between(kind: Callable[[str], float], least: float, most: float) -> Callable[[str], float]:
     def number(text: str) -> float:
         if not least <= (value := kind(text)) <= most:
             raise ArgumentTypeError(f"write a number from {least:,} to {most:,}")

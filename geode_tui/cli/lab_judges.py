@@ -13,7 +13,7 @@ from engine.lab.entrants import THIS_MACHINE, open_entrants
 from engine.lab.method import Method
 from engine.lab.panels import cautions, read_panel, usual_output
 from engine.lab.report import report_file
-from engine.lab.sitting import Sitting
+from engine.lab.sitting import HOW_TO_RESUME, Sitting
 from engine.lab.starter import save_starter
 from geode_tui.cli.console import command, remark, say_json, say_rows, width
 from geode_tui.cli.grammar import setting_flags
@@ -64,6 +64,7 @@ async def _sit(sitting: Sitting, what: str, arguments: Namespace) -> bool:
     estimates = sitting.estimates()
     if lines := estimate_lines(estimates):
         remark("\n  ".join([f"This sends {what}, redacted:", *lines]))
+        remark(f"It stops at ${sitting.budget.dollars:g} (max_cost), where prices are known.")
     if arguments.estimate:
         if arguments.json:
             say_json([vars(estimate) for estimate in estimates])
@@ -75,7 +76,7 @@ async def _sit(sitting: Sitting, what: str, arguments: Namespace) -> bool:
         raise Refused("Nothing was sent. Pass --yes to go ahead.")
     with progress_bar(total=len(sitting.pending)) as advance:
         work = sitting.run(advance, arguments.concurrency, arguments.rate)
-        await until_stopped(work, "The answers so far are kept, and the same command resumes.")
+        await until_stopped(work, HOW_TO_RESUME)
     return True
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from engine.errors import Refused
+from engine.errors import GeodeError, LimitReached, ModelError, Refused
 from geode_tui.views.rows import literal
 
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -40,4 +40,7 @@ async def until_stopped(work: Coroutine[Any, Any, object], how_to_resume: str) -
         loop.remove_signal_handler(ending)
     if task.cancelled():
         raise Refused(f"Stopped. {how_to_resume}")
-    await task
+    try:
+        await task
+    except (LimitReached, ModelError) as error:
+        raise GeodeError(f"{error} {how_to_resume}") from error

@@ -6,10 +6,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import aclosing
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from engine.adapters.clients import is_this_machine
-from engine.errors import GeodeError, LimitReached, ModelError, UsageError
+from engine.errors import UsageError
 from engine.home import Home
 from engine.learning.bench import dataset, drift
 from engine.learning.bench.budget import Budgeted
@@ -25,8 +23,6 @@ from geode_tui.cli.grammar import setting_flags
 from geode_tui.cli.lab_progress import progress_bar, until_stopped
 from geode_tui.views.learn_scores import score_rows
 
-MOST_TASKS_IN_A_WINDOW = 5000
-
 _GO_ON = "The results so far are kept, and --resume goes on from them."
 
 
@@ -41,11 +37,7 @@ def score(arguments: Namespace) -> int:
 
 
 def generate(arguments: Namespace) -> int:
-    sizes = {
-        name: n for name in ("serving", "tests") if (n := getattr(arguments, name)) is not None
-    }
-    if not all(1 <= size <= MOST_TASKS_IN_A_WINDOW for size in sizes.values()):
-        raise UsageError(f"--serving and --tests take 1 to {MOST_TASKS_IN_A_WINDOW:,}.")
+    sizes = {name: n for name in ("serving", "tests") if (n := getattr(arguments, name))}
     scenario, folder = drift.generate(arguments.seed, **sizes), Path(arguments.dir).expanduser()
     drift.write_scenario(scenario, folder)
     if arguments.json:
@@ -61,16 +53,14 @@ async def _run_all(arguments: Namespace) -> list[Path]:
     scenarios = [dataset.read_scenario(folder, name) for name in names]
     settings = Settings.load(home, **setting_flags(arguments))
     async with aclosing(Services(home)) as services:
-        model = _budgeted(services.model(settings), settings)
+        model = Budgeted(services.model(settings), settings)
         runners = _plan(scenarios, model, arguments)
         episodes = count(sum(len(runner.planned) for runner in runners), "episode")
         remark(f"{episodes} in all, with a cap of ${settings.max_cost:g} (max_cost).")
         try:
             await until_stopped(_run_each(runners), _GO_ON)
-        except (LimitReached, ModelError) as error:
-            raise GeodeError(f"{error} {_GO_ON}") from error
         finally:
-            if spent := model.used.cost:
+            if spent := model.budget.spent:
                 remark(f"Spent ${spent:.4g}.")
     return [runner.out for runner in runners]
 
@@ -105,13 +95,6 @@ def _plan(
     if len({runner.out for runner in runners}) < len(runners):
         raise UsageError("Two runs would share a file. Drop --out, and name each method apart.")
     return runners
-
-
-def _budgeted(model: Model, settings: Settings) -> Budgeted:
-    """A server on this machine is taken to be free."""
-    host = urlsplit(settings.base_url or "").hostname
-    is_here = model.name.startswith("compatible:") and is_this_machine(host or "")
-    return Budgeted(model, settings.max_cost, may_be_unpriced=is_here)
 
 
 async def _run_each(runners: Sequence[Runner]) -> None:

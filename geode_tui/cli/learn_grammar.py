@@ -1,8 +1,7 @@
 """The arguments of `geode-tui learn`."""
 
-import argparse
-
-from geode_tui.cli.grammar import SETTING_FLAGS, Group, add_workspace
+from geode_tui.cli.grammar import Group, add_workspace
+from geode_tui.cli.lab_grammar import add_some_settings, between
 
 
 def add_commands(learn: Group) -> None:
@@ -18,8 +17,9 @@ def add_commands(learn: Group) -> None:
     learn.add("score FILE", "score and plot result files", "learn_bench.score", nargs="+")
     generate = learn.add("generate DIR", "write a scenario of our own", "learn_bench.generate")
     generate.add_argument("--seed", type=int, default=0, help="default: 0")
-    generate.add_argument("--serving", type=int, metavar="N", help="tasks a window; default: 72")
-    generate.add_argument("--tests", type=int, metavar="N", help="tests a window; default: 30")
+    size = between(int, 1, 5000)
+    generate.add_argument("--serving", type=size, metavar="N", help="tasks a window; default: 72")
+    generate.add_argument("--tests", type=size, metavar="N", help="tests a window; default: 30")
 
 
 def _add_run(learn: Group) -> None:
@@ -37,6 +37,4 @@ def _add_run(learn: Group) -> None:
     run.add_argument("--out", metavar="FILE", help="for one scenario and method")
     run.add_argument("--out-dir", default="results", metavar="DIR", help="default: results")
     run.add_argument("--resume", action="store_true", help="go on from the results so far")
-    for name in ("model", "base_url", "max_cost"):
-        flag = f"--{name.replace('_', '-')}"
-        run.add_argument(flag, default=argparse.SUPPRESS, metavar=SETTING_FLAGS[name])
+    add_some_settings(run, "model", "base_url", "max_cost")

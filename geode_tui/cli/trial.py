@@ -19,7 +19,6 @@ from geode_tui.cli.console import remark, say_json, say_rows, width
 from geode_tui.cli.grammar import setting_flags
 from geode_tui.cli.lab_progress import until_stopped
 from geode_tui.cli.trial_view import progress_line, trial_rows
-from geode_tui.views.lab_content import dollars
 
 _HOW_TO_RESUME = "The runs so far are kept, and the same command resumes."
 _SET_BY_THE_TRIAL = {
@@ -52,21 +51,22 @@ async def _conduct(settings: Settings, arguments: Namespace) -> None:
             faults=arguments.fault or [NO_FAULT],
             repeats=arguments.repeats,
             path=arguments.output and Path(arguments.output),
+            budget=arguments.budget,
         )
-        _announce(planned, left := len(planned.remaining()), settings, arguments)
+        _announce(planned, left := len(planned.remaining()), arguments)
         if not arguments.estimate:
             await until_stopped(_follow(planned, left), _HOW_TO_RESUME)
             _show(planned.path, arguments)
 
 
-def _announce(planned: Trial, left: int, settings: Settings, arguments: Namespace) -> None:
+def _announce(planned: Trial, left: int, arguments: Namespace) -> None:
     plan = planned.plan
     done = f", and {len(plan.cells) - left:,} on record" if left < len(plan.cells) else ""
     remark(f"{count(left, 'run')} to make{done}: {count(len(plan.tasks), 'task')} by {plan.model}.")
     for arm, judges in plan.arms.items():
         remark(f"  {arm}: judged by {judges}")
     if left:
-        remark(f"A run stops at {dollars(settings.max_cost)} (max_cost), where prices are known.")
+        remark(f"The trial stops once ${planned.budget.dollars:g} is spent (--budget).")
     remark(f"Records: {planned.path}")
     if arguments.estimate and arguments.json:
         say_json({"planned": len(plan.cells), "remaining": left, "records": str(planned.path)})

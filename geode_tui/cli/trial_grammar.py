@@ -1,7 +1,7 @@
 """The arguments of the trial and bundle commands of `geode-tui lab`."""
 
 from geode_tui.cli.grammar import Group, add_settings
-from geode_tui.cli.lab_grammar import add_method
+from geode_tui.cli.lab_grammar import add_method, between
 
 ARMS = "llm, jev, cascade, noul, noul-llm"
 FAULTS = "none, wrong-result, wrong-file, lost-changes, false-claim"
@@ -19,6 +19,12 @@ def add_commands(lab: Group) -> None:
     trial.add_argument("--repeats", type=int, default=1, metavar="N", help="default: 1")
     trial.add_argument("--output", "-o", metavar="FILE", help="default: in the lab's folder")
     trial.add_argument("--estimate", action="store_true", help="stop after counting the runs")
+    trial.add_argument(
+        "--budget",
+        type=between(float, 0.001, 10**6),
+        metavar="DOLLARS",
+        help="for all the runs together; default: max_cost",
+    )
     add_settings(trial)
     lab.add("trial-report FILE", "show a recorded trial, with no model", "trial.report")
 

@@ -10,10 +10,12 @@ from geode_tui.views.lab_content import Block, Figures, Heading, Prose, Table, b
 from geode_tui.views.plots import Plot, Point
 from geode_tui.views.rows import literal
 
-_HEAD = """\
+_OPENING = """\
 <!doctype html>
 <html lang="en">
 <meta charset="utf-8">
+<meta name="generator" content="geode-tui">"""
+_HEAD = """\
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <style>
@@ -32,6 +34,11 @@ polyline { fill: none; stroke: currentColor; stroke-width: 1.5; }
 </style>"""
 
 
+def is_report_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_OPENING)) == _OPENING.encode()
+
+
 def save_html(report: Figures, title: str, path: Path) -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{path} does not end in .html. Choose a name that does.")
@@ -42,7 +49,7 @@ def report_html(report: Figures, title: str) -> str:
     body = (line for block in blocks(report) for line in _block(block))
     heading = _text(title)
     return "\n".join(
-        [_HEAD, f"<title>{heading}</title>", f"<h1>{heading}</h1>", *body, "</html>\n"]
+        [_OPENING, _HEAD, f"<title>{heading}</title>", f"<h1>{heading}</h1>", *body, "</html>\n"]
     )
 
 

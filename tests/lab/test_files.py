@@ -7,6 +7,7 @@ import pytest
 from engine.errors import UsageError
 from engine.judging.redaction import Redactor
 from engine.lab.answers import read_answers, write_answers
+from engine.lab.files import LARGEST_FILE
 from engine.lab.panels import cautions, read_panel
 from tests.lab.support import answer, table, write_lines
 
@@ -83,6 +84,31 @@ def test_a_file_in_another_encoding_is_refused_with_the_remedy(tmp_path):
         read_panel(path, Redactor())
 
 
+def test_an_item_with_flags_and_no_label_is_asked_as_flags(tmp_path):
+    item = ITEM | {"label": "", "contradiction": "FALSE", "missing_evidence": "TRUE"}
+    [probe] = read(tmp_path, as_csv(item))
+    assert probe.labels == {"contradiction": "false", "missing_evidence": "true"}
+
+
+def test_too_many_items_are_refused_before_any_is_redacted(tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.lab.panels.MOST_ITEMS", 2)
+    path = write_lines(tmp_path / "panel.jsonl", [ITEM | {"id": n} for n in range(3)])
+    with pytest.raises(UsageError, match="over 2 items"):
+        read_panel(path, redact=None)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["lab panel", "lab report", "lab bundle", "lab trial", "lab trial-report", "learn score"],
+)
+def test_one_endless_line_is_refused_by_its_size(cli, workspace, monkeypatch, command):
+    monkeypatch.setattr("engine.lab.files.LONGEST_LINE", 1000)
+    with (workspace / "endless").open("wb") as file:
+        file.truncate(LARGEST_FILE + 1)
+    assert cli(*command.split(), "endless") == 2
+    assert "the limit is" in cli.err or "line 1: it is over 1 kB" in cli.err
+
+
 def test_a_misnamed_column_is_pointed_out(tmp_path):
     probes = read(tmp_path, as_csv(ITEM, header=["id", "request", "seen", "candidate", "gold"]))
     assert list(cautions(probes)) == [
@@ -104,6 +130,17 @@ def test_answers_can_be_a_spreadsheet(tmp_path):
     [found] = read_answers(tmp_path / "answers.csv")
     assert (found.choice, found.probabilities) == ("supported", table("supported"))
     assert found.latency_s == 0.25
+
+
+def test_a_spreadsheets_capitals_change_no_answer(tmp_path):
+    row = ROW | {"question": "contradiction", "label": "true", "choice": "true"}
+    row |= {"probabilities": {"true": 0.9, "false": 0.1}, "status": "ok", "route": "llm"}
+    capitals = {
+        name: row[name].upper() for name in ("question", "label", "choice", "status", "route")
+    }
+    (tmp_path / "answers.csv").write_text(as_csv(row | capitals), encoding="utf-8")
+    plain = read_answers(write_lines(tmp_path / "answers.jsonl", [row]))
+    assert read_answers(tmp_path / "answers.csv") == plain
 
 
 @pytest.mark.parametrize(

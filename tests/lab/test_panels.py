@@ -104,6 +104,14 @@ def test_a_judge_that_is_down_stops_the_panel(cli, judges, tmp_path):
     assert "failed 5 times in a row" in cli.err and len(judges.requests) == 5
 
 
+def test_a_panel_stops_at_max_cost_and_resumes(cli, judges, tmp_path):
+    judges.systemone(then=lambda request: jev()(request) | {"usage": {"cost": 3}})
+    command = ("lab", "panel", starter_file(tmp_path, "verdict"), *ONLY_JEV)
+    assert cli(*command) == 1
+    assert "cap of $5, with $6 spent" in cli.err and len(judges.requests) == 2
+    assert cli.json(*command, "--max-cost", "4")["judges"][JEV]["n"] == len(judges.requests) == 4
+
+
 def test_answers_are_never_added_to_a_file_made_on_other_terms(cli, judges, tmp_path):
     judges.systemone(then=jev())
     panel, output = starter_file(tmp_path, "verdict"), tmp_path / "out.jsonl"

@@ -31,6 +31,14 @@ def test_the_page_never_replaces_the_answers(cli, workspace):
     assert cli.json("lab", "report", path)["judges"]["jev"]["n"] == 1
 
 
+def test_a_page_replaces_an_earlier_report_and_no_other_page(cli, workspace):
+    write_answers(path := workspace / "answers.jsonl", [answer(1)])
+    (mine := workspace / "index.html").write_text("<h1>Mine</h1>")
+    assert cli("lab", "report", path, "--html", mine) == 2
+    assert mine.read_text() == "<h1>Mine</h1>"
+    assert [cli("lab", "report", path, "--html", "report.html") for _ in range(2)] == [0, 0]
+
+
 def test_a_point_is_drawn_where_it_belongs():
     corners = [(0, 0), (1, 0.2)]
     plot = Plot("Title", "x", "y", [Series(0, "jev", corners, corners)], top=0.2)

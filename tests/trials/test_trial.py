@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from engine import LlmJudge, Settings
-from engine.errors import ModelError, Refused, UsageError
+from engine import LlmJudge, Reply, Settings
+from engine.errors import LimitReached, ModelError, Refused, UsageError
 from engine.judging.decision_judge import DecisionJudge
 from engine.keys import Keys
 from engine.lab.thresholds import Threshold, freeze
@@ -15,6 +15,7 @@ from engine.lab.trials.tasks import SHIPPED
 from engine.lab.trials.trial import Trial
 from engine.scripted import ScriptedDecisions, ScriptedModel, call
 from engine.services import Services
+from engine.usage import Usage
 from tests.llama import gguf as gguf
 from tests.rig import Gate, everything_in
 from tests.trials.solutions import TASKS
@@ -198,7 +199,7 @@ async def test_an_interrupted_trial_resumes_and_is_not_shared_meanwhile(home):
 async def test_a_file_of_another_trial_or_of_anything_else_is_left_alone(home, tmp_path):
     path = tmp_path / "trial.jsonl"
     await finish(make_trial(home, path=path))
-    for content, message in ((path.read_bytes(), "differs in its runs"), (b"mine", "no plan")):
+    for content, message in ((path.read_bytes(), "differs in its runs"), (b"mine", "trial's plan")):
         path.write_bytes(content)
         with pytest.raises(UsageError, match=message):
             await finish(make_trial(home, path=path, repeats=2))
@@ -224,6 +225,35 @@ async def test_a_whole_last_record_is_kept_though_its_line_has_no_end(home):
     whole = (await finish(trial)).path.read_bytes()
     trial.path.write_bytes(whole.rstrip())
     assert (await finish(trial)).path.read_bytes() == whole
+
+
+async def test_a_record_reads_the_same_after_an_editor_has_saved_it(home):
+    records = await finish(make_trial(home))
+    saved = records.path.read_bytes().replace(b"\n", b"\r\n\r\n")
+    records.path.write_bytes(b"\xef\xbb\xbf" + saved)
+    assert Records.read(records.path) == records
+
+
+def costing(dollars, name="scripted"):
+    model = ScriptedModel([Reply("Result: 1", usage=Usage.of_call(cost=dollars))] * 10)
+    model.name = name
+    return model
+
+
+async def test_a_trial_spends_one_runs_cap_in_all_unless_it_is_given_a_budget(home):
+    trial = make_trial(home, model=costing(2), repeats=6)
+    with pytest.raises(LimitReached, match=r"cap of \$5, with \$6 spent.*--budget"):
+        await finish(trial)
+    assert len(trial.remaining()) == 3
+    records = await finish(make_trial(home, model=costing(2), repeats=6, budget=6))
+    assert (records.path, len(records.runs), records.remaining) == (trial.path, 6, [])
+
+
+async def test_a_hosted_model_without_a_price_makes_one_run(home):
+    trial = make_trial(home, model=costing(None, "openai:unlisted"), repeats=3)
+    with pytest.raises(LimitReached, match="price of openai:unlisted is unknown"):
+        await finish(trial)
+    assert len(trial.remaining()) == 2
 
 
 async def test_a_real_model_is_agent_and_judge(home, gguf):

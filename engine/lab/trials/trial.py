@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Collection, Iterable, Sequence
 from pathlib import Path
 
 from engine.errors import ModelError, Refused, UsageError
+from engine.lab.budget import Budget, paid_model
 from engine.lab.thresholds import fingerprint, lab_folder
 from engine.lab.trials.arms import ARMS, open_arm
 from engine.lab.trials.faults import FAULTS, NO_FAULT
@@ -28,7 +29,10 @@ MOST_OUTAGES = 3
 
 
 class Trial:
-    """Everything is checked here, before any call is made or any file is written."""
+    """Everything is checked here, before any call is made or any file is written.
+
+    `budget` is the dollars for all the runs that it makes. Unset, it is one run's `max_cost`.
+    """
 
     def __init__(
         self,
@@ -41,9 +45,11 @@ class Trial:
         repeats: int = 1,
         tools: Sequence[Tool] = TOOLS,
         path: Path | None = None,
+        budget: float | None = None,
     ) -> None:
         arms, faults = known(arms, ARMS, "arm"), known(faults, FAULTS, "fault")
         self._services, self._tools = services, tools
+        self.budget = Budget(settings.max_cost if budget is None else budget, "--budget")
         self._model = services.model(settings)
         self._tasks = {task.id: task for task in tasks}
         self._arms = {name: open_arm(name, services, settings) for name in arms}
@@ -72,12 +78,10 @@ class Trial:
             records.mend_last_line()
             outages = 0
             for cell in records.remaining:
+                self.budget.check()
                 yield (record := await self._run(records, cell))
                 if (outages := 0 if record.measured else outages + 1) == MOST_OUTAGES:
-                    raise ModelError(
-                        f"Stopped after {outages} outages in a row. {record.cause} "
-                        "The same command resumes the trial."
-                    )
+                    raise ModelError(f"Stopped after {outages} outages in a row. {record.cause}")
         finally:
             lock.release()
 
@@ -91,6 +95,8 @@ class Trial:
         records.add(started := Record(number=number, cell=cell, started_at=iso_time(time.time())))
         record = await make_run(self._services, arm, self._tasks[cell.task], self._tools, started)
         records.add(record)
+        self.budget.add(record.agent_usage, paid_model(arm.settings, self._model.name))
+        self.budget.add(record.judge_usage, paid_model(arm.settings, *(j.name for j in arm.judges)))
         return record
 
     def _on_record(self) -> Records:
