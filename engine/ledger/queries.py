@@ -110,11 +110,15 @@ class Queries:
         return self.db.values(sql, list(statuses))
 
     def prunable(self, before: float) -> list[str]:
-        """Closed runs untouched since a moment, unless a run that stays follows on from them."""
+        """Closed runs untouched since a moment.
+
+        One stays if a run that stays follows on from it, or if it holds a standing correction.
+        """
         return self.db.values(
             """WITH RECURSIVE old (id) AS (
                    SELECT id FROM runs
                    WHERE status IN ('delivered', 'rejected', 'undone') AND updated_at < ?
+                   EXCEPT SELECT run_id FROM cases WHERE reach > 0 AND (note != '' OR edit != '')
                ), needed (id) AS (
                    SELECT parent_id FROM runs WHERE parent_id IS NOT NULL AND id NOT IN old
                    UNION SELECT parent_id FROM runs JOIN needed USING (id)

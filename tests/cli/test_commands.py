@@ -44,6 +44,7 @@ def test_a_held_run_is_shown_approved_found_and_undone(cli, server, workspace):
     assert (cli.json("review", "undo", run["id"])["status"], snapshot(workspace)) == ("undone", {})
     cli("ledger", "export", "-o", "runs.csv")
     assert (workspace / "runs.csv").read_text().startswith('"id","created_at"')
+    assert "minutes or months" in cli("ledger", "prune", "--older-than", "0m").err
     assert cli.json("ledger", "prune", "--older-than", "0s") == {"deleted": [run["id"]]}
 
 

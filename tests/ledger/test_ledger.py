@@ -118,6 +118,13 @@ async def test_deleting_a_run_removes_its_text_its_index_entries_and_its_draft(
     assert b"xylophonist" not in everything_in(home.data_dir)
 
 
+async def test_pruning_spares_a_correction_that_goes_to_every_task(rig):
+    agent = rig("One.", "Two.", review="always")
+    agent.reviews.reject((await agent.run()).id, "Always use British spelling.")
+    plain = agent.reviews.approve((await agent.run()).id)
+    assert agent.ledger.prunable(time.time() + 60) == [plain.id]
+
+
 async def test_pruning_spares_open_runs_and_the_threads_that_they_need(history):
     history.model.steps = ["1", "2", "3"]
     assert history.ledger.prunable(time.time() - 60) == []
