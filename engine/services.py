@@ -9,7 +9,6 @@ from engine.home import Home
 from engine.judging.decision_judge import DecisionJudge, Transport
 from engine.judging.judge import Cascade, Judge
 from engine.judging.llm_judge import LlmJudge
-from engine.judging.redaction import is_secret_variable
 from engine.judging.route import JEV_PROVIDERS, Route, choose_route
 from engine.keys import KEY_VARIABLES, Keys
 from engine.model import Model
@@ -126,17 +125,8 @@ class Services:
 
     def secrets(self, settings: Settings) -> list[str | None]:
         """Secret values that are not in the environment, where the redactor finds the rest."""
-        found = [settings.api_key, settings.jev_api_key, *self.keys.entered().values()]
-        for server in settings.mcp.values():
-            found += [
-                value for name, value in server.env.items() if is_secret_variable(name, value)
-            ]
-            found += [
-                value.rpartition(" ")[2]
-                for name, value in server.headers.items()
-                if name.lower() == "authorization" or is_secret_variable(name.replace("-", "_"))
-            ]
-        return found
+        of_servers = (secret for server in settings.mcp.values() for secret in server.secrets)
+        return [settings.api_key, settings.jev_api_key, *self.keys.entered().values(), *of_servers]
 
     async def aclose(self) -> None:
         while self._open:

@@ -18,6 +18,7 @@ from pydantic import (
 
 from engine.errors import UsageError
 from engine.home import Home, write_private
+from engine.judging.redaction import is_secret_variable
 
 PROVIDERS = ("openai", "anthropic", "openrouter", "ollama", "embedded", "compatible")
 VARIABLE_PREFIX = "GEODE_TUI_"
@@ -83,6 +84,15 @@ class McpServer(_Table):
         if (self.command is None) == (self.url is None):
             raise ValueError("give either command or url")
         return self
+
+    @property
+    def secrets(self) -> list[str]:
+        return [
+            value.removeprefix("Bearer ").removeprefix("Basic ").removeprefix("Token ")
+            for name, value in (*self.env.items(), *self.headers.items())
+            if is_secret_variable(name.replace("-", "_"), value)
+            or name.lower() in ("authorization", "cookie")
+        ]
 
 
 class Settings(_Table):

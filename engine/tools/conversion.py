@@ -27,7 +27,9 @@ async def to_text(data: bytes, kind: Format, *options: str) -> str:
     child = await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", __name__, kind, *options),
         cwd=Path(__file__).parents[2],  # so that no other `engine` is found first
-        env={name: value for name, value in os.environ.items() if not is_secret_variable(name)},
+        env={
+            name: value for name, value in os.environ.items() if not is_secret_variable(name, value)
+        },
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.DEVNULL,

@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import ToolError
-from engine.judging.redaction import Redactor, is_secret_variable
+from engine.judging.redaction import Redactor
 from engine.model import Image, ToolSpec
 from engine.permissions import Permission
 from engine.settings import McpServer
@@ -37,7 +37,7 @@ class McpServers:
         """A sentence for each server that the last `tools()` could not reach."""
         self._servers = dict(servers)
         self._connections: dict[str, Connection] = {}
-        self._secrets = [secret for server in servers.values() for secret in _secrets_of(server)]
+        self._secrets = [secret for server in servers.values() for secret in server.secrets]
 
     async def tools(self) -> list[Tool]:
         """Connects to each server that is not connected, or no longer answers."""
@@ -97,14 +97,6 @@ class McpServers:
         except ToolError as error:
             text = f"The call failed ({self._cause(error)}). It may still have had its effect."
             return ToolResult(text, failed=True, source="effect")
-
-
-def _secrets_of(server: McpServer) -> list[str]:
-    return [
-        value.removeprefix("Bearer ").removeprefix("Basic ")
-        for name, value in (*server.env.items(), *server.headers.items())
-        if is_secret_variable(name.replace("-", "_")) or name.lower() in ("authorization", "cookie")
-    ]
 
 
 def _provider_name(server: str, tool: str, taken: Container[str]) -> str:

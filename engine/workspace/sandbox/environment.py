@@ -52,7 +52,8 @@ def inherited(draft: Draft, redact: Callable[[str], str], *, network: bool) -> d
     variables = {
         name: value
         for name, value in os.environ.items()
-        if not (name in WITHHELD or name.startswith(WITHHELD_PREFIXES) or is_secret_variable(name))
+        if not (name in WITHHELD or name.startswith(WITHHELD_PREFIXES))
+        and not is_secret_variable(name, value)
         and (MARKER not in redact(value) or (network and _WAY_TO_PACKAGES.search(name)))
     }
     root = draft.root
