@@ -51,7 +51,6 @@ RUNS = {
     "mixed line endings": "a\r\na\n",
     "table cells": "| `a` ",
 }
-redact = Redactor()
 
 
 def ordinary(size, seed=0):
@@ -99,7 +98,7 @@ def diff(text, scratch):
     lines[::10] = [f"{line}!" for line in lines[::10]]
     draft = Draft(scratch / "files", scratch / "store")
     draft.write("a", "\n".join(lines).encode())
-    return lambda: describe(draft.changes.values(), draft.blobs, redact)
+    return lambda: describe(draft.changes.values(), draft.blobs, Redactor())
 
 
 def prose(text, scratch):
@@ -108,15 +107,15 @@ def prose(text, scratch):
 
 def edit(text, scratch):
     """Every occurrence of the text's last character is replaced."""
-    return lambda: edited(text.encode(), text[-1], text[-1] * 2, True, redact)
+    return lambda: edited(text.encode(), text[-1], text[-1] * 2, True, Redactor())
 
 
 def edit_a_long_passage(text, scratch):
     """In text that repeats, the passage nearly matches everywhere."""
     whole = f"{text} end".encode()
-    if redact.spans(text):
+    if Redactor().spans(text):
         return edit(text, scratch)  # a passage cannot start inside a secret
-    return lambda: edited(whole, f"{text[-len(text) // 20 :]} end", "", False, redact)
+    return lambda: edited(whole, f"{text[-len(text) // 20 :]} end", "", False, Redactor())
 
 
 def paging(text, scratch):
@@ -156,7 +155,7 @@ def on_texts(job):
 
 
 JOBS = {
-    "Redaction": (on_texts(lambda text, _: lambda: redact(text)), 100_000, "characters"),
+    "Redaction": (on_texts(lambda text, _: lambda: Redactor()(text)), 100_000, "characters"),
     "Claim matching": (on_texts(claims), 50_000, "characters"),
     "Claim matching after a write": (on_texts(claims_after_writing), 50_000, "characters"),
     "Evidence selection": (on_texts(evidence), 150_000, "characters"),

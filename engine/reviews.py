@@ -13,8 +13,8 @@ from engine.ledger.ledger import Ledger, RunFields
 from engine.runs import CLOSED, Mark, Run, Status, check_move
 from engine.text import shorten
 from engine.workspace.diff import describe, digest
-from engine.workspace.draft import parents
 from engine.workspace.entries import Change
+from engine.workspace.paths import parents
 
 REDONE = "Redone on the current files."
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
+from hashlib import sha256
 from typing import Any
 
 from engine.judging.secret_names import is_key_variable
@@ -12,6 +13,8 @@ from engine.text import well_formed
 
 MARKER = "[REDACTED:secret]"
 SHORTEST_SECRET = 8
+SHORTEST_REMEMBERED = 2000
+MOST_REMEMBERED = 1000
 
 _SECRET_VARIABLE = re.compile(
     r"(?:^|_)(?:API_?KEY|(?:ACCESS|SECRET|PRIVATE)_KEY|SECRET|TOKEN|PASSWORD|PASSWD|PASS)$"
@@ -22,7 +25,7 @@ _PLAIN_WORD = re.compile(r"[a-z]{1,12}")
 _SIGNATURE = re.compile(r"[\w+/=-]{200,}")
 
 
-def is_secret_variable(name: str, value: str = "") -> bool:
+def is_secret_variable(name: str, value: str) -> bool:
     return bool(_SECRET_VARIABLE.search(name)) or is_key_variable(name, value)
 
 
@@ -31,6 +34,7 @@ class Redactor:
 
     def __init__(self, secrets: Iterable[str | None] = ()) -> None:
         self._known: list[str] = []
+        self._remembered: dict[bytes, list[Span]] = {}
         # A password such as `postgres` is also a word, which must not vanish from every file.
         self.learn(
             value
@@ -51,7 +55,18 @@ class Redactor:
 
     def spans(self, text: str) -> list[Span]:
         """Where the secrets are, in order and not overlapping."""
-        return _merged([*self._known_spans(text), *likely_secrets(text)])
+        return _merged([*self._known_spans(text), *self._likely_spans(text)])
+
+    def _likely_spans(self, text: str) -> list[Span]:
+        """A file is looked at when it is read, when it is edited, and for each diff of it."""
+        if len(text) < SHORTEST_REMEMBERED:
+            return list(likely_secrets(text))
+        key = sha256(text.encode(errors="surrogatepass")).digest()
+        if (found := self._remembered.get(key)) is None:
+            if len(self._remembered) >= MOST_REMEMBERED:
+                self._remembered.clear()
+            found = self._remembered[key] = list(likely_secrets(text))
+        return found
 
     def remove_known(self, text: str) -> str:
         """Only the values that we know. For what a person must see whole to decide on it."""

@@ -203,3 +203,10 @@ def test_live_text_never_shows_part_of_a_secret(monkeypatch):
         live.add(character)
     assert "a1B2" not in str(reports) and "MIIE" not in str(reports)
     assert reports[-1] == events.Progress("run", "writing", (), "are hidden now ")
+
+
+def test_a_secret_learned_later_goes_from_a_long_text_seen_before():
+    text, redact = "Plain words. " * 500 + "opensesame sk-" + "Dummy1" * 5, Redactor()
+    assert redact(text).endswith(f"opensesame {MARKER}")
+    redact.learn(["opensesame"])
+    assert redact(text).endswith(f"words. {MARKER} {MARKER}")
