@@ -44,6 +44,11 @@ def test_a_pdf_with_nothing_to_read_says_why(data, cause):
         pdf_text(data)
 
 
+def test_an_encrypted_pdf_that_opens_without_a_password_is_read():
+    statement = pdf("Balance 42", change=lambda w: w.encrypt("", "owner", algorithm="AES-256"))
+    assert "Balance 42" in pdf_text(statement)
+
+
 async def test_a_damaged_document_is_one_error_and_no_noise(call, put, capfd):
     put("a.pdf", pdf("text")[:200])
     with pytest.raises(ToolError, match=r"Cannot read a\.pdf\. It is damaged"):
