@@ -3,6 +3,9 @@
 import asyncio
 import json
 import time
+from typing import Any
+
+from pydantic_core import from_json
 
 from engine import events
 from engine.errors import ContextOverflow, ModelError
@@ -52,7 +55,7 @@ class Asker:
                 time.perf_counter() - started,
                 used or self._tokens,
                 self._window,
-                active.redact.signed(reply.reasoning),
+                active.redact.signed(_if_storable(reply.reasoning)),
             )
         )
 
@@ -117,6 +120,15 @@ class Asker:
             saved = {"round": self._active.transcript.rounds + 1, "arguments": raw}
             write_private(self._active.draft.store / RAW_CALLS, json.dumps(saved).encode())
         return shown
+
+
+def _if_storable(reasoning: dict[str, Any] | None) -> dict[str, Any] | None:
+    """A server decides its shape, and one nested too deeply would make the run unreadable."""
+    try:
+        from_json(json.dumps([reasoning]))
+    except (ValueError, RecursionError):
+        return None
+    return reasoning
 
 
 def raw_arguments(active: ActiveRun, call: ToolCall) -> str:

@@ -170,3 +170,13 @@ class TestReflection:
     async def test_an_llm_judge_reflects_only_after_a_failure(self, rig, mode, rounds):
         agent = rig(*self.STEPS, judge=llm_judge(*["supported"] * 2), reflection=mode)
         assert [number for number, _ in self.findings(agent, await agent.run())] == rounds
+
+
+@pytest.mark.parametrize(("depth", "is_kept"), [(20, True), (250, False), (5000, False)])
+async def test_reasoning_of_any_depth_leaves_the_run_readable(rig, depth, is_kept):
+    reasoning = {}
+    for _ in range(depth):
+        reasoning = {"data": reasoning}
+    agent = rig(Reply("Done.", reasoning=reasoning))
+    [reply] = agent.events(await agent.run(), events.ModelReplied)
+    assert (reply.text, reply.reasoning is not None) == ("Done.", is_kept)
