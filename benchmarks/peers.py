@@ -16,13 +16,13 @@ from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
-from benchmarks.support import Terminal, resident_mb
+from benchmarks import workbench
+from benchmarks.support import PROGRAM, Terminal, resident_mb
 from tests.rig import weights
 from tests.server import USAGE, ScriptedServer, call, streamed
 
 PEERS = ("llm", "pydantic-ai-slim[openai]", "posting", "batrachian-toad")
 ROUNDS = 7
-OURS = str(Path(sys.executable).with_name("geode-tui"))
 
 READ_FILE = 'def read_file(path: str) -> str:\n    "Read a file."\n    return open(path).read()\n'
 PYDANTIC_AI = f"""
@@ -123,7 +123,7 @@ def timed(command, script, steps, latency=0, **options):
 
 def agents(peers, script, figures, **options):
     commands = {
-        "geode-tui": [OURS, "run", "Read.", "--max-steps", "200"],
+        "geode-tui": [PROGRAM, "run", "Read.", "--max-steps", "200"],
         "llm": [peers["llm"] / "llm", "-m", "m", "--functions", READ_FILE, "--cl", "200", "Read."],
         "pydantic-ai": [peers["pydantic-ai-slim"] / "python", "-c", PYDANTIC_AI],
     }
@@ -137,9 +137,29 @@ def agents(peers, script, figures, **options):
             figures[f"A step, of {steps}, ms"][name].append(statistics.median(gaps) * 1000)
 
 
+def listings(peers, figures, **options):
+    """Both have recorded the same runs by now."""
+    commands = {
+        "List past runs, s": (["ledger", "list"], ["logs", "-n", "50", "--short"]),
+        "Search them, s": (
+            ["ledger", "search", "Read"],
+            ["logs", "-n", "50", "--short", "-q", "Read"],
+        ),
+    }
+    for measure, (ours, theirs) in commands.items():
+        for name, command in {
+            "geode-tui": [PROGRAM, *ours],
+            "llm": [peers["llm"] / "llm", *theirs],
+        }.items():
+            started = time.perf_counter()
+            found = subprocess.run(command, capture_output=True, check=True, **options).stdout
+            figures[measure][name].append(time.perf_counter() - started)
+            assert b"Read." in found
+
+
 def screens(peers, figures, **options):
     programs = {
-        "geode-tui": ([OURS], b"Agent loop", True),
+        "geode-tui": ([PROGRAM], b"Agent loop", True),
         "bare Textual": ([sys.executable, "-c", BARE_TEXTUAL], b"palette", True),
         "posting": ([peers["posting"] / "posting"], b"Request", False),
     }
@@ -167,16 +187,21 @@ def main(peers, scratch, server):
     options = {"cwd": workspace, "env": environment(scratch, server)}
     for _ in range(ROUNDS + 1):
         agents(peers, script, figures, **options)
+        listings(peers, figures, **options)
         screens(peers, figures, **options)
     for measure, by_program in figures.items():
         medians = (
             f"{name} {statistics.median(values[1:]):.3g}" for name, values in by_program.items()
         )
         print(f"{measure}: {'; '.join(medians)}")
-    taken = timed([OURS, "run", "Read.", "--reflection", "background"], script, 10, 1.0, **options)
+    taken = timed(
+        [PROGRAM, "run", "Read.", "--reflection", "background"], script, 10, 1.0, **options
+    )
     print(
         f"Ten rounds at 1 s a call, reflecting in the background: {taken:.2f} s ({taken / 12:.3f}×)"
     )
+    (many := scratch / "many").mkdir()
+    workbench.measure("Memory, run after run", "many runs", many)
 
 
 if __name__ == "__main__":

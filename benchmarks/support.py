@@ -6,11 +6,13 @@ import pty
 import select
 import struct
 import subprocess
+import sys
 import termios
 import time
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+PROGRAM = str(Path(sys.executable).with_name("geode-tui"))
 
 
 def p95(values):

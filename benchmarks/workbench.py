@@ -234,12 +234,11 @@ def idle(folder):
 
 
 def main(scratch):
-    folders = {name: scratch / name for name in ("peer", "stream", "runs", "empty", "large")}
+    folders = {name: scratch / name for name in ("peer", "stream", "empty", "large")}
     for folder in folders.values():
         folder.mkdir()
     measure("Markdown.get_stream", "Markdown.get_stream", folders["peer"])
     measure("The workbench's stream", "workbench stream", folders["stream"])
-    measure("Run after run", "many runs", folders["runs"])
     big_ledger.build(Home.at(folders["empty"] / "home"), folders["empty"], 0)
     big_ledger.build(
         Home.at(folders["large"] / "home"), folders["large"], 100_000, 1000, long_run=True
