@@ -26,6 +26,8 @@ from engine.text import shorten
 SUMS = "SHA256SUMS"
 MANIFEST = "manifest.json"
 
+_SUM = re.compile(r"([0-9a-f]{64})  (.*\S)")
+
 
 class Part(BaseModel):
     """One file of records, with a report of its own. Parts are never pooled."""
@@ -136,6 +138,8 @@ class _Publisher:
 
 
 def _copy(source: Path, number: int, folder: Path, public: _Publisher) -> Part:
+    if not source.is_file():
+        raise UsageError(f"{source} is not a file. Name one of recorded answers, or a trial's.")
     kind: Literal["panel", "trial"] = "trial" if is_trial(source) else "panel"
     lines = _trial_lines if kind == "trial" else _panel_lines
     before, rows = source.stat(), lines(source)  # a faulty file is refused before it is hashed
@@ -175,7 +179,8 @@ def _check_bytes(folder: Path) -> None:
     if (listed := (folder / SUMS).read_bytes()) == (actual := _sums(folder)):
         return
     before, now = (
-        {os.fsdecode(line[66:]): line for line in sums.splitlines()} for sums in (listed, actual)
+        {name: digest for digest, name in _SUM.findall(os.fsdecode(sums))}
+        for sums in (listed, actual)
     )
     faults = [
         *(f"{name} is missing" for name in before if name not in now),

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from engine.lab.files import LARGEST_FILE, BadLine, read_text
 from engine.text import shorten
 
 MOST_TITLE_LINES = 20
+LONGEST_HEADER = 100_000
 
 T = TypeVar("T")
 Record = dict[str, Any]
@@ -103,12 +105,15 @@ def _find_header(
 ) -> tuple[int, str, list[str]]:
     """The header's line, the delimiter that makes it one, and its names."""
     for line, written in enumerate(lines[:MOST_TITLE_LINES], 1):
+        if len(written) > LONGEST_HEADER:
+            raise BadLine(path, line, f"a CSV's header has {LONGEST_HEADER:,} characters at most")
         for delimiter in ",;\t|":
             cells = next(csv.reader([written], delimiter=delimiter, skipinitialspace=True), [])
             header = [plain_name(cell[:80]) for cell in cells]
             if set(required) <= set(header):
-                if twice := next((name for name in header if name and header.count(name) > 1), ""):
-                    raise BadLine(path, line, f"it names the column `{twice}` twice")
+                [(commonest, times)] = Counter(filter(None, header)).most_common(1)
+                if times > 1:
+                    raise BadLine(path, line, f"it names the column `{commonest}` twice")
                 return line, delimiter, header
     raise UsageError(f"{path} is neither JSONL nor CSV with the columns {', '.join(required)}.")
 

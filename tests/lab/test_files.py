@@ -78,6 +78,16 @@ def test_a_csv_line_is_counted_past_cells_that_span_lines(tmp_path, last, proble
         read(tmp_path, as_csv(ITEM) + last)
 
 
+@pytest.mark.parametrize(
+    ("header", "problem"),
+    [("id,request,,,ID", "the column `id` twice"), ("a," * 60_000, "100,000 characters at most")],
+    ids=["repeated", "endless"],
+)
+def test_a_faulty_header_is_refused(tmp_path, header, problem):
+    with pytest.raises(UsageError, match=f"line 1: .*{problem}"):
+        read(tmp_path, header)
+
+
 def test_a_file_in_another_encoding_is_refused_with_the_remedy(tmp_path):
     (path := tmp_path / "panel.csv").write_bytes(as_csv(ITEM).encode("cp1252"))
     with pytest.raises(UsageError, match=r"line 2: it is not UTF-8\. Save"):

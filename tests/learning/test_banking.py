@@ -131,6 +131,7 @@ def test_generated_rules_are_added_revised_withdrawn_and_restored():
         ("data/drift_0/test.jsonl", '"adapt"', '"Adapt"', "`evaluator.slice` is 'Adapt'"),
         ("environments/drift_0/world.json", '"status"', '"state"', "cannot be replayed"),
         ("environments/drift_0/system_prompt.txt", " ", "  ", "in `system_prompt`"),
+        ("environments/drift_0/policy.md", "## ", "", "policy.md of drift_0 has no sections"),
         ("data/drift_0/test.jsonl", '"window": 0', '"window": 9', "must list each window"),
         ("data/drift_0/test.jsonl", "approve_case", "wave_through", "cannot be replayed"),
         ("environments/drift_0/world.json", "{", "[", "Cannot read .*world.json"),

@@ -217,6 +217,7 @@ def test_scores_pool_the_tests_and_an_average_needs_every_scenario(tmp_path):
         ({}, "the same phase and task_id"),
         ({"task_id": "u", "category": "Hidden"}, "`category` is 'Hidden'"),
         ({"task_id": "u", "reward": 100}, "`reward` is 100"),
+        ({"task_id": "u", "tokens": 100}, "`tokens` is 100"),
     ],
 )
 def test_a_row_that_would_skew_a_score_is_refused_by_its_line(tmp_path, change, problem):

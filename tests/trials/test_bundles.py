@@ -158,3 +158,10 @@ def test_nothing_is_overwritten_and_a_faulty_source_leaves_nothing_behind(tmp_pa
         with pytest.raises(UsageError, match=r"mixed\.jsonl"):
             bundle_of([panel, mixed], tmp_path / "bundle")
     assert set(tmp_path.iterdir()) == before
+
+
+def test_sums_that_an_editor_has_saved_are_named_as_the_change(panel, tmp_path):
+    bundle_of([panel], folder := tmp_path / "study")
+    (folder / SUMS).write_bytes((folder / SUMS).read_bytes().replace(b"\n", b" \r\n\r\n"))
+    with pytest.raises(Refused, match=f"{SUMS} itself was changed"):
+        reproduce(folder)

@@ -102,7 +102,9 @@ class Records:
         try:
             plan = Plan.model_validate_json(next(lines, (0, b""))[1])
         except ValidationError:
-            raise UsageError(f"{path} does not start with a trial's plan, in UTF-8.") from None
+            raise UsageError(
+                f"{path} is not UTF-8 JSONL that starts with a trial's plan."
+            ) from None
         records, planned = cls(path, plan, {}), set(plan.cells)
         for number, line in lines:
             try:

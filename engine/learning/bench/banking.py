@@ -33,7 +33,7 @@ def reason_codes(tier: str) -> tuple[str, ...]:
 
 
 def sections(manual: str) -> dict[str, str]:
-    _, *parts = re.split(r"(?:\A|\n\n)## (\S+)\n", manual)
+    _, *parts = re.split(r"(?:\A|\n *\n)## (\S+) *\n", manual)
     return dict(zip(parts[::2], (body.rstrip("\n") for body in parts[1::2]), strict=True))
 
 

@@ -12,9 +12,10 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from engine.errors import UsageError
 from engine.lab.files import read_text
 from engine.lab.records import first_problem, read_records
-from engine.learning.bench.banking import Bank, Json, reason_codes
+from engine.learning.bench.banking import Bank, Json, reason_codes, sections
 from engine.learning.method import Phase, Task
 from engine.model import ToolSpec
+from engine.text import shorten
 
 T = TypeVar("T")
 
@@ -101,8 +102,8 @@ class Scenario:
                 continue
             if (result := bank.call(action.name, action.kwargs)).startswith("Error"):
                 raise UsageError(
-                    f"The answer to task {problem.task_id} cannot be replayed ({result}). "
-                    "Get a fresh copy of the dataset."
+                    f"The answer to task {shorten(problem.task_id, 60)} cannot be replayed "
+                    f"({shorten(result, 200)}). Get a fresh copy of the dataset."
                 )
         return bank
 
@@ -174,6 +175,8 @@ def _check(scenario: Scenario) -> None:
         raise UsageError(f"The windows.json of {scenario.name} must list each window, from 0.")
     if not problems or "finish" not in (spec.name for spec in scenario.specs):
         raise UsageError(f"{scenario.name} lacks tasks or the finish tool. Get a fresh copy.")
+    if bare := [doc for doc, text in scenario.manuals.items() if not sections(text)]:
+        raise UsageError(f"The {bare[0]}.md of {scenario.name} has no sections. Get a fresh copy.")
     for problem in problems:
         scenario.solved(problem)
 

@@ -29,6 +29,8 @@ class _Scored(BaseModel, strict=True):
     task_id: str
     category: Literal["hidden", "fully_specified"]
     reward: float = Field(ge=0, le=1)
+    tokens: dict[str, int] | None = None
+    method_tokens: dict[str, int] | None = None
 
 
 def read_rows(path: str | os.PathLike[str]) -> tuple[Row, list[Row]]:
@@ -37,7 +39,7 @@ def read_rows(path: str | os.PathLike[str]) -> tuple[Row, list[Row]]:
     try:
         _Header.model_validate(config := json.loads(next(lines, (0, b""))[1])["config"])
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise UsageError(f"{path} does not start with a result file's header, in UTF-8.") from None
+        raise UsageError(f"{path} is not UTF-8 JSONL that starts with a result header.") from None
     for number, line in lines:
         try:
             scored = _Scored.model_validate(row := json.loads(line))
