@@ -5,7 +5,7 @@ import json
 import pytest
 
 from engine.errors import UsageError
-from engine.judging.redaction import Redactor
+from engine.judging.redaction import MARKER, Redactor
 from engine.lab.answers import read_answers, write_answers
 from engine.lab.files import LARGEST_FILE
 from engine.lab.panels import cautions, read_panel
@@ -98,6 +98,13 @@ def test_an_item_with_flags_and_no_label_is_asked_as_flags(tmp_path):
     item = ITEM | {"label": "", "contradiction": "FALSE", "missing_evidence": "TRUE"}
     [probe] = read(tmp_path, as_csv(item))
     assert probe.labels == {"contradiction": "false", "missing_evidence": "true"}
+
+
+def test_a_secret_is_removed_from_every_item_that_repeats_it(tmp_path):
+    output = json.dumps({"note": "a-known-value", "password": "Tr0ub4dor&3x"})
+    items = [ITEM | {"id": n, "observations": [{"output": output}]} for n in range(2)]
+    probes = read_panel(write_lines(tmp_path / "panel.jsonl", items), Redactor(["a-known-value"]))
+    assert [json.dumps(probe.states).count(MARKER) for probe in probes] == [2, 2]
 
 
 def test_too_many_items_are_refused_before_any_is_redacted(tmp_path, monkeypatch):
