@@ -133,8 +133,9 @@ def _title(section: Figures) -> str:
 def _pair_lines(pair: Figures) -> Iterator[Span]:
     if pair["n"]:
         yield from accuracy_lines(pair)
-    if ends := pair["error_auroc_interval"]:
-        yield f"Its error AUROC is from {ends[0]:.3f} to {ends[1]:.3f}; chance is 0.5", ""
+    if pair["non_inferiority"] == "errors_not_ranked":
+        low, high = pair["error_auroc_interval"]
+        yield f"Its error AUROC is from {low:.3f} to {high:.3f}, and chance is 0.5", ""
     if latency := pair["latency_s"]:
         yield f"Latency {seconds(latency, 3)}, median of pairs", ""
 

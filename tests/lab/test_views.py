@@ -39,6 +39,13 @@ def test_a_page_replaces_an_earlier_report_and_no_other_page(cli, workspace):
     assert [cli("lab", "report", path, "--html", "report.html") for _ in range(2)] == [0, 0]
 
 
+def test_a_judge_that_is_as_sure_of_its_errors_is_not_called_no_worse():
+    labels = ["contradicted"] * 20 + ["supported"] * 80
+    answers = [answer(n, j, label=label) for j in ("jev", "llm") for n, label in enumerate(labels)]
+    text = "\n".join(row.text for row in report_rows(report(answers), 120))
+    assert "AUROC is from 0.500 to 0.500" in text and "✓" not in text
+
+
 def test_a_point_is_drawn_where_it_belongs():
     corners = [(0, 0), (1, 0.2)]
     plot = Plot("Title", "x", "y", [Series(0, "jev", corners, corners)], top=0.2)
