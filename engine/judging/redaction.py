@@ -21,6 +21,7 @@ _SECRET_VARIABLE = re.compile(
     r"|^PGPASSWORD$",
     re.IGNORECASE,
 )
+_PLACEHOLDERS = {"lm-studio", "not-needed", "no-key-required"}  # for local servers that want none
 _PLAIN_WORD = re.compile(r"[a-z]{1,12}")
 _SIGNATURE = re.compile(r"[\w+/=-]{200,}")
 
@@ -46,7 +47,7 @@ class Redactor:
 
     def learn(self, secrets: Iterable[str | None]) -> None:
         values = {secret.strip() for secret in secrets if secret}
-        long_enough = {value for value in values if len(value) >= SHORTEST_SECRET}
+        long_enough = {value for value in values if len(value) >= SHORTEST_SECRET} - _PLACEHOLDERS
         self._known = sorted({*self._known, *long_enough})
 
     def __call__(self, text: str) -> str:

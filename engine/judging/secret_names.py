@@ -24,20 +24,30 @@ _PAGING_NAME = re.compile(
     r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"  # a whole word, and so not the end of BACKEND
     r"(?i:page|next|max|continuation|start(?:ing)?|end|[bep]os|pad|change|lock|request)[_-]?$"
 )
+_IN_PROSE = re.compile(r"[A-Za-z] ?$")
 _TAKES_A_WORD = re.compile(r"(?:(?<!\S)--[\w-]*|\bENV \w*|\blogin \S+\s+)$")
-_SETTING = {":": re.compile(r"\n[ -]*[\w.-]*$"), "=": re.compile(r"\n[\w.-]*$")}
+# A line starts at a break, or after what `grep -n`, `grep -r` or `cat -n` puts before it.
+_LINE_START = r"(?:\n(?: *\d+[\t:-])?|[:-]\d+[:-]|[./][\w-]+:)"
+_SETTING = {  # then may come a diff's sign or a comment's; spaces before `x =` mean code
+    ":": re.compile(rf"{_LINE_START}[ \t+<>#\ufeff-]*[\w.-]*$"),
+    "=": re.compile(rf"{_LINE_START}[+<>-]?[#;]? ?[\t\ufeff]?[\w.-]*$"),
+}
 
 _QUOTED = re.compile(r"(\\?[\"'`])(?P<value>(?:(?!\1)[^\n]){6,2000}+)\1")
 _REST_OF_LINE = re.compile(r"(?P<value>[^\s\"'\\]{6,2000}+)(?=[ \t]*(?:\r?$| #))", re.MULTILINE)
 _BARE = re.compile(r"(?P<value>[^\s\"'\\,;&()\[\]{}<>`]{6,2000}+)(?![(\[])")
 _GENERATED = re.compile(r"(?:\\?[\"'`])?(?P<value>[\w+/:.%-]{20,2000}+={0,2})(?![(\[])")
 _NO_SECRET = re.compile(
-    r"\$\{.*|\$\(.*|\$[A-Za-z_]+|\{.*\}|<.*>|%\(.*|%\w+%|\[.*|\*+|[xX.]+"  # placeholders
-    r"|[A-Z]+(?:_[A-Z]+)+|[a-z_]+\.[A-Z_]+"  # the name of a variable
+    r"\$\{.*|\$\(.*|\$[A-Za-z_]+(?:_\d)?|\{.*\}|<.*>|%\(.*|%\w+%|\[.*|\*+|[xX.]+"  # placeholders
+    r"|[A-Z]+(?:_[A-Z]+)+|(?:[a-z_]+\.)+[A-Z_]+"  # the name of a variable
+    r"|[$€£]?\d[\d,]*\.\d+(?:e-?\d+)?(?:%|[a-z]{0,2})[.,]?|\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?"
     r"|(?:https?|github|file|npm|workspace):.*|(?:~|\.{0,2})/[a-z0-9_./-]*|/(?:Users|home)/.*"
     r"|[\^~<>=v ]*\d+\.\d+\.[\dx*]+.{0,12}"  # a version
     r"|[\w.]+[(\[].*[)\]],?"  # a call
 )
+_ID = re.compile(r"(?i:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})|SHA\d+:.*|.*/.*\.\w{2,7}")
+_HEX = re.compile(r"[\da-f]+")
+_TERM = re.compile(r"[A-Z]+-\d{1,4}|\d{1,3}-[a-z]+")
 _CODE = re.compile(r"[A-Za-z]+|(?=.*[._:|?!-])(?:[A-Za-z]*+\d?(?:[._:|?!-]++|$))++")
 _CHOSEN = re.compile(r"(?!pass(?:word|wd)?$)[a-z]+|[^(]{0,40}\w[!@#%^&*]+\w.{0,40}(?<![,;])")
 _KIND_OF_VALUE = ("string", "number", "boolean", "required", "optional", "hashed", "secret")
@@ -67,6 +77,8 @@ def _secret_value(text: str, name: re.Match[str]) -> re.Match[str] | None:
     quoted, before = _QUOTED.match(text, start), _before(text, name)
     if not _names_a_value(before, word, joint, bool(quoted)):
         return None
+    if word.lower() == "pwd" and text[start : start + 2].lstrip("\"'").startswith("/"):
+        return None  # the working directory
     value, rest = quoted or _BARE.match(text, start), _REST_OF_LINE.match(text, start)
     if rest and _is_setting(before, word, joint, rest["value"]):
         return None if _NO_SECRET.fullmatch(rest["value"]) else rest
@@ -74,6 +86,8 @@ def _secret_value(text: str, name: re.Match[str]) -> re.Match[str] | None:
         return None
     if word.isupper() and joint == "=":
         is_secret = True
+    elif _TERM.fullmatch(found.rstrip(".")) and word.lower() in ("token", "secret"):
+        is_secret = False  # ERC-20, 10-minute
     elif quoted and " " in found:
         is_secret = _has_digit(found) and word.lower().startswith("pass") and len(found) <= 64
     elif quoted and word.lower() != "token" and word not in ("pass", "_pw") and joint != " ":
@@ -89,8 +103,10 @@ def _names_a_value(before: str, word: str, joint: str, quoted: bool) -> bool:
         return False
     if word in ("token", "auth", "salt", "sig", "psk") and before[-1].isalpha():
         return False  # jsonwebtoken
-    if word.lower() == "pass" and before[-1] != "_" and (before[-1].isalpha() or not quoted):
-        return False  # bypass, PASS: test_1
+    if word.lower() == "pass" and before[-1] != "_" and (_IN_PROSE.search(before) or not quoted):
+        return False  # bypass, boarding pass, PASS: test_1
+    if word == "auth" and before[-1] == "/":
+        return False  # an image and its tag
     if joint == ">":
         return before.rfind("<") > before.rfind(">") and "</" not in before[-14:]
     if joint == " ":
@@ -118,6 +134,8 @@ def _vague_value(text: str, name: re.Match[str]) -> re.Match[str] | None:
     word, before = text[slice(*name.span("word"))], _before(text, name)
     if word == "KEY":
         is_secret = is_key_variable(re.split(r"\W", before)[-1] + word, value["value"])
+        if _HEX.fullmatch(value["value"]) and name["joint"] != "=":  # in JSON or SQL, a row's hash
+            is_secret &= bool(_SETTING[":"].search(before))
     elif word.lower() in ("key", "sig"):
         is_secret = bool(_SECRET_KEY.search(before))
     else:
@@ -132,7 +150,11 @@ def _before(text: str, name: re.Match[str]) -> str:
 
 def _looks_generated(value: str) -> bool:
     changes = len(_CHANGE_OF_KIND.findall(value))
-    return changes > len(value) / 5 and _has_digit(value) and not _NO_SECRET.fullmatch(value)
+    return changes > len(value) / 5 and _has_digit(value) and not _is_known_kind(value)
+
+
+def _is_known_kind(value: str) -> bool:
+    return bool(_NO_SECRET.fullmatch(value) or _ID.fullmatch(value))
 
 
 def _looks_random(value: str, *, digits_count: bool) -> bool:

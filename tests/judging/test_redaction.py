@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 import pytest
@@ -43,6 +44,9 @@ PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{KEY_BODY}\n{KEY_BODY}\n-----END RSA PR
         ("accessToken: {}", "xKfPqzRwLmNb"),
         ("postgres://u:{}@host/db", "p@ss9word"),
         ("STRIPE_KEY={}", MADE),
+        ("WEATHER_KEY = '{}'", HEX),
+        ("[user]\n\tpassword = {}\n", "tunafishes"),
+        ("# password: {}\n", "oldpassphrase"),
         ("APP_KEY={}", f"base64:{MADE}="),
         ("master_key: {}", HEX),
         ("API key: {}", MADE),
@@ -80,6 +84,25 @@ PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{KEY_BODY}\n{KEY_BODY}\n-----END RSA PR
 def test_a_secret_is_removed_and_its_surroundings_stay(shape, secret):
     redact = Redactor()
     assert redact(shape.format(secret)) == shape.format(MARKER) == redact(shape.format(MARKER))
+
+
+@pytest.mark.parametrize("line", ["  password: {}", "password={}", "db.password = {}"])
+@pytest.mark.parametrize(
+    "prefix",
+    ["+", "-", "> ", "\ufeff", "3:", "     3\t", "db.yml:", "./a/db.yml:3:", "d/" * 40 + "db-3-"],
+)
+def test_a_setting_stays_hidden_when_a_tool_puts_something_before_it(line, prefix):
+    assert Redactor()(f"a\n{prefix}{line.format('swordfish')}\n").endswith(f"{MARKER}\n")
+
+
+@given(st.uuids(), st.binary())
+def test_no_id_or_hash_is_taken_for_a_key(uuid, data):
+    digest = hashlib.sha1(data).hexdigest()
+    text = (
+        f'{{"ORDER_KEY": "{uuid}", "ROW_KEY": "{digest}", "account_key": "{uuid}"}}\n'
+        f"image: acme/auth:{digest}\nS3_KEY=exports/{digest}.csv\nWHERE ROW_KEY = '{digest}'"
+    )
+    assert Redactor()(text) == text
 
 
 def test_a_private_key_is_removed_without_moving_later_lines():
@@ -149,6 +172,13 @@ def test_one_secret_does_not_uncover_another():
         "max_token=1000000, next_page_token: CAESBk1vcmU1, nextPageToken: CAESBk1vcmU1",
         'api_key = os.environ["OPENAI_API_KEY"]',
         "PWD=/Users/Ann/Work2",
+        "PWD=/mnt/c/Users/bob",
+        "Price per token: $0.00002",
+        '{"input_cost_per_token": 0.0000025, "ms_per_token": 1.5e-05}',
+        "time_to_first_token: 0.2345\nfirst_pass = 0.93125\nsecond_pass: 2024-05-01",
+        'Token: ERC-20. The secret: 10-minute walks. Boarding pass: "BA2490"',
+        "  password: process.env.DB_PASSWORD",
+        "+    password = entered\napp.py:12:    password = entered",
         f"CACHE_KEY={HEX} STRIPE_PUBLISHABLE_KEY={MADE} SORT_KEY=created_at",
         f'idempotency_key: {HEX}, "key": "{HEX}", salt: {HEX}',
         "names['secret_key'] = self.SECRET_KEY",
