@@ -18,10 +18,17 @@ PHRASE_WORDS = 4
 # In Thai, Japanese and Chinese, written without spaces, each pair of characters counts as a word.
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W_{_UNSPACED}]+)")
-_ORDINARY = re.compile(r"\D{1,20}|\d{1,2}|(19|20)\d\d")
+_TOO_SHORT_FOR_DATA = re.compile(r"\D{1,20}|\d{1,5}|(?!\d+$).{1,7}")
+_THOUSANDS = re.compile(r"[,'](?<=\d.)(?=\d{3}\b)")
 _SAYS_NOTHING = re.compile(
     "[a-z]|an|and|are|as|at|be|by|can|do|does|for|from|how|in|is|it|not|of|on|or|the|to|vs"
-    "|what|when|where|which|who|why|with"
+    "|what|when|where|which|who|why|with|[0-9]{1,2}|about|best|compare|list|new|official"
+    "|breaking|changelog|changes?|docs|documentation|errors?|examples?|files?|fix|guide|install"
+    "|issues?|latest|notes|prices?|releases?|reviews?|support|tutorial|update|upgrade|use|versions?"
+)
+_SHOW_NOTHING_NEW = (
+    *("calculate", "fetch_url", "web_search"),
+    *("write_file", "edit_file", "move_file", "delete_file"),
 )
 
 
@@ -43,7 +50,7 @@ def private_words(
         for word in dict.fromkeys(words)
         if not _SAYS_NOTHING.fullmatch(word)
         and not _occurs([word], public)
-        and (has_picture or not _ORDINARY.fullmatch(word) or _occurs([word], shown))
+        and (has_picture or not _TOO_SHORT_FOR_DATA.fullmatch(word) or _occurs([word], shown))
     ]
     phrases = (words[at : at + PHRASE_WORDS] for at in range(len(words) - PHRASE_WORDS + 1))
     return found or [" ".join(p) for p in phrases if _occurs(p, shown) and not _occurs(p, public)]
@@ -55,14 +62,16 @@ def _is_open_web(seen: Observation) -> bool:
 
 
 def _is_private(seen: Observation) -> bool:
-    """A recall, a sum and a failed search or fetch show nothing new."""
     if seen.source in ("page", "listing"):
         return not _is_open_web(seen)
-    return seen.source != "recall" and seen.tool not in ("calculate", "fetch_url", "web_search")
+    if seen.tool in ("list_files", "search_files"):
+        return "\n" in seen.output  # one line is only the tally
+    is_refusal = seen.tool == "read_file" and seen.failed
+    return seen.source != "recall" and seen.tool not in _SHOW_NOTHING_NEW and not is_refusal
 
 
 def _plain(texts: Iterable[str]) -> str:
-    return unicodedata.normalize("NFKC", "\n".join(texts)).casefold()
+    return _THOUSANDS.sub("", unicodedata.normalize("NFKC", "\n".join(texts)).casefold())
 
 
 def _occurs(words: Sequence[str], text: str) -> bool:
