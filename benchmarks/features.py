@@ -55,11 +55,11 @@ async def examined(engine):
 
 
 def reviewed(engine):
-    return report(history.labelled_answers(history.past_answers(engine.ledger, engine.home)))
+    return report(history.labelled_answers(history.reviewed_answers(engine.ledger, engine.home)))
 
 
 def unchecked(engine):
-    return history.to_spot_check(history.past_answers(engine.ledger, engine.home))
+    return history.to_spot_check(history.next_in_the_draw(engine.ledger, engine.home, 5))
 
 
 STEPS = [

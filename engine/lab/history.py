@@ -40,12 +40,17 @@ SELECT runs.id AS run_id, status, was_held, approved_at, mark, verdicts.event_id
        verdicts.judge_input != '' AS has_input,
        CASE WHEN verdicts.route != 'llm' AND json_valid(verdicts.judge_input)
             THEN json_extract(verdicts.judge_input, '$.questions.verdict') END AS asked,
+       (WITH RECURSIVE thread (parent_id, request) AS (
+            SELECT runs.parent_id, runs.request UNION ALL
+            SELECT earlier.parent_id, earlier.request
+            FROM thread JOIN runs AS earlier ON earlier.id = thread.parent_id)
+        SELECT substr(request, 1, 2000) FROM thread WHERE parent_id IS NULL) AS first_request,
        (SELECT data FROM events WHERE run_id = runs.id AND kind = 'Reviewed'
         AND json_extract(data, '$.decision') = 'approved') AS approval
 FROM runs
 JOIN verdicts AS last ON last.event_id = runs.verdict_id
 JOIN verdicts ON verdicts.run_id = runs.id AND verdicts.attempt = last.attempt
-WHERE status IN ('held', 'delivered', 'rejected', 'undone')
+WHERE status IN ('held', 'delivered', 'rejected', 'undone') AND ({{condition}})
   AND verdicts.purpose != 'reflection' AND verdicts.route != 'code'
   AND NOT EXISTS (
       SELECT 1 FROM events WHERE run_id = runs.id AND id > runs.verdict_id
@@ -69,17 +74,37 @@ class PastAnswer:
     """The event whose judge input holds the state."""
 
 
-def past_answers(ledger: Queries, home: Home) -> list[PastAnswer]:
-    """Newest first, with the answers of earlier replays."""
-    clusters, checked = _clusters(ledger), _spot_checks(home)
+def reviewed_answers(ledger: Queries, home: Home) -> list[PastAnswer]:
+    """Those that may have a label. Most runs have none, and are not read."""
+    return past_answers(ledger, home, "approved_at IS NOT NULL OR mark IS NOT NULL")
+
+
+def next_in_the_draw(ledger: Queries, home: Home, unmarked: int) -> list[PastAnswer]:
+    """Those that chance reaches on its way to so many unmarked ones, for `to_spot_check`."""
+    runs = ledger.db.rows("SELECT id, mark FROM runs WHERE delivered_at AND NOT was_held")
+    reached = []
+    for run in sorted(runs, key=lambda run: fingerprint(run["id"])):
+        if unmarked > 0:
+            reached.append(run["id"])
+            unmarked -= run["mark"] is None
+    among = "runs.id IN (SELECT value FROM json_each(?))"
+    return past_answers(ledger, home, among, json.dumps(reached))
+
+
+def past_answers(
+    ledger: Queries, home: Home, condition: str = "1", *values: str
+) -> list[PastAnswer]:
+    """Newest first, with the answers of earlier replays. `condition` is SQL about `runs`."""
+    checked = _spot_checks(home)
     found: dict[str, PastAnswer] = {}
-    for row in ledger.db.rows(_VERDICTS):
-        if (name := f"{row['run_id']}/{row['attempt']}") not in found:
-            found[name] = _past_answer(name, row, clusters.get(row["run_id"], name), checked)
-        past = found[name]
-        if row["has_input"]:
-            past.stored_verdict = past.stored_verdict or row["event_id"]
-        _add(past, _recorded(name, row))
+    with ledger.db.decoding():
+        for row in ledger.db.rows(_VERDICTS.format(condition=condition), values):
+            if (name := f"{row['run_id']}/{row['attempt']}") not in found:
+                found[name] = _past_answer(name, row, checked)
+            past = found[name]
+            if row["has_input"]:
+                past.stored_verdict = past.stored_verdict or row["event_id"]
+            _add(past, _recorded(name, row))
     for path in sorted(replay_folder(home).glob("*.jsonl")):
         for answer in answers_so_far(path):
             if answer.id in found:
@@ -136,7 +161,7 @@ def _spot_checks(home: Home) -> set[str]:
     return set(path.read_text(encoding="utf-8").split() if path.exists() else ())
 
 
-def _past_answer(name: str, row: Row, cluster: str, checked: set[str]) -> PastAnswer:
+def _past_answer(name: str, row: Row, checked: set[str]) -> PastAnswer:
     approval = json.loads(row["approval"] or "{}")
     # What was delivered after an edit is not what the judge saw, so no review speaks of that.
     is_edited = approval.get("edited_text") is not None or bool(approval.get("left_out"))
@@ -146,6 +171,7 @@ def _past_answer(name: str, row: Row, cluster: str, checked: set[str]) -> PastAn
     marked = SPOT_CHECKED if row["run_id"] in checked else PICKED
     sample = HELD if row["was_held"] else marked if label else UNCHECKED
     can_be_marked = row["status"] in CLOSED and not is_edited
+    cluster = fingerprint(row["first_request"])  # one for a thread, and for the repeats of a task
     return PastAnswer(name, row["run_id"], cluster, label, sample, can_be_marked, {})
 
 
@@ -173,12 +199,3 @@ def _add(past: PastAnswer, answer: RecordedAnswer) -> None:
     if (earlier := past.answers.get(answer.judge)) is None or earlier.status == "outage":
         known = replace(answer, cluster=past.cluster, label=past.label, sample=past.sample)
         past.answers[answer.judge] = known
-
-
-def _clusters(ledger: Queries) -> dict[str, str]:
-    """A thread is one cluster, and so are the repeats of one task."""
-    clusters: dict[str, str] = {}
-    sql = "SELECT id, parent_id, substr(request, 1, 2000) AS request FROM runs ORDER BY position"
-    for row in ledger.db.rows(sql):
-        clusters[row["id"]] = clusters.get(row["parent_id"]) or fingerprint(row["request"])
-    return clusters

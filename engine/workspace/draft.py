@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from engine.errors import ToolError
 from engine.home import sync
 from engine.workspace.entries import Blobs, Change, Entry, Kind, inspect, kind_of
-from engine.workspace.paths import LONGEST_NAME, check_present, is_in_git, parents, resolve
+from engine.workspace.paths import check_present, is_in_git, parents, resolve
 from engine.workspace.store import (
     CHANGES,
     RUNNING,
@@ -23,8 +23,6 @@ from engine.workspace.store import (
 if TYPE_CHECKING:
     from engine.workspace.ignore import IgnoreRules
     from engine.workspace.stage.keeper import Keeper
-
-__all__ = ["LONGEST_NAME", "Draft", "is_in_git", "parents"]
 
 _UMASK = os.umask(0o022)
 os.umask(_UMASK)

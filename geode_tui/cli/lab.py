@@ -29,7 +29,7 @@ def report(arguments: Namespace) -> int:
 
 @command
 async def reviews(engine: Engine, arguments: Namespace) -> None:
-    past = history.past_answers(engine.ledger, engine.home)
+    past = history.reviewed_answers(engine.ledger, engine.home)
     figures = reporting.report(history.labelled_answers(past), chosen_method(arguments))
     if not figures["judges"]:
         remark("Too little data: no judged answer is reviewed yet. `lab spot-check` draws some.")
@@ -42,7 +42,7 @@ async def reviews(engine: Engine, arguments: Namespace) -> None:
 
 @command
 async def spot_check(engine: Engine, arguments: Namespace) -> None:
-    known = history.past_answers(engine.ledger, engine.home)
+    known = history.next_in_the_draw(engine.ledger, engine.home, arguments.limit)
     if drawn := history.to_spot_check(known)[: arguments.limit]:
         history.note_spot_checks(engine.home, known, drawn)
     runs = [engine.ledger.run(past.run_id) for past in drawn]

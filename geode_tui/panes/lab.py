@@ -11,6 +11,7 @@ from textual.binding import BindingType
 
 from engine.dossier import Dossier
 from engine.errors import Refused
+from engine.home import Home
 from engine.lab import fitting, history
 from engine.lab.answers import LAB_TOLERANCE, RecordedAnswer, read_answers
 from engine.lab.comparison import Comparison, to_settle
@@ -23,6 +24,7 @@ from engine.lab.sitting import Sitting
 from engine.lab.starter import save_starter
 from engine.lab.thresholds import freeze, frozen_thresholds, lab_folder
 from engine.lab.trials.records import is_trial
+from engine.ledger.queries import Queries
 from geode_tui.actions import BY_NAME, bindings
 from geode_tui.dialogs import Ask, Confirm, Pick, content
 from geode_tui.panes.lab_dialogs import Asking, Marking
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from geode_tui.app import Workbench
 
 REVIEWS = "Your reviews"
+SPOT_CHECKS_AT_ONCE = 100
 _FIRST_STEPS = ("lab_spot_check", "lab_compare", "lab_panel", "lab_open")
 
 
@@ -123,8 +126,10 @@ class LabPane(Page):
     def _do(self, work: Callable[[], Awaitable[None]]) -> None:
         self.bench.attempt(work, only="lab")
 
-    async def _past(self) -> list[history.PastAnswer]:
-        return await asyncio.to_thread(history.past_answers, self.engine.ledger, self.engine.home)
+    async def _read(
+        self, answers: Callable[[Queries, Home], list[history.PastAnswer]]
+    ) -> list[history.PastAnswer]:
+        return await asyncio.to_thread(answers, self.engine.ledger, self.engine.home)
 
     async def _present(
         self, title: str, answers: Sequence[RecordedAnswer], lead: Sequence[Block] = ()
@@ -146,7 +151,8 @@ class LabPane(Page):
             lead += comparison_blocks(await asyncio.to_thread(self._comparison.figures), hint)
         if frozen := await asyncio.to_thread(escalations, self.engine.ledger, self.engine.home):
             lead += [Heading("The cascade"), Prose("", list(cascade_lines(frozen)))]
-        await self._present(REVIEWS, history.labelled_answers(await self._past()), lead)
+        reviewed = await self._read(history.reviewed_answers)
+        await self._present(REVIEWS, history.labelled_answers(reviewed), lead)
 
     async def _compare(self) -> None:
         settings = self.engine.settings
@@ -158,7 +164,8 @@ class LabPane(Page):
             await self._show_reviews()
 
     async def _mark(self, *, by_chance: bool) -> None:
-        known = await self._past()
+        drawn = partial(history.next_in_the_draw, unmarked=SPOT_CHECKS_AT_ONCE)
+        known = await self._read(drawn if by_chance else history.past_answers)
         queue = history.to_spot_check(known) if by_chance else to_settle(known)
         noun = "delivered answer" if by_chance else "disagreement on a closed run"
         if not queue:

@@ -21,7 +21,7 @@ from engine.lab.files import read_text
 from engine.lab.thresholds import fingerprint
 from engine.settings import OneOrMore
 from engine.text import shorten
-from engine.workspace.draft import LONGEST_NAME, is_in_git, parents
+from engine.workspace.paths import LONGEST_NAME, is_in_git, parents
 
 SHIPPED = Path(__file__).with_name("tasks.toml")
 LARGEST_FILE = 20_000_000
