@@ -17,6 +17,7 @@ from engine.ledger.ledger import Ledger, new_run_id
 from engine.ledger.queries import Filter
 from engine.loop import prompts
 from engine.loop.active_run import LONGEST_OBSERVATION, replay
+from engine.loop.policy import stricter_review
 from engine.observations import Observation
 from engine.permissions import Answer
 from engine.reviews import REDONE, Reviews
@@ -89,7 +90,7 @@ class Intake:
                 self.ledger.post_message(run.id, self.clean_message(text))
                 return run
         if run.status in CLOSED:
-            options = {**run.options, **options}
+            options = {**self._inherited(run), **options}
             return self.submit(text, run.workspace, piped=piped, options=options, parent=run)
         note = self.clean_message(text)
         with self._requeue(run.id, STOPPED | {Status.HELD}, "continued", options) as run:
@@ -138,7 +139,7 @@ class Intake:
             "\n\n".join(dossier.messages),
             run.workspace,
             piped="\n".join(seen.output for seen in given),
-            options=run.options,
+            options=self._inherited(run),
             parent=self.ledger.run(run.parent_id) if run.parent_id else None,
         )
 
@@ -167,6 +168,7 @@ class Intake:
         self.services.model(settings)
         self.services.judge(settings)
         self.services.cascade(settings)
+        daily.check_method(settings)
         prompts.read_rules(self.custody.untouched(folder))
         return folder, settings
 
@@ -177,6 +179,12 @@ class Intake:
         if len(text) > LONGEST_MESSAGE:
             raise UsageError(f"The text is over {LONGEST_MESSAGE:,} characters. Put it in a file.")
         return self.redact(text.strip())
+
+    def _inherited(self, run: Run) -> dict[str, Any]:
+        """The options that a new run takes from an old one. Leave to skip review is not one."""
+        others = {name: value for name, value in run.options.items() if name != "review"}
+        usual = self.services.review_policy(self.settings.changed(**others))
+        return run.options if stricter_review(run.review, usual) == run.review else others
 
     def _learn(self, run: Run, review: events.Reviewed) -> None:
         if self.settings.learning:

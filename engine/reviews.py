@@ -51,6 +51,7 @@ class Reviews:
             if digest(held, draft.changes.values()) != run.digest:
                 raise Refused(f"The stored draft of run {run.id} is not the one that was shown.")
             _check_known(leave_out, (change.path for change in run.changes), "a change", run)
+            _check_no_move_is_halved(run, leave_out)
             dropped = {path for path in draft.changes if self.redact(path) in leave_out}
             answer = held if text is None else self.redact(text)
             edited = None if answer == held else answer
@@ -146,6 +147,16 @@ def _without(changes: Mapping[str, Change], dropped: set[str]) -> list[Change]:
     kept = changes.keys() - dropped - optional
     needed = {folder for path in kept for folder in parents(path)}
     return [changes[p] for p in kept | {p for p in optional & needed if changes[p].after}]
+
+
+def _check_no_move_is_halved(run: Run, leave_out: Collection[str]) -> None:
+    """Deleting a file's old name without making its new one would lose it."""
+    kept = [change for change in run.changes if change.path not in leave_out]
+    written = {change.after for change in kept}
+    lost = {c.before: c.path for c in kept if c.action == "deleted" and c.before not in written}
+    for change in run.changes:
+        if change.path in leave_out and change.after and (old := lost.get(change.after)):
+            raise Refused(f"{change.path} is {old}, moved. Leave out both, or it would be lost.")
 
 
 def _is_folder(change: Change) -> bool:

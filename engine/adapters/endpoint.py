@@ -84,6 +84,11 @@ class Endpoint:
                 if not response.is_success:
                     said = await self._read(response)
                     raise refusal(self.service, response.status_code, response.headers, said)
+                if response.headers.get("content-encoding", "identity").lower() != "identity":
+                    raise ModelError(
+                        f"{self.service.subject} compressed its reply, though asked not to. "
+                        "Turn compression off there, or in the proxy before it."
+                    )
                 yield response, deadline
         except TimeoutError:
             raise PassingFault(

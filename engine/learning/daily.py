@@ -6,11 +6,21 @@ from engine.runs import Run
 from engine.settings import Settings
 
 
+def check_method(settings: Settings) -> None:
+    if settings.learning and not _has_usual_method(settings):
+        from engine.learning.loading import load_method
+
+        load_method(settings.learning_method)
+
+
+def _has_usual_method(settings: Settings) -> bool:
+    return bool(settings.learning_method == Settings.model_fields["learning_method"].default)
+
+
 def brief(ledger: Ledger, run: Run, settings: Settings, briefing: Briefed, window: int) -> Briefed:
     """Add what earlier reviews in the run's workspace have taught."""
-    is_default = settings.learning_method == Settings.model_fields["learning_method"].default
     sql = "SELECT 1 FROM cases WHERE workspace = ? LIMIT 1"
-    if is_default and not ledger.db.values(sql, [run.workspace]):
+    if _has_usual_method(settings) and not ledger.db.values(sql, [run.workspace]):
         return briefing
     from engine.learning.briefing import with_cases
 

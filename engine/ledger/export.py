@@ -1,4 +1,4 @@
-"""Writes runs out as JSON lines, CSV or Markdown. Held text is always marked as held."""
+"""Writes runs out as JSON, CSV or Markdown. Held text is always marked as held."""
 
 import csv
 import re
@@ -32,10 +32,19 @@ def export(ledger: Queries, which: Filter, file_format: str, out: TextIO) -> Non
     FORMATS[file_format](ledger, ledger.runs(which), out)
 
 
+def _as_json(ledger: Queries, run: Run) -> str:
+    whole = run.as_json() | {"timeline": timeline_as_json(ledger.timeline(run.id))}
+    return to_json(whole, ensure_ascii=True).decode()
+
+
 def _json_lines(ledger: Queries, runs: Iterable[Run], out: TextIO) -> None:
-    for run in runs:
-        whole = run.as_json() | {"timeline": timeline_as_json(ledger.timeline(run.id))}
-        out.write(to_json(whole, ensure_ascii=True).decode() + "\n")
+    out.writelines(f"{_as_json(ledger, run)}\n" for run in runs)
+
+
+def _json_array(ledger: Queries, runs: Iterable[Run], out: TextIO) -> None:
+    out.write("[")
+    out.writelines(f"{',' * bool(n)}\n{_as_json(ledger, run)}" for n, run in enumerate(runs))
+    out.write("\n]\n")
 
 
 def _csv(ledger: Queries, runs: Iterable[Run], out: TextIO) -> None:
@@ -76,6 +85,7 @@ def _markdown(ledger: Queries, runs: Iterable[Run], out: TextIO) -> None:
 
 FORMATS: dict[str, Callable[[Queries, Iterable[Run], TextIO], None]] = {
     "jsonl": _json_lines,
+    "json": _json_array,
     "csv": _csv,
     "md": _markdown,
 }

@@ -27,6 +27,8 @@ def parse_duration(text: str) -> int:
         raise UsageError(
             f"'{shorten(text, 40)}' is not a duration. Write one like 15m, 12h or 30d."
         )
+    if match[2] == "M":
+        raise UsageError(f"'{match[0]}' could mean minutes or months. Write 15m, or 30d.")
     return int(match[1]) * _SECONDS[match[2].lower()]
 
 

@@ -55,6 +55,8 @@ class Schedules:
         target = append_to and typed_path(append_to)
         if target and (target.is_dir() or not target.parent.is_dir()):
             raise UsageError(f"Cannot append to {target}: name a file in a folder that exists.")
+        if target and intake.custody.untouched(target).is_protected(""):
+            raise UsageError(f"{target} holds credentials or geode-tui's state. Choose another.")
         for text in filter(None, (command, notify)):
             if intake.redact(text) != text:
                 raise UsageError(

@@ -61,9 +61,8 @@ class Timing:
     @classmethod
     def guess(cls, text: str, zone: str | None, now: float) -> "Timing":
         """For one box that takes any of the three kinds."""
-        interval = text.strip().lower().removeprefix("every ")
-        if re.fullmatch(r"\d+ ?[a-z]", interval):
-            return cls.parse("every", interval, zone, now)
+        if interval := re.fullmatch(r"(?:every )?(\d+ ?[a-z])", text.strip(), re.IGNORECASE):
+            return cls.parse("every", interval[1], zone, now)
         is_cron = "*" in text or text.lstrip()[:1] == "@" or len(text.split()) > 4
         return cls.parse("cron" if is_cron else "at", text, zone, now)
 

@@ -92,7 +92,10 @@ def _add_ledger(ledger: Group) -> None:
     show = ledger.add("show ID", "show a run and its timeline")
     show.add_argument("--full", action="store_true", help="with each event whole")
     export = _add_filters(ledger.add("export", "write runs to standard output", json=False))
-    export.add_argument("--format", choices=["jsonl", "csv", "md"], help="default: jsonl")
+    export.add_argument("--format", choices=["jsonl", "json", "csv", "md"], help="default: jsonl")
+    export.add_argument(
+        "--json", dest="format", action="store_const", const="json", help="as --format json"
+    )
     export.add_argument("--output", "-o", metavar="FILE", help="write to a file")
     ledger.add("rerun ID", "do a run's task again", "tasks.rerun")
     ledger.add("delete ID", "remove runs, with their drafts and undo", nargs="+")
@@ -168,6 +171,9 @@ def dispatch(argv: Sequence[str]) -> int:
 
 
 def _prepare_output() -> None:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller, as with >&-
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     if isinstance(out := sys.stdout, TextIOWrapper):
         if isinstance(out.buffer, FileIO) and out is sys.__stdout__:
             # With PYTHONUNBUFFERED, what does not fit on the disk is dropped without an error.

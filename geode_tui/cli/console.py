@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from engine.core import Engine
 from engine.errors import LedgerError
+from engine.settings import Settings
 from engine.text import printable
+from geode_tui.cli.grammar import setting_flags
 
 if TYPE_CHECKING:
     from geode_tui.views.rows import Row
@@ -43,7 +45,7 @@ def command(
 
     async def with_engine(arguments: Namespace) -> int:
         asyncio.get_running_loop().set_exception_handler(_report_once)
-        async with Engine() as engine:
+        async with Engine(Settings.load(None, **setting_flags(arguments))) as engine:
             for ending in (signal.SIGTERM, signal.SIGHUP):
                 asyncio.get_running_loop().add_signal_handler(ending, engine.interrupt)
             return await function(engine, arguments) or 0

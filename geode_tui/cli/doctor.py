@@ -5,7 +5,6 @@ from argparse import Namespace
 from engine.core import Engine
 from engine.doctor import examine
 from geode_tui.cli.console import command, say_json, say_rows
-from geode_tui.cli.grammar import setting_flags
 from geode_tui.views.rows import row
 
 _SIGNS = {"ok": ("✓", "good"), "warning": ("~", "warn"), "problem": ("✗", "bad")}
@@ -13,7 +12,6 @@ _SIGNS = {"ok": ("✓", "good"), "warning": ("~", "warn"), "problem": ("✗", "b
 
 @command
 async def doctor(engine: Engine, arguments: Namespace) -> int:
-    engine.settings = engine.settings.changed(**setting_flags(arguments))
     findings = []
     async for finding in examine(engine):
         findings.append(finding)

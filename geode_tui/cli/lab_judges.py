@@ -16,7 +16,6 @@ from engine.lab.report import report_file
 from engine.lab.sitting import HOW_TO_RESUME, Sitting
 from engine.lab.starter import save_starter
 from geode_tui.cli.console import command, remark, say_json, say_rows, width
-from geode_tui.cli.grammar import setting_flags
 from geode_tui.cli.lab_progress import progress_bar, until_stopped
 from geode_tui.views.lab import block_rows, comparison_blocks, estimate_lines, report_rows
 
@@ -28,9 +27,8 @@ async def panel(engine: Engine, arguments: Namespace) -> None:
     margin = Method(margin=arguments.margin).margin
     path = Path(arguments.file) if arguments.file else save_starter(engine.home)
     probes = read_panel(path, engine.redact, as_flags=arguments.flags)
-    settings = engine.settings.changed(**setting_flags(arguments))
     tolerance = LAB_TOLERANCE if arguments.tolerance is None else arguments.tolerance
-    entrants = open_entrants(engine, settings, arguments.judge or ["llm", "jev"], tolerance)
+    entrants = open_entrants(engine, engine.settings, arguments.judge or ["llm", "jev"], tolerance)
     output = Path(arguments.output or usual_output(engine.home, path, probes))
     sitting = Sitting(probes, entrants, output, engine.home, engine.redact, margin)
     for caution in cautions(probes):
@@ -47,8 +45,7 @@ async def panel(engine: Engine, arguments: Namespace) -> None:
 
 @command
 async def compare(engine: Engine, arguments: Namespace) -> None:
-    settings = engine.settings.changed(**setting_flags(arguments))
-    [entrant] = open_entrants(engine, settings, [arguments.judge])
+    [entrant] = open_entrants(engine, engine.settings, [arguments.judge])
     comparison = Comparison(engine, entrant, arguments.limit)
     if not await _sit(comparison.replay(), Comparison.SENDS, arguments):
         return

@@ -80,7 +80,7 @@ async def delete(engine: Engine, arguments: Namespace) -> None:
 @command
 async def prune(engine: Engine, arguments: Namespace) -> None:
     before = time.time() - parse_duration(age := arguments.older_than.strip())
-    if age[-1] in "mM":
+    if age.endswith("m"):
         raise UsageError(f"'{age}' could mean minutes or months. Write hours, days or weeks: 180d.")
     _report_deleted(engine.delete(engine.ledger.prunable(before)), arguments)
 

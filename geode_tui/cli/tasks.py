@@ -33,6 +33,8 @@ async def run(engine: Engine, arguments: Namespace) -> int:
         queued = engine.follow_up(arguments.thread, arguments.task, piped=piped, options=options)
     else:
         queued = engine.submit(arguments.task, arguments.workspace, piped=piped, options=options)
+    if queued.status is Status.WAITING:
+        remark("Your message is kept, and will be read once this is answered.")
     result = await finish(engine, queued, arguments)
     return 0 if result.status is Status.DELIVERED else 1 if result.status in STOPPED else NEEDS_YOU
 

@@ -224,7 +224,7 @@ async def test_endless_junk_is_refused(server, model, status):
 
 async def test_a_packed_reply_is_neither_asked_for_nor_unpacked(server, model):
     packed = Raw(body=gzip.compress(b" " * 9_000_000), headers={"Content-Encoding": "gzip"})
-    assert "over 8 MB" not in str(await fault_of(server, model, packed))
+    assert "compressed its reply" in str(await fault_of(server, model, packed))
     assert server.requests[0].headers["Accept-Encoding"] == "identity"
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -209,3 +210,41 @@ def test_a_folder_named_engine_never_shadows_ours(cli, server, workspace, monkey
 def test_imports_stay_where_they_belong(code, absent):
     probe = f"{code}; import sys; print([name for name in {absent} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "[]\n"
+
+
+def test_an_export_as_json_is_one_array(cli, server, workspace):
+    assert cli.json("ledger", "export") == []
+    server.chat("One.", "Two.")
+    ids = [cli.json("run", "Say.")["id"] for _ in range(2)]
+    cli("ledger", "export", "-o", "runs.json")
+    saved = json.loads((workspace / "runs.json").read_text())
+    assert saved == cli.json("ledger", "export") and [run["id"] for run in saved] == ids[::-1]
+
+
+def test_a_flag_takes_the_place_of_a_bad_variable(cli, server, monkeypatch):
+    monkeypatch.setenv("GEODE_TUI_MODEL", "nonsense")
+    server.chat("Done.")
+    assert cli("run", "Go.", "--model", "compatible:scripted").out == "Done.\n"
+
+
+def test_an_unknown_learning_method_is_a_bad_setting_and_starts_no_run(cli, monkeypatch):
+    monkeypatch.setenv("GEODE_TUI_LEARNING_METHOD", "lesons")
+    assert cli("run", "Go.").returncode == 2 and cli.json("ledger", "list") == []
+
+
+def test_a_run_works_with_its_output_closed(cli, server):
+    server.chat("Done.")
+    process = cli.start("run", "Go.", preexec_fn=lambda: os.close(1))
+    assert "is delivered" in process.communicate("")[1] and process.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--every", "1M"], "minutes or months"),
+        (["--every", "1d", "--append-to", "../home/config.toml"], "geode-tui's state"),
+    ],
+)
+def test_a_schedule_that_could_do_harm_is_refused(cli, arguments, cause):
+    assert cause in cli("schedule", "add", "Go.", *arguments).err
+    assert cli.json("schedule", "list") == []

@@ -301,3 +301,13 @@ async def test_a_path_that_cannot_be_meant_changes_nothing(rig, workspace, monke
     put(workspace, {".config/gh/hosts.yml": "dummy", ".config/other": "x"})
     agent = rig(made, "done")
     assert (await agent.run()).changes == () and "Error" not in agent.heard[-1]
+
+
+async def test_leaving_out_half_of_a_move_never_loses_the_file(rig, workspace):
+    put(workspace, {"old.txt": "the only copy"})
+    agent = rig(call("move_file", source="old.txt", destination="new.txt"), "Moved.")
+    run = await agent.run()
+    with pytest.raises(Refused, match="Leave out both"):
+        agent.reviews.approve(run.id, leave_out=["new.txt"])
+    agent.reviews.approve(run.id, leave_out=["old.txt"])
+    assert sorted(snapshot(workspace)) == ["new.txt", "old.txt"]

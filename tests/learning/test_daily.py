@@ -1,6 +1,6 @@
 import pytest
 
-from engine.errors import Refused
+from engine.errors import Refused, UsageError
 from engine.events import Briefed, Noted
 from engine.learning.capture import reach_of
 from engine.learning.cases import GENERAL, PARTICULAR, RULE, Cases, forget, set_standing
@@ -303,5 +303,10 @@ async def test_a_users_method_loads_from_a_file_or_an_entry_point(desk, tmp_path
 async def test_a_bad_method_stops_the_run_with_its_cause(desk, monkeypatch, name, cause):
     (desk.workspace / "mine.py").write_text(COUNTER)
     monkeypatch.chdir(desk.workspace)
-    run = await desk.held("A task", options={"learning_method": name.format(desk.workspace)})
-    assert run.status == "failed" and cause in run.cause
+    options = {"learning_method": name.format(desk.workspace)}
+    if name.endswith(("Broken", "oracle")):  # these load, and fail only in use
+        run = await desk.held("A task", options=options)
+        assert run.status == "failed" and cause in run.cause
+    else:
+        with pytest.raises(UsageError, match=cause):
+            await desk.held("A task", options=options)

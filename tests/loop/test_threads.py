@@ -74,3 +74,12 @@ async def test_a_running_run_refuses_settings_that_it_could_not_honour(rig):
     agent = rig("done", review="failures")
     with pytest.raises(Refused, match="not input or settings"):
         agent.engine.follow_up(agent.begin().id, "Hold this.", options={"review": "always"})
+
+
+@pytest.mark.parametrize(("given", "inherited"), [("failures", "changes"), ("always", "always")])
+async def test_a_new_run_inherits_a_stricter_review_but_no_looser_one(rig, given, inherited):
+    agent = rig("One.")
+    if (first := await agent.run(options={"review": given, "max_steps": 7})).status == "held":
+        agent.reviews.approve(first.id)
+    for run in (agent.engine.follow_up(first.id, "More."), agent.engine.rerun(first.id)):
+        assert (run.review, run.options["max_steps"]) == (inherited, 7)
