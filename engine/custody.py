@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Unpack
 
-from engine.errors import GeodeError, Refused
+from engine.errors import GeodeError, Refused, UsageError
 from engine.home import Home
 from engine.judging.redaction import Redactor
 from engine.ledger.ledger import Ledger, RunFields
@@ -30,6 +30,8 @@ class Custody:
         self._home = home
         self._redact = redact
         self._locks: dict[str, Lock] = {}
+        self._unrecorded: dict[str, str] = {}
+        """Why runs stopped while the ledger could not be written."""
         self._protected: tuple[Path, ...] = ()
         self.transfers = Transfers(ledger, home)
 
@@ -54,7 +56,8 @@ class Custody:
             self.transfers.settle(run)
             run = self._ledger.run(run.id)
             if run.status in ACTIVE and not run.for_any_worker:
-                run = self.stop(run, Status.INTERRUPTED, "The process that ran it ended.")
+                cause = self._unrecorded.get(run.id, "The process that ran it ended.")
+                run = self.stop(run, Status.INTERRUPTED, cause)
         except BaseException:
             self.release(run.id)
             raise
@@ -105,6 +108,13 @@ class Custody:
         """The real folder, through the same guards as a draft. It is only for reading."""
         return self.draft_at(workspace, "none")
 
+    def check_target(self, path: Path) -> None:
+        """For a file that a person asks to have written."""
+        if self.untouched(path).is_protected(""):
+            raise UsageError(f"{path} holds credentials or geode-tui's state. Choose another.")
+        if path.is_dir() or not path.parent.is_dir():
+            raise UsageError(f"Cannot write {path}: name a file in a folder that exists.")
+
     def draft_at(self, workspace: Path, store: str) -> Draft:
         self._protected = self._protected or protected_paths(self._home)
         return Draft(workspace, self._home.store(store), self._protected)
@@ -115,4 +125,7 @@ class Custody:
             draft = self.draft(run)
             draft.settle()
             fields["changes"] = describe(draft.changes.values(), draft.blobs, self._redact)
-        return self._ledger.move(run.id, status, cause=cause, **fields)
+        self._unrecorded[run.id] = cause
+        stopped = self._ledger.move(run.id, status, cause=cause, **fields)
+        del self._unrecorded[run.id]
+        return stopped

@@ -166,10 +166,10 @@ class Progress:
     """What a run is doing now. It reaches listeners but is never stored.
 
     While the model writes, `lines` are the lines finished since the last report and `tail` is
-    the unfinished one.
+    the unfinished one. A run that has `stopped` could not record that, and `tail` says why.
     """
 
     run_id: str
-    activity: Literal["thinking", "writing", "judging"]
+    activity: Literal["thinking", "writing", "judging", "stopped"]
     lines: tuple[str, ...] = ()
     tail: str = ""

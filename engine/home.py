@@ -4,12 +4,12 @@ import errno
 import os
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from engine.errors import LedgerError, UsageError
+from engine.errors import GeodeError, LedgerError, UsageError
 
 FREE_SPACE = "Free some disk space and try again."
 MAKE_WRITABLE = "Make its folder writable, or set GEODE_TUI_HOME to one that is."
@@ -113,6 +113,17 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
 
 
 @contextmanager
+def rewriting(path: Path) -> Iterator[TextIO]:
+    """A failure leaves the earlier file whole. A device or a pipe is written to as it is."""
+    is_special = path.exists() and not path.is_file()
+    with (
+        nullcontext(path) if is_special else replacing(path) as target,
+        target.open("w", encoding="utf-8", newline="") as file,
+    ):
+        yield file
+
+
+@contextmanager
 def storing(folder: Path) -> Iterator[None]:
     """A failure to write our own state stops the work, as the ledger's does: no agent can mend it.
 
@@ -135,6 +146,12 @@ def explain(error: OSError) -> str:
     """The system's cause, with the remedy if that is certain."""
     cause = error.strerror or str(error)
     return f"{cause}. {FREE_SPACE}" if error.errno in _NO_ROOM else f"{cause}."
+
+
+def in_words(error: GeodeError | OSError) -> str:
+    if isinstance(error, GeodeError):
+        return str(error)
+    return f"Cannot {f'use {error.filename}' if error.filename else 'go on'}: {explain(error)}"
 
 
 def sync(path: Path) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from engine.custody import Custody
-from engine.errors import GeodeError, Refused
+from engine.errors import GeodeError, LedgerError, Refused
 from engine.events import Briefed, Noted, PermissionAsked, Progress
 from engine.home import Home
 from engine.judging.redaction import Redactor
@@ -40,6 +40,13 @@ class Runner:
     """Whether a cancellation means "the program is closing" and not "stop this task"."""
 
     async def work(self, run: Run, settings: Callable[[], Settings]) -> Run:
+        try:
+            return await self._work(run, settings)
+        except LedgerError as error:  # so the ledger still says that it runs
+            self.report(Progress(run.id, "stopped", tail=str(error)))
+            raise
+
+    async def _work(self, run: Run, settings: Callable[[], Settings]) -> Run:
         stop = partial(self.custody.stop, run)
         try:
             active = await self._open(self.ledger.move(run.id, Status.RUNNING), settings())

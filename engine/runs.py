@@ -142,6 +142,7 @@ class RunSummary:
     outcome: str | None
     judge: str | None
     unread: bool
+    workspace: str
     request: str
 
 

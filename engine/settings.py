@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from engine.errors import UsageError
-from engine.home import Home, write_private
+from engine.home import Home, storing, write_private
 from engine.judging.redaction import is_secret_variable
 
 PROVIDERS = ("openai", "anthropic", "openrouter", "ollama", "embedded", "compatible")
@@ -208,10 +208,12 @@ def save_settings(home: Home, **values: Any) -> None:
     """Write values to `config.toml`, keeping the rest of the file and its comments."""
     import tomlkit
 
+    home.read_config()  # which says what is wrong with a file that cannot be read
     path = home.config.resolve()  # a link into someone's dotfiles stays a link
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
     document.update(values)
-    write_private(path, tomlkit.dumps(document).encode())
+    with storing(path.parent):
+        write_private(path, tomlkit.dumps(document).encode())
 
 
 def _layered(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:

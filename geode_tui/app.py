@@ -13,7 +13,7 @@ from textual.events import Paste
 from textual.screen import Screen
 
 from engine.errors import GeodeError, NoModel
-from engine.home import Home
+from engine.home import Home, in_words
 from engine.runs import Run
 from geode_tui import sending
 from geode_tui.actions import ACTIONS, bindings, keys_of
@@ -106,7 +106,7 @@ class Workbench(ResilientApp):
             self.engine = await asyncio.to_thread(self._open_engine)
             self.frame.task_box.earlier += self.engine.ledger.recent_requests()
         except (GeodeError, OSError) as error:
-            self.exit(str(error), return_code=getattr(error, "exit_code", 1))
+            self.exit(in_words(error), return_code=getattr(error, "exit_code", 1))
             return
         from geode_tui.feed import Feed
 
@@ -115,7 +115,7 @@ class Workbench(ResilientApp):
         self.connected.set()
         self.watch(self, "theme", self._keep_theme, init=False)
         self.frame.catch_up()
-        for problem in self._problems:
+        for problem in [*self._problems, *sending.left_unfinished(self)]:
             self.tell(problem, "warning")
         if self._opening:
             await self._opening(self)
@@ -189,7 +189,10 @@ class Workbench(ResilientApp):
         if self.frame.loop.run is None:
             self.frame.show_welcome()
         self.ledger_changed()
-        save_settings(self.engine.home, **values)
+        try:
+            save_settings(self.engine.home, **values)
+        except GeodeError as error:
+            self.tell(f"That holds only until you quit. {error}", "warning")
 
     def ledger_changed(self) -> None:
         if self.connected.is_set():
@@ -272,6 +275,10 @@ class Workbench(ResilientApp):
         from geode_tui.palette import help_rows
 
         self.push_screen(Reader(Detail("Keys", lambda: help_rows(self.keymap))))
+
+    def action_help_quit(self) -> None:
+        """What ctrl+c does when there is nothing to copy."""
+        self.tell_once(f"{self.key_for('cancel')} stops a run; {self.key_for('quit')} quits.")
 
     async def action_quit(self) -> None:
         self.in_background(self._quit, only="quit")

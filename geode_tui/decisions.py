@@ -3,11 +3,11 @@
 import asyncio
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NoReturn
 
 from engine.dossier import Dossier
 from engine.errors import Conflict, Refused
-from engine.home import typed_path
+from engine.home import rewriting, typed_path
 from engine.loop.policy import finding
 from engine.permissions import Answer
 from engine.runs import ACTIVE, CLOSED, NEEDS_A_PERSON, STOPPED, Run, Status
@@ -97,6 +97,15 @@ class Decisions:
             await self.view.redraw()
             self.view.document.scroll_home(animate=False)
             raise
+        except Refused as refusal:
+            if asked and self.bench.engine.ledger.run(self.run.id).status is not Status.HELD:
+                self._keep_in_task_box(text, refusal)
+            raise
+
+    def _keep_in_task_box(self, typed: str, refusal: Refused) -> NoReturn:
+        box = self.bench.frame.task_box
+        box.put(typed + box.text)
+        raise Refused(f"{refusal} Your text is in the task box.") from None
 
     async def reject(self) -> None:
         note = "Why? None of its changes will be applied."
@@ -109,8 +118,7 @@ class Decisions:
             try:
                 await self.bench.start(partial(engine.revise, self.run.id, note, options=options))
             except Refused as refusal:
-                self.bench.frame.task_box.put(note + self.bench.frame.task_box.text)
-                raise Refused(f"{refusal} Your note is in the task box.") from None
+                self._keep_in_task_box(note, refusal)
 
     async def choose_files(self) -> None:
         changes, left_out = self.run.changes, self.view.amendments(self.run).left_out
@@ -201,9 +209,11 @@ class Decisions:
         if not (name := await self.bench.ask(Ask("Save the answer", note, suggestion))):
             return
         path = typed_path(name.strip(), self.bench.workspace)
+        self.bench.engine.custody.check_target(path)
         if path.exists() and not await self.bench.ask(Confirm("Replace this file?", str(path))):
             return
-        path.write_text(self.dossier.answer.rstrip("\n") + "\n", encoding="utf-8")
+        with rewriting(path) as file:
+            file.write(self.dossier.answer.rstrip("\n") + "\n")
         self.bench.tell(f"Saved to {path}.")
 
     async def follow(self) -> None:

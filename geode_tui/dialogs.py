@@ -68,6 +68,8 @@ class Confirm(Dialog[bool]):
 
 
 class OneLine(Input):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", "Go on")]
+
     def _on_paste(self, event: events.Paste) -> None:
         """Input would keep only the first line."""
         event.text = literal(" ".join(event.text.splitlines()))
@@ -166,6 +168,8 @@ class ReadThenConfirm(Reader):
 
 
 class Downloading(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
+
     def body(self) -> ComposeResult:
         yield ProgressBar()
         yield Static(id="amount")

@@ -39,6 +39,7 @@ class Feed:
             if (revision := self._bench.engine.ledger.outside_revision()) != self._revision:
                 self._revision = revision
                 self.hear()
+            self._bench.frame.loop.show_silence()
             self._worker.tick()
 
     def _show(self, progress: Progress | None = None) -> None:

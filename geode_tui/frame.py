@@ -111,7 +111,8 @@ class Frame(Screen[None]):
         self._verdict.show_verdicts(page.verdicts if page else self.loop.verdicts)
         self.other_runs.show_runs(bench.engine.ledger, self.loop.run, bench.key_for("switch_run"))
         self._top_bar.show_pages(self.page, self._badges(), bench.key_for)
-        self._top_bar.show_place(self._banner or labels.folder(bench.workspace))
+        place = self.loop.run.workspace if self.loop.run and not page else bench.workspace
+        self._top_bar.show_place(self._banner or labels.folder(place))
         self.loop.show_facts(self._banner or labels.model(services.model_name(settings)))
         self._title_task_box()
 
@@ -125,7 +126,8 @@ class Frame(Screen[None]):
         return {page: f"{sign}{number}" for page, (sign, number) in counts.items() if number}
 
     def _title_task_box(self) -> None:
-        title, hint = sending.prompt(self.loop.run, self._bench.key_for("new_thread"))
+        bench = self._bench
+        title, hint = sending.prompt(self.loop.run, bench.workspace, bench.key_for("new_thread"))
         if self.task_box.placeholder != hint or title not in str(self.task_box.border_title):
             self.task_box.border_title, self.task_box.placeholder = Content(title), hint
             self.refresh_bindings()

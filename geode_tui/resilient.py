@@ -1,6 +1,7 @@
 """An app that shows what goes wrong and carries on, since ending it would end its runs."""
 
 import asyncio
+import signal
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
@@ -10,6 +11,7 @@ from textual.app import App
 from textual.notifications import SeverityLevel
 
 from engine.errors import GeodeError
+from engine.home import in_words
 from geode_tui.views.rows import literal
 
 SECONDS_BEFORE_REPEATING = 5
@@ -46,7 +48,7 @@ class ResilientApp(App[str]):
         try:
             yield
         except (GeodeError, OSError) as error:
-            (self.tell_once if recurring else self.tell)(str(error), "error")
+            (self.tell_once if recurring else self.tell)(in_words(error), "error")
         except Exception as error:  # noqa: BLE001 - a fault here must not end running tasks
             if self.is_running:  # on the way out, late news finds its widgets gone
                 self.report_fault(error)
@@ -55,7 +57,10 @@ class ResilientApp(App[str]):
         self.tell_once(f"Unexpected error: {error!r}", "error")
 
     def on_load(self) -> None:
-        asyncio.get_running_loop().set_exception_handler(self._show_stray_fault)
+        loop = asyncio.get_running_loop()
+        loop.set_exception_handler(self._show_stray_fault)
+        if not self.is_headless:  # left to the system, it would end with the terminal in our mode
+            loop.add_signal_handler(signal.SIGTERM, self.exit, None, 128 + signal.SIGTERM)
 
     def _show_stray_fault(self, _: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         """Such as that of a run which could not even record why it stopped."""

@@ -19,8 +19,10 @@ async def offer_scratch_folder(bench: "Workbench") -> None:
         (f"Stay in {here}", ""),
     ]
     note = f"The agent can read everything under {here} and send it to the model."
-    if await bench.ask(Pick("Work in a scratch folder?", options, note)) == 0:
-        scratch.mkdir(exist_ok=True)
-        bench.workspace = bench.frame.task_box.workspace = scratch.resolve()
-        bench.frame.show_welcome()
-        bench.ledger_changed()
+    while await bench.ask(Pick("Work in a scratch folder?", options, note)) == 0:
+        with bench.faults_shown():  # and ask again, since staying here was declined
+            scratch.mkdir(exist_ok=True)
+            bench.workspace = bench.frame.task_box.workspace = scratch.resolve()
+            bench.frame.show_welcome()
+            bench.ledger_changed()
+            return

@@ -1,10 +1,13 @@
 """What Enter in the task box does, which depends on the run in view, and what quitting does."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.runs import ACTIVE, STOPPED, Run, Status
 from engine.text import count
+from geode_tui.views import labels
+from geode_tui.views.rows import literal
 
 if TYPE_CHECKING:
     from geode_tui.app import Workbench
@@ -14,16 +17,23 @@ def is_unfinished(run: Run | None) -> bool:
     return run is not None and (run.status in ACTIVE or run.status is Status.WAITING)
 
 
-def prompt(run: Run | None, new_key: str) -> tuple[str, str]:
+def prompt(run: Run | None, here: Path, new_key: str) -> tuple[str, str]:
     """The box's title and hint."""
-    new = f"{new_key} starts a new task"
     if run is None:
         return "Task", "What should the agent do? @ names a file"
+    title, hint = _prompt_in_thread(run)
+    elsewhere = "" if run.workspace == str(here) else f", in {labels.folder(run.workspace)}"
+    return literal(title + elsewhere), f"{hint}; {new_key} starts a new task"
+
+
+def _prompt_in_thread(run: Run) -> tuple[str, str]:
+    if run.status in STOPPED:
+        return f"Resume {run.id}", "With a note, or none"
     if run.status is Status.HELD:
-        return f"Send {run.id} back", f"A note for the agent; {new}"
+        return f"Send {run.id} back", "A note for the agent"
     if is_unfinished(run):
-        return f"Add to {run.id}", f"Queued for its next round; {new}"
-    return f"Follow up on {run.id}", f"Say more; {new}"
+        return f"Add to {run.id}", "Queued for its next round"
+    return f"Follow up on {run.id}", "Say more"
 
 
 async def send(bench: "Workbench", text: str) -> None:
@@ -54,3 +64,14 @@ def cost_of_quitting(running: int, unsent: str) -> str:
     )
     notes = [stopping * bool(running), "The task box has unsent text." * bool(unsent.strip())]
     return "\n\n".join(filter(None, notes))
+
+
+def left_unfinished(bench: "Workbench") -> list[str]:
+    """A notice of interrupted runs that nobody has looked at, if there are any."""
+    from engine.ledger.queries import Filter
+
+    runs = bench.engine.ledger.summaries(Filter(statuses=[Status.INTERRUPTED]))
+    unseen, key = sum(run.unread for run in runs), bench.key_for("show_ledger")
+    return [f"{count(unseen, 'interrupted run')} can be resumed from the ledger: {key}."] * bool(
+        unseen
+    )

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.adapters import downloads, embedded
-from engine.adapters.discovery import SUGGESTED, available_models
+from engine.adapters.discovery import SUGGESTED, available_models, served_models
 from engine.errors import UsageError
 from engine.home import typed_path
 from engine.keys import KEY_VARIABLES
+from engine.settings import Settings
 from engine.text import byte_size
 from geode_tui.dialogs import Ask, Confirm, Downloading, Pick
 from geode_tui.views import labels
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from geode_tui.app import Workbench
 
 Step = Callable[[], Awaitable[bool]]
+
+_SERVER_NOTE = "If it wants a key, set api_key beside base_url in config.toml."
 
 
 @dataclass
@@ -109,15 +112,28 @@ class Setup:
         return await self._use(f"embedded:{embedded.DEFAULT_CHAT_MODEL}")
 
     async def _use_server(self) -> bool:
-        current = self.bench.engine.settings.base_url or "http://127.0.0.1:8080/v1"
-        if not (url := await self.bench.ask(Ask("The server's address", "", current))):
-            return False
-        settings = self.bench.engine.settings
-        if settings.changed(base_url=url).api_key != settings.api_key:
-            raise UsageError("api_key is set for another server. Change both in config.toml.")
-        self.bench.change_settings(base_url=url)
-        name = await self.bench.ask(Ask("The model's name on that server"))
-        return bool(name) and await self._use(f"compatible:{name}")
+        """Nothing is saved until there is both an address and a model."""
+        current, note = self.bench.engine.settings, _SERVER_NOTE
+        typed: str | None = current.base_url or "http://127.0.0.1:8080/v1"
+        while typed := await self.bench.ask(Ask("The server's address", note, typed or "")):
+            try:
+                settings = current.changed(base_url=typed)
+            except UsageError as error:
+                note = str(error)
+                continue
+            if settings.api_key != current.api_key:
+                raise UsageError("api_key is set for another server. Change both in config.toml.")
+            if name := await self._model_at(settings):
+                self.bench.change_settings(base_url=typed, model=f"compatible:{name}")
+            return bool(name)
+        return False
+
+    async def _model_at(self, settings: Settings) -> str | None:
+        if names := await served_models(settings):
+            choice = await self.bench.ask(Pick("Which model?", [(name, "") for name in names]))
+            return None if choice is None else names[choice]
+        note = "The server listed no models. It may be off, or want a key."
+        return await self.bench.ask(Ask("The model's name on that server", note))
 
     async def _type_name(self) -> bool:
         note = "Such as ollama:qwen3, or the path of a .gguf file."

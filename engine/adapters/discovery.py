@@ -42,7 +42,7 @@ class Offer:
 async def available_models(settings: Settings, keys: Keys, home: Home) -> list[Offer]:
     """The best default comes first. A source that does not answer offers nothing."""
     served, in_ollama = await asyncio.gather(
-        _listing(partial(compatible_service, settings), "/models", "data"),
+        served_models(settings),
         _listing(ollama_service, "/api/tags", "models"),
     )
     offers = [
@@ -51,13 +51,18 @@ async def available_models(settings: Settings, keys: Keys, home: Home) -> list[O
         if _has_key(keys, provider)
         for model, note in zip(SUGGESTED[provider], _NOTES, strict=True)
     ]
-    offers += [Offer(f"compatible:{name}", "served at base_url") for name in _names(served, "id")]
+    offers += [Offer(f"compatible:{name}", "served at base_url") for name in served]
     offers += [Offer(f"ollama:{name}", "in Ollama") for name in _names(in_ollama, "name")]
     if is_installed():
         deciders = (DEFAULT_DECISION_MODEL, settings.jev_model)
         specs = sorted(downloaded(home), key=lambda spec: spec != DEFAULT_CHAT_MODEL)
         offers += [Offer(f"embedded:{s}", "downloaded") for s in specs if s not in deciders]
     return offers
+
+
+async def served_models(settings: Settings) -> list[str]:
+    """Those at `base_url`."""
+    return _names(await _listing(partial(compatible_service, settings), "/models", "data"), "id")
 
 
 def _has_key(keys: Keys, provider: str) -> bool:

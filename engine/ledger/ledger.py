@@ -187,7 +187,8 @@ class Ledger(Queries):
 
 def _after_move(run: Run, to: Status, answer: str, by_person: bool) -> Row:
     row: Row = {"status": to, "pending_text": None, "permission": None, "for_any_worker": False}
-    row["unread"] = run.schedule_id is not None and run.status is Status.RUNNING
+    is_unattended = run.schedule_id is not None and run.status is Status.RUNNING
+    row["unread"] = is_unattended or to is Status.INTERRUPTED
     if to is not Status.RUNNING:
         row["asked_to_stop"] = False
     if to is Status.HELD:

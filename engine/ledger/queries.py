@@ -78,7 +78,7 @@ class Queries:
         self, which: Filter | None = None, *, before: int | None = None, limit: int = PAGE
     ) -> list[RunSummary]:
         """A page of runs, newest first. `before` is the last position of the previous page."""
-        columns = "position, id, status, created_at, outcome, judge, unread"
+        columns = "position, id, status, created_at, outcome, judge, unread, workspace"
         rows = self._page(f"{columns}, substr(request, 1, 300) AS request", which, before, limit)
         with self.db.decoding():
             return [build(RunSummary, row) for row in rows]

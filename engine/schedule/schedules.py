@@ -52,11 +52,8 @@ class Schedules:
             raise UsageError("The daily cost cap must be more than 0.")
         intake, now = self._intake, ledger_module.now()
         folder, settings = intake.check_start(workspace, options or {})
-        target = append_to and typed_path(append_to)
-        if target and (target.is_dir() or not target.parent.is_dir()):
-            raise UsageError(f"Cannot append to {target}: name a file in a folder that exists.")
-        if target and intake.custody.untouched(target).is_protected(""):
-            raise UsageError(f"{target} holds credentials or geode-tui's state. Choose another.")
+        if target := append_to and typed_path(append_to):
+            intake.custody.check_target(target)
         for text in filter(None, (command, notify)):
             if intake.redact(text) != text:
                 raise UsageError(

@@ -64,8 +64,10 @@ class Folder:
         """Undo however much of `write` happened. Returns paths left alone because of an edit."""
         steps, edited = [], []
         for change in changes:
-            if self._has_folders_above(change.path):
-                (self.root / change.path).with_name(self._temporary_name).unlink(missing_ok=True)
+            temporary = (self.root / change.path).with_name(self._temporary_name)
+            # On a read-only disk, even removing what is not there is an error.
+            if self._has_folders_above(change.path) and os.path.lexists(temporary):
+                temporary.unlink()
             found = self._entry(change.path)
             if found == change.before:
                 continue

@@ -31,7 +31,9 @@ ACTIONS = (
     Action("decide", "reject", "r", "Reject", "Close it with a reason; no file changes", True),
     Action("decide", "revise", "s", "Send back", "Return it to the agent with a note", True),
     Action("decide", "edit", "e", "Edit", "Edit the answer, then approve", True),
-    Action("decide", "choose_files", "x", "Files", "Leave a file out, or take an ignored one"),
+    Action(
+        "decide", "choose_files", "x", "Files", "Leave a file out, or take an ignored one", True
+    ),
     Action("decide", "judge_again", "g", "Judge again", "Ask the same judge once more"),
     Action("decide", "ask_other", "o", "Other judge", "Ask the other judge"),
     Action("decide", "redo", "d", "Redo", "Reject it and do the task on the current files"),
@@ -45,8 +47,8 @@ ACTIONS = (
         "decide", "mark_right", "plus", "Right", "Mark it right; if rejected, just unwanted", True
     ),
     Action("decide", "mark_wrong", "minus", "Wrong", "Mark the answer wrong", True),
-    Action("decide", "copy", "c", "Copy", "Copy the answer"),
-    Action("decide", "save", "w", "Save", "Save the answer to a file"),
+    Action("decide", "copy", "c", "Copy", "Copy the answer", True),
+    Action("decide", "save", "w", "Save", "Save the answer to a file", True),
     Action("decide", "follow", "f", "Follow up", "Open the run's thread in the agent loop"),
     Action("decide", "rerun", "R", "Rerun", "Do the task again as a new run"),
     Action("decide", "delete", "D", "Delete", "Remove the run, its draft and its undo"),

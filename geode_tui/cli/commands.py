@@ -155,16 +155,12 @@ def dispatch(argv: Sequence[str]) -> int:
     except BrokenPipeError:
         _drop_unwritable_output()
         return 141  # as if by SIGPIPE; 0 would say that a held answer had been delivered
-    except OSError as error:
-        from engine.home import explain
+    except (GeodeError, OSError) as error:
+        from engine.home import in_words
 
         _drop_unwritable_output()
-        place = f"use {error.filename}" if error.filename else "go on"
-        sys.stderr.write(printable(f"geode-tui: Cannot {place}: {explain(error)}\n"))
-        return 1
-    except GeodeError as error:
-        sys.stderr.write(printable(f"geode-tui: {error}\n"))
-        return error.exit_code
+        sys.stderr.write(printable(f"geode-tui: {in_words(error)}\n"))
+        return getattr(error, "exit_code", 1)
     except KeyboardInterrupt:
         return 130
     return code

@@ -3,13 +3,12 @@
 import sys
 import time
 from argparse import Namespace
-from contextlib import nullcontext
 from pathlib import Path
 
 from engine.core import Engine
 from engine.dossier import Dossier
 from engine.errors import UsageError
-from engine.home import replacing, typed_path
+from engine.home import rewriting, typed_path
 from engine.ledger import export as exporting
 from engine.ledger.filters import FIELDS, make_filter, parse_duration
 from engine.ledger.queries import Filter
@@ -27,7 +26,8 @@ def list_runs(engine: Engine, which: Filter, limit: int, arguments: Namespace, e
     if arguments.json:
         say_json([engine.ledger.run(summary.id).as_json() for summary in shown])
     elif found:
-        say_rows(map(summary_row, shown))
+        here = Path.cwd()
+        say_rows(summary_row(run, here) for run in shown)
     else:
         remark(empty)
     if len(found) > len(shown):
@@ -45,7 +45,7 @@ async def show(engine: Engine, arguments: Namespace) -> None:
     if arguments.json:
         say_json(dossier.run.as_json() | {"timeline": exporting.timeline_as_json(dossier.timeline)})
         return
-    say_rows([*overview_rows(dossier, width(), abridge=False), *heading("Timeline")])
+    say_rows([*overview_rows(dossier, Path.cwd(), width(), abridge=False), *heading("Timeline")])
     for row in timeline_rows(dossier.timeline):
         say_rows([row, *row.opens.rows(), BLANK] if arguments.full and row.opens else [row])
 
@@ -59,16 +59,8 @@ async def export(engine: Engine, arguments: Namespace) -> None:
     if not target:
         exporting.export(engine.ledger, which, file_format, sys.stdout)
         return
-    if target.exists() and engine.custody.untouched(target).is_protected(""):
-        raise UsageError(f"{target} holds credentials or geode-tui's own state. Choose another.")
-    if not target.parent.is_dir():
-        raise UsageError(f"There is no folder {target.parent}. Make it, or choose another.")
-    # A failed export leaves an earlier one whole. A device or a pipe is written to as it is.
-    is_special = target.exists() and not target.is_file()
-    with (
-        nullcontext(target) if is_special else replacing(target) as path,
-        path.open("w", encoding="utf-8", newline="") as file,
-    ):
+    engine.custody.check_target(target)
+    with rewriting(target) as file:
         exporting.export(engine.ledger, which, file_format, file)
 
 

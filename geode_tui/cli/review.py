@@ -1,6 +1,7 @@
 """`geode-tui review`: the queue of held and waiting runs."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from engine.core import Engine
 from engine.dossier import Dossier
@@ -29,7 +30,7 @@ async def show(engine: Engine, arguments: Namespace) -> None:
     if arguments.json:
         say_json(run.as_json() | {"claims": [claim.as_json() for claim in dossier.claims]})
         return
-    say_rows(overview_rows(dossier, width(), abridge=False))
+    say_rows(overview_rows(dossier, Path.cwd(), width(), abridge=False))
     if dossier.claims:
         say_rows(heading("Claims", ("found by code; aids, not verdicts", "dim")))
         say_rows(row for claim in dossier.claims for row in claim_rows(claim))

@@ -59,7 +59,7 @@ class RunBrowser(Vertical):
     def __init__(self, bench: "Workbench", which: Filter, empty: str) -> None:
         super().__init__()
         self.bench = bench
-        self.list = RunList(bench.engine.ledger, which, empty)
+        self.list = RunList(bench.engine.ledger, bench.workspace, which, empty)
         self.view = RunView(bench)
         self.intent = Intent()
         self._deciding = False

@@ -67,6 +67,9 @@ class LedgerPane(BrowserPage):
             event.stop()
             self._go_to_results()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "search" or not self._search.has_focus
+
     def action_search(self) -> None:
         self.screen.set_focus(self._search)
 

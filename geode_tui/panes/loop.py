@@ -1,6 +1,7 @@
 """The agent loop: one thread's runs, as they happen."""
 
 from collections.abc import Callable
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -11,9 +12,9 @@ from engine.runs import ACTIVE, Run
 from engine.text import shorten
 from engine.usage import Usage
 from geode_tui.views import labels
-from geode_tui.views.live import DRAFT_EDGE, DRAFT_HEADING, answer_rows, live_rows
+from geode_tui.views.live import DRAFT_EDGE, DRAFT_HEADING, answer_rows, hint_rows, live_rows
 from geode_tui.views.prose import Prose
-from geode_tui.views.rows import BLANK, Row, literal, row
+from geode_tui.views.rows import BLANK, Row, Span, literal, paragraphs, row
 from geode_tui.widgets.document import Document
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 EVENTS_SHOWN = 400
 MOST_ROWS = 6000
+LONG_SILENCE = 10
 
 
 class LoopPane(Document):
@@ -40,7 +42,7 @@ class LoopPane(Document):
         self.verdicts: list[Verdict] = []
         self.usage = Usage()
         self.context_share: float | None = None
-        self._last_event = 0
+        self._last_event, self._last_sign_at = 0, monotonic()
         self._recorded = self._written = 0
         self._draft: slice | None = None
         self._calls: list[ToolCall] = []
@@ -66,7 +68,7 @@ class LoopPane(Document):
         news = ledger.timeline(self.run.id, self._last_event, last=EVENTS_SHOWN)
         self.run = ledger.run(self.run.id)  # raises if it has been deleted
         if news:
-            self._last_event = news[-1].id
+            self._last_event, self._last_sign_at = news[-1].id, monotonic()
             self.verdicts = ledger.verdicts(self.run.id) if self._judged(news) else self.verdicts
             self.usage = sum(ledger.usage(self.run.id).values(), Usage())
         self._queued = ledger.messages_waiting(self.run.id)
@@ -78,6 +80,7 @@ class LoopPane(Document):
         if self.run is None or progress.run_id != self.run.id or self.run.status not in ACTIVE:
             return
         self._activity, self._tail = progress.activity, progress.tail
+        self._last_sign_at = monotonic()
         if progress.activity != "writing":
             self._written = self._recorded
         else:
@@ -88,6 +91,15 @@ class LoopPane(Document):
             self.show(lines, start=self._written)
             self._written = len(self.rows)
         self._draw_tail()
+
+    def show_silence(self) -> None:
+        """Called often, so that a wait is seen to grow."""
+        if self.run and self.run.status in ACTIVE and self._silence()[0]:
+            self._draw_tail()
+
+    def _silence(self) -> Span:
+        seconds = monotonic() - self._last_sign_at
+        return f" {seconds:.0f} s" if seconds >= LONG_SILENCE else "", "warn"
 
     def page(self, direction: int) -> None:
         super().page(direction)
@@ -108,7 +120,7 @@ class LoopPane(Document):
         return any(isinstance(item.event, events.Judged) for item in news)
 
     def _take(self, event: events.Event, run: Run) -> None:
-        rows, start = live_rows(event, self._key_for), self._recorded
+        rows, start = live_rows(event), self._recorded
         match event:
             case events.ModelReplied(calls=calls):
                 self._calls, self._activity, self._tail = list(calls), "", ""
@@ -136,11 +148,14 @@ class LoopPane(Document):
         rows = []
         if self.run is None or self.run.status not in ACTIVE:
             self._written, self._activity = self._recorded, ""
+            rows += hint_rows(self.run.status, self._key_for) if self.run else []
+        elif self._activity == "stopped":
+            rows += paragraphs(self._tail, lead=("! STOPPED  ", "strong bad"))
         elif self._activity == "writing":
-            rows.append(row(DRAFT_EDGE, self._tail, ("▌", "accent"), indent=2))
+            rows.append(row(DRAFT_EDGE, self._tail, ("▌", "accent"), self._silence(), indent=2))
         else:
             call = self._calls and labels.call(self._calls[0].name, self._calls[0].arguments)
             doing = call or f"{self._activity or 'working'}…"
-            rows.append(row(("▶ ", "accent"), (doing, "dim"), clip=True))
+            rows.append(row(("▶", "accent"), self._silence(), (f" {doing}", "dim"), clip=True))
         rows += [row(("Queued ", "warn"), shorten(text, 200), clip=True) for text in self._queued]
         self.show(rows, start=self._written)

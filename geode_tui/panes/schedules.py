@@ -74,7 +74,8 @@ class SchedulesPane(Page):
         self._list.point_at(index if self._current else None)
         self._details.display = self._current is not None
         if self._current:
-            runs = [summary_row(run) for run in self._schedules.runs(self._current[0], RUNS_SHOWN)]
+            latest = self._schedules.runs(self._current[0], RUNS_SHOWN)
+            runs = [summary_row(run, self.bench.workspace) for run in latest]
             self._details.border_title = f"Schedule {self._current[0].id}"
             self._details.show(
                 [*schedule_details(*self._current), *(runs and heading("Runs")), *runs]

@@ -16,7 +16,7 @@ DRAFT_HEADING = (BLANK, row(("Draft", "strong warn"), ("  not delivered", "dim")
 REQUEST_LINES = 12
 
 
-def live_rows(event: events.Event, key_for: Callable[[str], str]) -> list[Row]:
+def live_rows(event: events.Event) -> list[Row]:
     match event:
         case events.MessageReceived(text):
             lines = paragraphs(text[:3000], "strong", lead=("❯ ", "accent"))
@@ -50,8 +50,7 @@ def live_rows(event: events.Event, key_for: Callable[[str], str]) -> list[Row]:
             return paragraphs(text, "dim", lead=("↻ ", "warn"))
         case events.StatusChanged(_, status, cause) if status not in ACTIVE:
             text, role = labels.status(status)
-            hint = [row((hint, "dim"))] if (hint := _hint(status, key_for)) else []
-            return [*paragraphs(cause, lead=(f"{text.upper()}  ", f"strong {role}")), *hint]
+            return paragraphs(cause, lead=(f"{text.upper()}  ", f"strong {role}"))
         case (
             events.CallRetried()
             | events.ContextCompacted()
@@ -68,9 +67,10 @@ def answer_rows(text: str) -> list[Row]:
     return [BLANK, row(("Answer", "strong good")), *Prose().whole(text), BLANK]
 
 
-def _hint(status: Status, key_for: Callable[[str], str]) -> str:
-    if status is Status.HELD:
-        return f"{key_for('show_review')} to review it, or type a note to send it back."
-    if status is Status.WAITING:
-        return f"{key_for('show_review')} to answer."
-    return f"{key_for('submit')} resumes it, with its draft." if status in STOPPED else ""
+def hint_rows(status: Status, key_for: Callable[[str], str]) -> list[Row]:
+    hints = {
+        Status.HELD: f"{key_for('show_review')} to review it, or type a note to send it back.",
+        Status.WAITING: f"{key_for('show_review')} to answer.",
+        **dict.fromkeys(STOPPED, f"{key_for('submit')} resumes it, with its draft."),
+    }
+    return [row((hints[status], "dim"))] if status in hints else []

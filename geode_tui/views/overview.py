@@ -6,9 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.events import Noted
+from engine.events import Noted, Reviewed
 from engine.observations import Observation
 from engine.permissions import Rule
 from engine.runs import FileChange, Run, RunSummary, Status
@@ -34,7 +35,8 @@ MARKS = {
 }
 
 
-def summary_row(run: RunSummary, *, with_id: bool = True) -> Row:
+def summary_row(run: RunSummary, here: Path, *, with_id: bool = True) -> Row:
+    elsewhere = "" if run.workspace == str(here) else f"{shorten(Path(run.workspace).name, 24)}/ "
     return row(
         (f"{run.id}  " if with_id else "", "dim"),
         (labels.moment(run.created_at), "dim"),
@@ -42,6 +44,7 @@ def summary_row(run: RunSummary, *, with_id: bool = True) -> Row:
         " ",
         labels.status(run.status, 14),
         labels.outcome(run.outcome, 15),
+        (elsewhere, "warn"),
         shorten(run.request, 200),
         clip=True,
     )
@@ -54,12 +57,20 @@ def rule_row(rule: Rule) -> Row:
 
 
 def overview_rows(
-    dossier: Dossier, width: int, left_out: Collection[str] = (), *, abridge: bool = True
+    dossier: Dossier,
+    here: Path,
+    width: int,
+    left_out: Collection[str] = (),
+    *,
+    abridge: bool = True,
 ) -> list[Row]:
     """A claim's text has the role `claim-N`, where N is its place in `dossier.claims`."""
     run = dossier.run
     attempts, bar_room = by_attempt(dossier.verdicts), min(width, 60)
-    rows = [*_state(run), *_request(dossier.messages, abridge), *_at_a_glance(dossier, left_out)]
+    rows = _state(run)
+    if run.workspace != str(here):
+        rows += paragraphs(labels.folder(run.workspace), "warn", lead=("Folder   ", "strong warn"))
+    rows += [*_request(dossier.messages, abridge), *_at_a_glance(dossier, left_out)]
     rows += _answer(dossier, width)
     if attempts:
         which = [(f"on answer {len(attempts)}", "dim")] if len(attempts) > 1 else []
@@ -124,6 +135,13 @@ def _at_a_glance(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
         totals = ", ".join(f"{number} {action}" for action, number in sorted(tally.items()))
         lead = (f"{count(len(changes), 'file')} ({totals}): " if len(changes) > 2 else "", "strong")
         rows.append(row(("Changes  ", "title"), lead, *spans[:-1], clip=True))
+    for review in (i.event for i in dossier.timeline if isinstance(i.event, Reviewed)):
+        if review.left_out:
+            rows.append(row(("Left out ", "strong warn"), ", ".join(review.left_out), indent=9))
+        if review.edited_text is not None:
+            rows.append(
+                row(("Edited   ", "strong warn"), "The verdict is on the agent's own text.")
+            )
     if left_out:
         rows.append(row(("         leaving out ", "warn"), ", ".join(sorted(left_out)), clip=True))
     if notes := [i.event.text for i in dossier.timeline if isinstance(i.event, Noted)]:

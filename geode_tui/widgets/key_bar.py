@@ -8,6 +8,8 @@ from textual.widget import Widget
 from geode_tui.actions import ACTIONS
 
 _ORDER = {action.name: (action.scope == "app", place) for place, action in enumerate(ACTIONS)}
+_WORTH = {"save": -3, "copy": -2, "choose_files": -1, "show_help": 1}
+"""Which keys go first when there is no room. Among equals, the last goes."""
 
 
 class KeyBar(Widget):
@@ -36,7 +38,7 @@ class KeyBar(Widget):
             for b in ordered
         ]
         while sum(hint.cell_length for hint, _ in hints) > self.size.width + 2 and len(hints) > 1:
-            hints.pop(-2 if hints[-1][1].id == "show_help" else -1)
+            hints.remove(min(reversed(hints), key=lambda hint: _WORTH.get(hint[1].id or "", 0)))
         line, self._ends = Content(), []
         for hint, binding in hints:
             line += hint

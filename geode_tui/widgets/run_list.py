@@ -2,6 +2,8 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from textual.message import Message
 
@@ -21,7 +23,7 @@ class RunList(Document, can_focus=True, inherit_bindings=False):
     class Moved(Message):
         pass
 
-    def __init__(self, ledger: Queries, which: Filter, empty: str) -> None:
+    def __init__(self, ledger: Queries, here: Path, which: Filter, empty: str) -> None:
         super().__init__()
         self.which = which
         self.runs: list[RunSummary] = []
@@ -29,6 +31,7 @@ class RunList(Document, can_focus=True, inherit_bindings=False):
         self.has_more = False
         self._ledger = ledger
         self._empty = empty
+        self._row = partial(summary_row, here=here, with_id=False)
         self._loading = asyncio.Lock()
 
     async def reload(self, *, afresh: bool = False, prefer: str | None = None) -> None:
@@ -75,14 +78,14 @@ class RunList(Document, can_focus=True, inherit_bindings=False):
                 self._ledger.summaries, self.which, before=last, limit=PAGE
             )
             self.has_more = len(page) == PAGE
-            self.show([summary_row(run, with_id=False) for run in page], start=len(self.runs))
+            self.show([self._row(run) for run in page], start=len(self.runs))
             self.runs += page
 
     def _draw(self, runs: list[RunSummary]) -> None:
         self.runs, ids = runs, [run.id for run in runs]
         if self.current not in ids:
             self.current = None  # it was deleted, and no other run takes its place unasked
-        self.show([summary_row(run, with_id=False) for run in runs] or [row((self._empty, "dim"))])
+        self.show([self._row(run) for run in runs] or [row((self._empty, "dim"))])
         index = ids.index(self.current) if self.current else None
         self.point_at(index, scroll=index != self.cursor)
         self.post_message(self.Moved())

@@ -108,7 +108,8 @@ class RunView(Vertical):
         if self.on_timeline:
             return dossier, timeline_rows(dossier.timeline)
         above = [part for note in notes if note for part in paragraphs(note, "strong warn")]
-        return dossier, [*above, *overview_rows(dossier, width, amended.left_out)]
+        overview = overview_rows(dossier, self._bench.workspace, width, amended.left_out)
+        return dossier, [*above, *overview]
 
     def _draw(self, rows: list[Row]) -> None:
         if self.dossier:

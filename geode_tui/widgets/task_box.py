@@ -17,7 +17,7 @@ from engine.text import printable
 from geode_tui.actions import bindings
 from geode_tui.views.rows import literal
 
-_PATH_AT_CURSOR = re.compile(r"(?<!\S)@(\S*)$")
+_PATH_AT_CURSOR = re.compile(r"(?<!\S)@([^@]*)$")
 
 
 def completions(workspace: Path, typed: str) -> list[str]:
@@ -42,9 +42,12 @@ class PlainTextArea(TextArea):
     async def _on_key(self, event: events.Key) -> None:
         """Run our own bindings at once. Left to the app, they fall behind later letters."""
         active = None if event.is_printable else self.screen.active_bindings.get(event.key)
-        if active and active.node is self:
+        if (
+            active
+            and active.node is self
+            and await self.app.run_action(active.binding.action, self)
+        ):
             event.prevent_default().stop()
-            await self.run_action(active.binding.action)
 
     async def _on_paste(self, event: events.Paste) -> None:
         event.text = printable(re.sub("\r\n?", "\n", event.text))

@@ -6,6 +6,7 @@ import resource
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -65,6 +66,26 @@ async def test_a_delivery_that_cannot_even_be_taken_back_says_so(rig, workspace,
         with pytest.raises(Refused, match=r"half written.*Free some disk space"):
             agent.reviews.approve(run.id)
     assert rig().ledger.run(run.id).status == "held" and snapshot(workspace) == before
+
+
+async def test_an_approval_on_a_read_only_disk_leaves_the_run_open_to_reject(
+    rig, workspace, monkeypatch
+):
+    def refuse(real):
+        def guarded(path, *arguments, **options):
+            if path.is_relative_to(workspace):
+                raise OSError(errno.EROFS, "Read-only file system", str(path))
+            return real(path, *arguments, **options)
+
+        return guarded
+
+    agent = rig(call("write_file", path="a", content="new"), "done")
+    run = await agent.run()
+    for name in ("touch", "unlink"):
+        monkeypatch.setattr(Path, name, refuse(getattr(Path, name)))
+    with pytest.raises(Refused, match=r"Read-only file system\. The files stay as they were"):
+        agent.reviews.approve(run.id)
+    assert agent.reviews.reject(run.id).status == "rejected"
 
 
 def test_a_failed_export_leaves_the_last_one_whole(cli, server, workspace, home):

@@ -1,11 +1,15 @@
 """Whatever goes wrong underneath, the workbench says why, keeps what was typed, and goes on."""
 
+import errno
+import re
 import shutil
 import sqlite3
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 
+from benchmarks.support import PROGRAM, Terminal
 from engine import Engine
 from engine.ledger.connection import Connection
 from engine.ledger.migrations import FORMAT
@@ -62,8 +66,8 @@ async def test_a_run_that_fills_the_disk_says_so_and_resumes_with_its_draft(benc
         await gate.reached.wait()
         with full_disk():
             gate.opened.set()
-            await user.is_told("Free some disk space")
-        await user.sees("INTERRUPTED")
+            await user.sees("STOPPED", "disk is full")
+        await user.sees("INTERRUPTED", "disk is full")
         await user.press("enter")
         await user.sees("DELIVERED")
 
@@ -170,3 +174,54 @@ async def test_a_bad_server_fails_the_run_and_enter_resumes_it(bench, server, mo
         monkeypatch.undo()
         await user.press("enter")
         await user.sees("DELIVERED", "It is 42.")
+
+
+async def test_a_setting_changed_over_a_broken_file_holds_and_the_file_stays(bench, home):
+    async with bench(size=WIDE) as user:
+        home.config.write_text("oops = ")
+        await user.press("ctrl+g")
+        await user.is_told(f"until you quit. Cannot read {home.config}")
+    assert home.config.read_text() == "oops = "
+
+
+async def test_saving_on_a_full_disk_leaves_the_earlier_file(bench, workspace, monkeypatch):
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    put(workspace, {"kept.md": "earlier"})
+    async with bench(WRITE, "Done.", size=WIDE) as user:
+        await user.review()
+        before = snapshot(workspace)
+        monkeypatch.setattr(Path, "replace", no_room)
+        await user.press("w")
+        await user.enter("kept.md")
+        await user.press("y")
+        await user.is_told("Free some disk space")
+    assert snapshot(workspace) == before
+
+
+async def test_a_long_silence_is_counted(bench, monkeypatch):
+    monkeypatch.setattr("geode_tui.panes.loop.LONG_SILENCE", 0.6)
+    async with bench(call("wait"), tools=[Gate().tool]) as user:
+        await user.enter("A task.")
+        await user.until(lambda: re.search(r"▶ \d+ s wait", user.screen))
+
+
+async def test_an_interrupted_run_is_pointed_out_until_it_has_been_seen(bench, rig):
+    gate = Gate()
+    earlier = rig(call("wait"), tools=[gate.tool])
+    earlier.begin()
+    await gate.reached.wait()
+    await earlier.engine.aclose()
+    async with bench(size=WIDE) as user:
+        await user.is_told("1 interrupted run")
+        await user.press("ctrl+l", "enter")
+        await user.until(lambda: not user.runs[0].unread)
+
+
+def test_a_request_to_end_gives_the_terminal_back(workspace, monkeypatch):
+    monkeypatch.setenv("GEODE_TUI_MODEL", "compatible:scripted")
+    with Terminal([PROGRAM], cwd=workspace) as terminal:
+        assert terminal.read(30, b"Agent loop")
+        terminal.process.terminate()
+        assert terminal.read(30, b"\x1b[?1049l") and terminal.process.wait(30) == 143

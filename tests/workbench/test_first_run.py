@@ -90,6 +90,22 @@ async def test_started_in_the_home_folder_it_offers_a_scratch_folder(bench, work
         assert user.runs[0].workspace == str(workspace / "geode-tui-scratch")
 
 
+async def test_ones_own_server_is_saved_only_with_a_good_address_and_a_model(bench, server, home):
+    server.on("/v1/models", then={"data": [{"id": "first"}, {"id": "second"}]})
+    async with bench(real=True) as user:
+        for last_key in ("escape", "enter"):
+            assert home.read_config() == {}
+            await user.press("ctrl+o")
+            await user.sees("Use your own server")
+            await user.press("down", "down", "enter")
+            await user.enter("localhost")
+            await user.sees("starts with http://", "localhost")
+            await user.enter(f"{server.url}/v1")
+            await user.sees("Which model?")
+            await user.press("down", last_key)
+    assert home.read_config() == {"base_url": f"{server.url}/v1", "model": "compatible:second"}
+
+
 async def test_bad_settings_end_the_workbench_with_their_cause(home, workspace):
     put(home.config_dir, {"config.toml": "max_steps = 0"})
     app = Workbench(workspace, home, Engine)

@@ -170,3 +170,21 @@ async def test_keys_that_arrive_together_keep_their_order(bench):
         await user.burst("ctrl+r", "ctrl+t", *"abc", "backspace", "ctrl+j", *"d?", "enter", *"next")
         await user.sees("DELIVERED")
         assert (user.runs[0].request, user.app.frame.task_box.text) == ("ab\nd?", "next")
+
+
+async def test_ctrl_c_says_how_to_stop_and_a_folder_with_a_space_completes(bench, workspace):
+    put(workspace, {"my docs/plan.txt": ""})
+    async with bench() as user:
+        await user.press("ctrl+c")
+        await user.is_told("esc stops a run; ctrl+q quits")
+        await user.press(*"@my", "tab", "tab")
+        assert user.app.frame.task_box.text == "@my docs/plan.txt"
+
+
+async def test_a_hint_goes_once_it_no_longer_applies(bench):
+    async with bench("Done.", review="always") as user:
+        await user.enter("A task.")
+        await user.sees("to review it")
+        user.rig.reviews.approve(user.runs[0].id)
+        await user.sees("DELIVERED")
+        assert "to review it" not in user.screen

@@ -283,3 +283,30 @@ async def test_an_edit_stays_on_screen_and_is_what_a_later_approval_delivers(ben
         await user.sees("This is your edit", "Not wrong")
         await user.press("a", "y")
         await user.until(lambda: user.runs[0].text == "Not wrong")
+
+
+async def test_a_run_of_another_folder_says_so_wherever_it_can_be_acted_on(bench, tmp_path):
+    (other := tmp_path.resolve() / "elsewhere").mkdir()
+    async with bench(write(), "Done.", size=(200, 40)) as user:
+        run = await user.rig.engine.run("A task.", other)
+        await user.press("ctrl+r")
+        await user.sees("elsewhere/ A task.", f"Folder   {other}")
+        await user.press("f")
+        await user.sees(f"Send {run.id} back, in {other}")
+
+
+async def test_a_delivered_run_shows_what_the_reviewer_changed(bench):
+    async with bench([write(), write("b.txt")], "Done.") as user:
+        await user.review()
+        user.rig.reviews.approve(user.runs[0].id, text="Half done.", leave_out=["b.txt"])
+        await user.sees("Left out b.txt", "Edited")
+
+
+async def test_an_edit_of_a_run_that_was_decided_meanwhile_is_kept(bench):
+    async with bench(write(), "Done.") as user:
+        await user.review()
+        await user.press("e", "x")
+        user.rig.reviews.reject(user.runs[0].id)
+        await user.press("ctrl+s")
+        await user.is_told("in the task box")
+        assert user.app.frame.task_box.text == "xDone."
