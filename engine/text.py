@@ -3,6 +3,9 @@
 import re
 import string
 
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+"""For a character class: Thai, Lao, Japanese and Chinese, which put no spaces between words."""
+
 _SMALL_LETTERS_AND_SPACE = (string.ascii_lowercase + " ").encode()
 _DIGITS = string.digits.encode()
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")

@@ -7,12 +7,14 @@ from collections.abc import Collection, Iterable, Set
 from heapq import nlargest
 from itertools import islice
 
+from engine.text import UNSPACED
+
 MOST_WORDS = 48
 LATEST_HOLDERS = 100
 """How many of the latest tasks that hold a word are considered. A rare word reaches far back."""
 ALIKE = 0.3
 
-_UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
+_UNSPACED = f"[{UNSPACED}]"
 _FILLER = {
     *("a", "an", "and", "are", "as", "at", "be", "by", "can", "do", "for", "from", "has", "have"),
     *("how", "i", "in", "into", "is", "it", "its", "me", "my", "of", "on", "or", "our", "please"),

@@ -14,14 +14,14 @@ from engine.ledger.connection import Connection, Row
 from engine.ledger.rows import EVENT_TYPES, build, from_row
 from engine.permissions import Permission, Rule
 from engine.runs import Run, RunSummary, Status
-from engine.text import shorten, well_formed
+from engine.text import UNSPACED, shorten, well_formed
 from engine.usage import Usage
 
 MOST_SEARCH_WORDS = 32
 PAGE = 200
 
 _WORD = re.compile(r"[^\W_]+")
-_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED_SCRIPT = re.compile(f"[{UNSPACED}]")
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from engine.observations import Observation
+from engine.text import UNSPACED
 
 PRIVATE_MARK = " [private address]"
 """Ends the first line of a page that is not on the open web."""
 PHRASE_WORDS = 4
 """So many words in a row are a quotation, however common each of them is."""
 
-# In Thai, Japanese and Chinese, written without spaces, each pair of characters counts as a word.
-_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W_{_UNSPACED}]+)")
+# Where there are no spaces, each pair of characters counts as a word.
+_WORD = re.compile(rf"(?=([{UNSPACED}]{{2}}))|([^\W_{UNSPACED}]+)")
 _TOO_SHORT_FOR_DATA = re.compile(r"\D{1,20}|\d{1,5}|(?!\d+$).{1,7}")
 _THOUSANDS = re.compile(r"[,'](?<=\d.)(?=\d{3}\b)")
 _SAYS_NOTHING = re.compile(
