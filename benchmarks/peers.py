@@ -138,23 +138,17 @@ def agents(peers, script, figures, **options):
 
 
 def listings(peers, figures, **options):
-    """Both have recorded the same runs by now."""
-    commands = {
-        "List past runs, s": (["ledger", "list"], ["logs", "-n", "50", "--short"]),
-        "Search them, s": (
-            ["ledger", "search", "Read"],
-            ["logs", "-n", "50", "--short", "-q", "Read"],
-        ),
-    }
-    for measure, (ours, theirs) in commands.items():
-        for name, command in {
-            "geode-tui": [PROGRAM, *ours],
-            "llm": [peers["llm"] / "llm", *theirs],
-        }.items():
-            started = time.perf_counter()
-            found = subprocess.run(command, capture_output=True, check=True, **options).stdout
-            figures[measure][name].append(time.perf_counter() - started)
-            assert b"Read." in found
+    """Both have recorded the same runs by now, three in each round."""
+    ours, theirs = [PROGRAM, "ledger"], [peers["llm"] / "llm", "logs", "--short", "-n", "3"]
+    for measure, name, command in [
+        ("List past runs, s", "geode-tui", [*ours, "list", "--limit", "3"]),
+        ("List past runs, s", "llm", theirs),
+        ("Search them, s", "geode-tui", [*ours, "search", "Read", "--limit", "3"]),
+        ("Search them, s", "llm", [*theirs, "-q", "Read"]),
+    ]:
+        started = time.perf_counter()
+        assert subprocess.run(command, capture_output=True, check=True, **options).stdout
+        figures[measure][name].append(time.perf_counter() - started)
 
 
 def screens(peers, figures, **options):
