@@ -16,7 +16,6 @@ from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
-from benchmarks import workbench
 from benchmarks.support import PROGRAM, Terminal, resident_mb
 from tests.rig import weights
 from tests.server import USAGE, ScriptedServer, call, streamed
@@ -173,6 +172,19 @@ def screens(peers, figures, **options):
             figures["Memory after launch, MB"][name].append(resident_mb(terminal.process.pid))
 
 
+def run_after_run(script, **options):
+    with Terminal([PROGRAM], **options) as terminal:
+        terminal.read(2)
+        for number in range(1, 3001):
+            script.start(1)
+            for keys, sign in [(b"Read %d.\r" % number, b"DELIVERED"), (b"\x0e", b"Give the")]:
+                terminal.output = b""
+                terminal.type(keys)
+                assert terminal.read(30, sign), terminal.output
+            if number in (1, 100, 1000, 3000):
+                yield f"{resident_mb(terminal.process.pid):.1f} after {number}"
+
+
 def main(peers, scratch, server):
     (workspace := scratch / "workspace").mkdir()
     for number in range(1, 101):
@@ -194,8 +206,7 @@ def main(peers, scratch, server):
     print(
         f"Ten rounds at 1 s a call, reflecting in the background: {taken:.2f} s ({taken / 12:.3f}×)"
     )
-    (many := scratch / "many").mkdir()
-    workbench.measure("Memory, run after run", "many runs", many)
+    print(f"Memory, run after run, MB: {'; '.join(run_after_run(script, **options))}")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Streaming, a large ledger and idling, on a real terminal: python -m benchmarks.workbench"""
 
 import asyncio
-import gc
 import json
 import os
 import random
@@ -19,7 +18,8 @@ from textual.widgets import Markdown
 from benchmarks import big_ledger
 from benchmarks.support import ROOT, Terminal, cpu_seconds, p95, resident_mb
 from engine import Engine, Home, Model, Reply, Settings
-from engine.scripted import ScriptedDecisions, call
+from engine.scripted import ScriptedDecisions
+from geode_tui import collector
 from geode_tui.app import Workbench
 
 TOKENS, SECONDS = 20_000, 10
@@ -179,29 +179,7 @@ async def browse(bench):
     return figures | {"key median ms": keys, "first open ms": first_open, "memory MB": memory}
 
 
-async def many_runs(bench):
-    memory, scripted_judge = {}, bench.engine.services.judge(bench.engine.settings).transport
-    for number in range(1, 3001):
-        run = await bench.start(
-            lambda: bench.engine.submit(big_ledger.words(12), bench.workspace), watch=True
-        )
-        assert (await bench.engine.rest(run.id)).status == "delivered"
-        await asyncio.sleep(0.005)
-        scripted_judge.requests.clear()
-        if number in (100, 1000, 2000, 3000):
-            memory[f"MB after {number}"] = resident_mb(os.getpid())
-    return memory
-
-
-class Terse(Model):
-    async def complete(self, request, on_text):
-        if len(request.messages) == 1:
-            return Reply(calls=(call("calculate", expression="1 + 1"),))
-        return Reply(big_ledger.words(80))
-
-
 PARTS = {
-    "many runs": lambda folder: open_bench(folder, many_runs, Terse()),
     "Markdown.get_stream": lambda folder: MarkdownPeer().run(),
     "workbench stream": our_stream,
     "browse": lambda folder: open_bench(folder, browse),
@@ -250,7 +228,7 @@ def main(scratch):
 
 if __name__ == "__main__":
     if len(sys.argv) == 3:
-        gc.set_threshold(30_000)  # as the program's own entry point does
+        collector.tune_for_staying_open()
         Path(sys.argv[2], "result.json").write_text(
             json.dumps(PARTS[sys.argv[1]](Path(sys.argv[2])))
         )

@@ -36,7 +36,7 @@ class ToolCall:
             return self.name, self.arguments
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ToolSpec:
     name: str
     description: str

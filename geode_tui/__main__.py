@@ -1,18 +1,18 @@
 """The entry point of `geode-tui` and of `python -m geode_tui`."""
 
-import gc
 import os
 import sys
+
+from geode_tui import collector
 
 
 def main() -> None:
     _put_our_engine_first()
-    # Most objects are made by imports and live to the end, so frequent collections find nothing.
-    gc.set_threshold(30_000)
+    collector.tune_for_starting()
     from geode_tui.cli.commands import dispatch
 
     code = dispatch(sys.argv[1:])
-    gc.freeze()  # nor is there any point in collecting them on the way out
+    collector.tune_for_leaving()
     sys.exit(code)
 
 

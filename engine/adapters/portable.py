@@ -75,6 +75,7 @@ def _without_images(message: Message) -> Message:
     return replace(message, text=f"{message.text}\n{note}", images=())
 
 
+@lru_cache(maxsize=512)  # every request repeats the tools
 def _portable_tool(tool: ToolSpec) -> ToolSpec:
     """Rules about the arguments as a whole, which MCP servers give, move to the description."""
     schema = _with_items(tool.parameters)

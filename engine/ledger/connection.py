@@ -21,6 +21,13 @@ PATIENCE = 60.0
 
 Row = dict[str, Any]
 
+_PRAGMAS = (
+    "foreign_keys = ON",
+    "synchronous = NORMAL",
+    "secure_delete = ON",
+    "cache_size = -400",  # kB for each thread; the system caches the file once for all of them
+)
+
 
 class Connection:
     def __init__(self, path: Path) -> None:
@@ -110,7 +117,7 @@ class Connection:
             connection = sqlite3.connect(self.path, timeout=PATIENCE, check_same_thread=False)
             db = self._local.db = Database(connection, execute_plugins=False)
             self._opened.append((db, self._in_use))
-            for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):
+            for pragma in _PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
         return db
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from engine.errors import UsageError
 from engine.home import Home, typed_path
 from engine.text import printable
+from geode_tui import collector
 from geode_tui.app import Workbench
 from geode_tui.cli.grammar import setting_flags
 from geode_tui.imports import preload
@@ -30,6 +31,7 @@ def workbench(arguments: Namespace) -> int:
         from engine.core import Engine
         from engine.settings import Settings
 
+        collector.tune_for_staying_open()
         return Engine(Settings.load(home, **flags), home=home)
 
     # The first frame needs the theme, and cannot wait for the settings to be validated.
