@@ -14,7 +14,7 @@ from tests.lab.conftest import judges
 from tests.lab.support import jev, llm, right_option, starter_file
 from tests.rig import put
 from tests.server import call
-from tests.test_docs import MANUAL, blocks
+from tests.test_docs import MANUAL, ROOT, blocks
 
 __all__ = ["judges"]
 
@@ -76,3 +76,11 @@ def test_a_pages_commands_work_in_order(shell, page):
     for line in commands(page):
         done = shell(line)
         assert done.returncode == (3 if "3 held" in line else 0), f"{line}\n{done.stderr}"
+
+
+def test_the_manuals_own_method_runs_in_the_benchmark(shell, workspace):
+    [example] = blocks("python", [ROOT / "docs/learning.md"])
+    put(workspace, {"mine.py": example.values[0]})
+    shell("geode-tui learn generate data --serving 3 --tests 2")
+    done = shell("geode-tui learn run --dataset data --method mine.py:LastFailure --windows 0")
+    assert done.returncode == 0 and "last-failure" in done.stdout, done.stderr
