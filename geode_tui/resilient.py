@@ -40,7 +40,7 @@ class ResilientApp(App[str]):
             with self.faults_shown(recurring=recurring):
                 await work()
 
-        self.run_worker(guarded(), group=only or "default", exclusive=bool(only))
+        self.run_worker(guarded, group=only or "default", exclusive=bool(only))
 
     @contextmanager
     def faults_shown(self, *, recurring: bool = False) -> Iterator[None]:
