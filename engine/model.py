@@ -36,11 +36,11 @@ class ToolCall:
             return self.name, self.arguments
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class ToolSpec:
     name: str
     description: str
-    parameters: dict[str, Any]
+    parameters: dict[str, Any] = field(hash=False)
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,8 @@ class ResilientApp(App[str]):
             with self.faults_shown(recurring=recurring):
                 await work()
 
-        self.run_worker(guarded, group=only or "default", exclusive=bool(only))
+        job: Callable[[], Any] = guarded  # not a coroutine, since it may be ended before it starts
+        self.run_worker(job, group=only or "default", exclusive=bool(only))
 
     @contextmanager
     def faults_shown(self, *, recurring: bool = False) -> Iterator[None]:

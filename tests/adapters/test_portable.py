@@ -11,7 +11,7 @@ def as_sent(*tools):
 
 def test_the_built_in_tools_need_no_change():
     specs = [tool.spec for tool in BUILTIN_TOOLS]
-    assert list(map(vars, as_sent(*specs))) == list(map(vars, specs))
+    assert as_sent(*specs) == specs
 
 
 def test_alternatives_at_the_top_of_a_schema_become_arguments_and_words():
