@@ -3,8 +3,9 @@
 docs/python.md shows how to use it. Names load on first use, which keeps start-up short.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from engine.lazy import load_on_use
 
 if TYPE_CHECKING:
     from engine.core import Engine as Engine
@@ -33,9 +34,4 @@ _MODULES = {
     "tool": "tools.tool",
 }
 __all__ = list(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'engine' has no attribute {name!r}")
-    return getattr(import_module(f"engine.{_MODULES[name]}"), name)
+__getattr__ = load_on_use(__name__, _MODULES)

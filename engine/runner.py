@@ -24,6 +24,7 @@ from engine.runs import Run, Status
 from engine.services import Services
 from engine.settings import Settings
 from engine.workspace.diff import digest
+from engine.workspace.paths import check_present
 
 
 @dataclass
@@ -74,8 +75,7 @@ class Runner:
             return stop(Status.FAILED, self.redact(f"{type(error).__name__}: {error}"))
 
     def _rules(self, workspace: Path) -> str:
-        if not workspace.is_dir():
-            raise Refused(f"The workspace {workspace} has moved or is gone. Put it back to go on.")
+        check_present(workspace)
         return self.redact(prompts.read_rules(self.custody.untouched(workspace)))
 
     async def _open(self, run: Run, settings: Settings) -> ActiveRun:

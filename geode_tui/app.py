@@ -115,7 +115,7 @@ class Workbench(ResilientApp):
         self.connected.set()
         self.watch(self, "theme", self._keep_theme, init=False)
         self.frame.catch_up()
-        for problem in [*self._problems, *sending.left_unfinished(self)]:
+        for problem in self._problems:
             self.tell(problem, "warning")
         if self._opening:
             await self._opening(self)

@@ -3,7 +3,10 @@
 from typing import TYPE_CHECKING
 
 from engine.events import Progress, Recorded
+from engine.ledger.queries import Filter
+from engine.runs import Status
 from engine.schedule.worker import POLL_SECONDS, Worker
+from engine.text import count
 
 if TYPE_CHECKING:
     from geode_tui.app import Workbench
@@ -19,6 +22,8 @@ class Feed:
         self._is_stale = False
         bench.engine.listen(self.hear)
         bench.set_interval(POLL_SECONDS, self._poll)
+        with bench.faults_shown():
+            self._point_out_interruptions()
 
     def hear(self, news: Recorded | Progress | None = None) -> None:
         """May be called on any thread."""
@@ -30,6 +35,12 @@ class Feed:
         elif not self._is_stale:
             self._is_stale = True
             self._bench.call_later(self._show)
+
+    def _point_out_interruptions(self) -> None:
+        runs = self._bench.engine.ledger.summaries(Filter(statuses=[Status.INTERRUPTED]))
+        if unseen := sum(run.unread for run in runs):
+            what, key = count(unseen, "interrupted run"), self._bench.key_for("show_ledger")
+            self._bench.tell(f"{what} can be resumed from the ledger: {key}.", "warning")
 
     def _poll(self) -> None:
         """Do what is due, and notice what other processes have done."""

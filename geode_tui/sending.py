@@ -64,14 +64,3 @@ def cost_of_quitting(running: int, unsent: str) -> str:
     )
     notes = [stopping * bool(running), "The task box has unsent text." * bool(unsent.strip())]
     return "\n\n".join(filter(None, notes))
-
-
-def left_unfinished(bench: "Workbench") -> list[str]:
-    """A notice of interrupted runs that nobody has looked at, if there are any."""
-    from engine.ledger.queries import Filter
-
-    runs = bench.engine.ledger.summaries(Filter(statuses=[Status.INTERRUPTED]))
-    unseen, key = sum(run.unread for run in runs), bench.key_for("show_ledger")
-    return [f"{count(unseen, 'interrupted run')} can be resumed from the ledger: {key}."] * bool(
-        unseen
-    )

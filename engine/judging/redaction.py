@@ -13,7 +13,6 @@ from engine.text import well_formed
 
 MARKER = "[REDACTED:secret]"
 SHORTEST_SECRET = 8
-SHORTEST_REMEMBERED = 2000
 MOST_REMEMBERED = 1000
 
 _SECRET_VARIABLE = re.compile(
@@ -59,9 +58,7 @@ class Redactor:
         return _merged([*self._known_spans(text), *self._likely_spans(text)])
 
     def _likely_spans(self, text: str) -> list[Span]:
-        """A file is looked at when it is read, when it is edited, and for each diff of it."""
-        if len(text) < SHORTEST_REMEMBERED:
-            return list(likely_secrets(text))
+        """Texts come again: a file for each edit and diff, and the same names in every call."""
         key = sha256(text.encode(errors="surrogatepass")).digest()
         if (found := self._remembered.get(key)) is None:
             if len(self._remembered) >= MOST_REMEMBERED:

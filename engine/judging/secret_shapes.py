@@ -61,7 +61,6 @@ _AFTER_A_PREFIX = [
     re.compile(r"IDENTIFIED BY '(?![$<{\[*%])([^'\n]{1,200})'"),
 ]
 
-_SHORT_NAME = re.compile(r"[\w./-]{0,14}")
 _KEY_EDGE = re.compile(r"-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 _KEY_LINE = re.compile(
     r"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{40,}+={0,2}|[A-Za-z0-9+/]{2,}+={1,2}(?=\r?$|\\[nr])"
@@ -71,8 +70,6 @@ _KEY_LINE = re.compile(
 
 
 def likely_secrets(text: str) -> Iterator[Span]:
-    if _SHORT_NAME.fullmatch(text):  # as most of a call's arguments are
-        return
     for shape in _TOKENS:
         yield from (match.span() for match in shape.finditer(text))
     for shape in _AFTER_A_PREFIX:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -123,19 +122,6 @@ def _one_of(name: str, value: str | None, allowed: list[str]) -> None:
 _SHAPE = TypeAdapter(Item)
 
 
-class _Remembering(Redactor):
-    """A panel's items repeat their field names, tools and rules, which are looked at only once."""
-
-    def __init__(self, redact: Redactor) -> None:
-        self._redact, self._redacted = redact, lru_cache(maxsize=20_000)(redact)
-
-    def __call__(self, text: str) -> str:
-        return self._redacted(text)
-
-    def remove_known(self, text: str) -> str:
-        return self._redact.remove_known(text)
-
-
 def read_panel(path: Path, redact: Redactor, *, as_flags: bool = False) -> list[Probe]:
     """With `as_flags`, verdict items are asked as the two Noul conditions."""
     # Every line is checked before any is redacted, which takes far longer.
@@ -143,7 +129,6 @@ def read_panel(path: Path, redact: Redactor, *, as_flags: bool = False) -> list[
     if len(items) > MOST_ITEMS:
         raise UsageError(f"{path} has over {MOST_ITEMS:,} items. Split it.")
     probes: dict[str, Probe] = {}
-    redact = _Remembering(redact)
     for line, item in items:
         if as_flags and item.kind == "verdict":
             item.kind = "flags"

@@ -3,8 +3,9 @@
 Names load on first use, which keeps start-up short.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from engine.lazy import load_on_use
 
 if TYPE_CHECKING:
     from engine.learning.baselines import RAG as RAG
@@ -30,9 +31,4 @@ _MODULES = {
     "read_rows": "bench.results",
 }
 __all__ = list(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'engine.learning' has no attribute {name!r}")
-    return getattr(import_module(f"engine.learning.{_MODULES[name]}"), name)
+__getattr__ = load_on_use(__name__, _MODULES)

@@ -4,7 +4,8 @@ import re
 from difflib import SequenceMatcher
 
 from engine.events import Reviewed
-from engine.learning.cases import GENERAL, PARTICULAR, RULE, Cases, Outcome
+from engine.learning.cases import Cases, Outcome
+from engine.ledger.cases_schema import GENERAL, PARTICULAR, RULE
 from engine.ledger.ledger import Ledger
 from engine.reviews import REDONE
 from engine.runs import Run, Status

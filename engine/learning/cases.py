@@ -6,17 +6,12 @@ from zlib import crc32
 
 from engine.errors import Refused
 from engine.learning.likeness import LATEST_HOLDERS, closest, words_of
+from engine.ledger.cases_schema import IS_CORRECTION, IS_STANDING, PARTICULAR, RULE
 from engine.ledger.connection import Connection
 from engine.runs import iso_time
 from engine.text import shorten
 
 Outcome = Literal["approved", "right", "revised", "rejected", "unwanted", "undone", "wrong"]
-
-# How far a correction reaches: to similar tasks, to all while there is room, to all before others.
-PARTICULAR, GENERAL, RULE = range(3)
-
-_IS_CORRECTION = "(note != '' OR edit != '')"
-_IS_STANDING = f"reach > {PARTICULAR} AND {_IS_CORRECTION}"
 
 
 class Case(NamedTuple):
@@ -71,7 +66,7 @@ class Cases:
     def overrule(self, run_id: str, outcome: Outcome) -> None:
         """A later decision on an answer takes the place of earlier ones. Corrections stay."""
         earlier = "run_id = ? AND outcome != 'revised'"
-        self._db.execute(f"DELETE FROM cases WHERE {earlier} AND NOT {_IS_CORRECTION}", [run_id])
+        self._db.execute(f"DELETE FROM cases WHERE {earlier} AND NOT {IS_CORRECTION}", [run_id])
         self._db.execute(f"UPDATE cases SET outcome = ? WHERE {earlier}", [outcome, run_id])
 
     def count(self) -> int:
@@ -81,14 +76,14 @@ class Cases:
         return self._select("1", [], limit)
 
     def particular(self, limit: int) -> list[Case]:
-        return self._select(f"reach = {PARTICULAR} AND {_IS_CORRECTION}", [], limit)
+        return self._select(f"reach = {PARTICULAR} AND {IS_CORRECTION}", [], limit)
 
     def standing(self, limit: int) -> list[Case]:
         """Rules come before the other standing corrections."""
-        return self._select(_IS_STANDING, [], limit, "reach DESC, id DESC")
+        return self._select(IS_STANDING, [], limit, "reach DESC, id DESC")
 
     def count_standing(self) -> int:
-        return self._count(_IS_STANDING)
+        return self._count(IS_STANDING)
 
     def like(self, task: str, limit: int, *, corrections: bool) -> list[Case]:
         """The corrections, or else the other cases, that share most with a task, closest first."""
@@ -130,6 +125,6 @@ def forget(db: Connection, case_ids: Collection[int]) -> None:
 
 
 def set_standing(db: Connection, case_id: int, *, standing: bool) -> None:
-    sql = f"UPDATE cases SET reach = ? WHERE id = ? AND {_IS_CORRECTION}"
+    sql = f"UPDATE cases SET reach = ? WHERE id = ? AND {IS_CORRECTION}"
     if not db.execute(sql, [RULE if standing else PARTICULAR, str(case_id)]):
         raise Refused(f"Case {case_id} is no correction. `geode-tui learn list` shows the cases.")

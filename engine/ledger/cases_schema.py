@@ -1,5 +1,11 @@
 """The tables of format 1 that hold what was learned from reviews."""
 
+# How far a correction reaches: to similar tasks, to all while there is room, to all before others.
+PARTICULAR, GENERAL, RULE = range(3)
+
+IS_CORRECTION = "(note != '' OR edit != '')"
+IS_STANDING = f"reach > {PARTICULAR} AND {IS_CORRECTION}"
+
 # `case_words` is a plain table, not FTS5, so that a word's latest cases in one workspace are a
 # short range of the key, and a forgotten case leaves nothing behind. `place` is a workspace's hash,
 # with its bits inverted for corrections.

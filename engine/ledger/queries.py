@@ -10,6 +10,7 @@ from pydantic_core import from_json
 from engine.errors import Refused
 from engine.events import Recorded
 from engine.judging.verdict import Verdict
+from engine.ledger.cases_schema import IS_STANDING
 from engine.ledger.connection import Connection, Row
 from engine.ledger.rows import EVENT_TYPES, build, from_row
 from engine.permissions import Permission, Rule
@@ -115,10 +116,10 @@ class Queries:
         One stays if a run that stays follows on from it, or if it holds a standing correction.
         """
         return self.db.values(
-            """WITH RECURSIVE old (id) AS (
+            f"""WITH RECURSIVE old (id) AS (
                    SELECT id FROM runs
                    WHERE status IN ('delivered', 'rejected', 'undone') AND updated_at < ?
-                   EXCEPT SELECT run_id FROM cases WHERE reach > 0 AND (note != '' OR edit != '')
+                   EXCEPT SELECT run_id FROM cases WHERE {IS_STANDING}
                ), needed (id) AS (
                    SELECT parent_id FROM runs WHERE parent_id IS NOT NULL AND id NOT IN old
                    UNION SELECT parent_id FROM runs JOIN needed USING (id)

@@ -50,10 +50,11 @@ def add_workspace(parser: Parser) -> None:
     )
 
 
-def add_settings(parser: Parser) -> Parser:
-    group = parser.add_argument_group("settings")
-    for name, shape in SETTING_FLAGS.items():
-        group.add_argument(f"--{name.replace('_', '-')}", default=argparse.SUPPRESS, metavar=shape)
+def add_settings(parser: Parser, *only: str) -> Parser:
+    """`only` names those that the command heeds, if that is not all of them."""
+    group = parser.add_argument_group("settings", argument_default=argparse.SUPPRESS)
+    for name in only or SETTING_FLAGS:
+        group.add_argument(f"--{name.replace('_', '-')}", metavar=SETTING_FLAGS[name])
     return parser
 
 

@@ -3,7 +3,7 @@
 from argparse import SUPPRESS, ArgumentTypeError
 from collections.abc import Callable
 
-from geode_tui.cli.grammar import SETTING_FLAGS, Group, Parser
+from geode_tui.cli.grammar import Group, Parser, add_settings
 
 _JUDGES = "llm, jev, typesafe, openrouter, local or PROVIDER:NAME"
 
@@ -70,14 +70,7 @@ def _add_calling(parser: Parser) -> None:
     parser.add_argument(
         "--rate", type=between(float, 0.001, 10**6), default=5.0, help="calls a second; default: 5"
     )
-    add_some_settings(parser, "model", "judge_model", "base_url", "jev_provider", "max_cost")
-
-
-def add_some_settings(parser: Parser, *names: str) -> None:
-    """Only those that the command heeds."""
-    group = parser.add_argument_group("settings", argument_default=SUPPRESS)
-    for name in names:
-        group.add_argument(f"--{name.replace('_', '-')}", metavar=SETTING_FLAGS[name])
+    add_settings(parser, "model", "judge_model", "base_url", "jev_provider", "max_cost")
 
 
 def between(kind: Callable[[str], float], least: float, most: float) -> Callable[[str], float]:

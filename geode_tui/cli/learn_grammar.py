@@ -1,7 +1,7 @@
 """The arguments of `geode-tui learn`."""
 
-from geode_tui.cli.grammar import Group, add_workspace
-from geode_tui.cli.lab_grammar import add_some_settings, between
+from geode_tui.cli.grammar import Group, add_settings, add_workspace
+from geode_tui.cli.lab_grammar import between
 
 
 def add_commands(learn: Group) -> None:
@@ -37,4 +37,4 @@ def _add_run(learn: Group) -> None:
     run.add_argument("--out", metavar="FILE", help="for one scenario and method")
     run.add_argument("--out-dir", default="results", metavar="DIR", help="default: results")
     run.add_argument("--resume", action="store_true", help="go on from the results so far")
-    add_some_settings(run, "model", "base_url", "max_cost")
+    add_settings(run, "model", "base_url", "max_cost")

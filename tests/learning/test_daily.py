@@ -3,7 +3,8 @@ import pytest
 from engine.errors import Refused, UsageError
 from engine.events import Briefed, Noted
 from engine.learning.capture import reach_of
-from engine.learning.cases import GENERAL, PARTICULAR, RULE, Cases, forget, set_standing
+from engine.learning.cases import Cases, forget, set_standing
+from engine.ledger.cases_schema import GENERAL, PARTICULAR, RULE
 from engine.scripted import call
 from engine.text import estimate_tokens
 from tests.rig import everything_in
