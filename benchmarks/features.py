@@ -21,13 +21,13 @@ from benchmarks.scene import SIZES, Scene
 from benchmarks.support import PROGRAM, Terminal
 from engine import Engine
 from engine.doctor import examine
-from engine.dossier import Dossier
 from engine.lab import history
 from engine.lab.report import report, report_file
 from engine.learning.cases import Cases
 from engine.ledger.export import export
 from engine.ledger.queries import Filter
-from engine.runs import NEEDS_A_PERSON
+from engine.records.runs import NEEDS_A_PERSON
+from engine.runtime.run_detail import RunDetail
 from engine.schedule.timing import Timing
 from tests.server import ScriptedServer
 
@@ -68,7 +68,7 @@ STEPS = [
     Step("List the queue", lambda e, s: e.ledger.summaries(WAITING, limit=-1),
          "review list"),
     Step("The same, as JSON", command="review list --json"),
-    Step("Show a run and its claims", lambda e, s: Dossier.load(e.ledger, s.run).claims,
+    Step("Show a run and its claims", lambda e, s: RunDetail.load(e.ledger, s.run).claims,
          "review show {run}", (QUEUE,), "Claim "),
     Step("Show its timeline", lambda e, s: e.ledger.timeline(s.run), "ledger show {run}",
          ("t",), "briefing"),

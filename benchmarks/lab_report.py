@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from engine.judging.verdict import LABELS
+from engine.records.verdicts import LABELS
 
 PAIRS = 100_000
 RUNS = 5

@@ -14,12 +14,12 @@ from statistics import median
 from benchmarks.learning_context import right_answer, serve
 from benchmarks.support import p95
 from engine import Engine, Home, Settings
-from engine.events import Briefed, Reviewed
+from engine.lab.serve_learn.drift import generate
 from engine.learning import RAG, Lessons, daily
-from engine.learning.bench.drift import generate
 from engine.learning.capture import reach_of
 from engine.learning.cases import Cases
 from engine.learning.method import strip_timestamp
+from engine.records.events import Briefed, Reviewed
 from engine.scripted import ScriptedDecisions, ScriptedModel
 
 MANY, USUAL, QUERIES = 100_000, 1000, 300
@@ -27,7 +27,10 @@ NOTES = ("", "", "Use the word {word} less.", "The total is off by {number}.", "
 FIRST_BRIEFING = """
 import gc, sys, time
 gc.set_threshold(30_000)  # as the program's own entry point does
-from engine import Engine, Home, Settings, events
+from engine import Engine
+from engine import Home
+from engine import Settings
+from engine.records import events
 from engine.learning import daily
 
 engine = Engine(Settings(), home=Home.at(sys.argv[1]))

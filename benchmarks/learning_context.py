@@ -10,10 +10,10 @@ import sys
 from collections import Counter, defaultdict
 from random import Random
 
+from engine.base.text import estimate_tokens
+from engine.lab.serve_learn.drift import APPROVE, REFUSALS, generate
 from engine.learning import RAG, EpisodeResult, Lessons
-from engine.learning.bench.drift import APPROVE, REFUSALS, generate
 from engine.learning.record import Step, write_record
-from engine.text import estimate_tokens
 
 SLIP = 0.05
 REUSE = 0.75

@@ -18,15 +18,15 @@ from functools import partial
 from pathlib import Path
 
 from engine import Engine, Settings
-from engine.dossier import MOST_CLAIMS
-from engine.errors import GeodeError
-from engine.home import Home
+from engine.base.errors import GeodeError
+from engine.base.home import Home
+from engine.base.redaction import Redactor
 from engine.judging.claims import check_claims
-from engine.judging.evidence import Case, gather
-from engine.judging.redaction import Redactor
+from engine.judging.evidence import WorkToJudge, gather
 from engine.ledger.ledger import Ledger
 from engine.ledger.queries import Filter
-from engine.observations import Observation
+from engine.records.observations import Observation
+from engine.runtime.run_detail import MOST_CLAIMS
 from engine.scripted import ScriptedDecisions, ScriptedModel, call
 from engine.tools.editing import edited
 from engine.tools.files import LARGEST_FILE, read_bytes
@@ -89,7 +89,7 @@ def claims_after_writing(text, scratch):
 
 
 def evidence(text, scratch):
-    return lambda: gather(Case("Check.", ordinary(2000), observations=seen(text)), 30_000)
+    return lambda: gather(WorkToJudge("Check.", ordinary(2000), observations=seen(text)), 30_000)
 
 
 def diff(text, scratch):
@@ -193,7 +193,7 @@ def refusals(scratch):
     judge, task = ScriptedDecisions([]).judge(), ordinary(2_000_000)
     engine = Engine(Settings(), home=Home.at(scratch / "home"), model=ScriptedModel(), judge=judge)
     attempts = {
-        "a task": lambda: engine.clean_message(task),
+        "a task": lambda: engine.queue.clean_message(task),
         "a file": lambda: read_bytes(Draft(scratch / "files", scratch / "store"), "huge.txt"),
         "AGENTS.md": lambda: engine.submit("Go.", scratch / "files"),
     }

@@ -13,7 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 from engine import Engine, Home, Settings
-from engine.runs import ACTIVE
+from engine.records.runs import ACTIVE
 from engine.schedule.timing import Timing
 from tests.rig import weights
 from tests.server import ScriptedServer, streamed

@@ -9,8 +9,8 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from engine.home import Home
-from engine.settings import Settings
+from engine.base.home import Home
+from engine.config.settings import Settings
 from engine.tools.shell import run_command
 from engine.tools.tool import ToolContext
 from engine.workspace.draft import Draft

@@ -19,8 +19,8 @@ from benchmarks import big_ledger
 from benchmarks.support import ROOT, Terminal, cpu_seconds, p95, resident_mb
 from engine import Engine, Home, Model, Reply, Settings
 from engine.scripted import ScriptedDecisions
-from geode_tui import collector
-from geode_tui.app import Workbench
+from geode_tui import gc_tuning
+from geode_tui.workbench.app import Workbench
 
 TOKENS, SECONDS = 20_000, 10
 
@@ -127,7 +127,7 @@ async def browse(bench):
         return bench.frame.pages[bench.frame.page].browser
 
     def shown():
-        return bench.frame.page != "loop" and browser().dossier is not None
+        return bench.frame.page != "loop" and browser().run_detail is not None
 
     async def query(kind, text):
         """Times the last key of a query."""
@@ -228,7 +228,7 @@ def main(scratch):
 
 if __name__ == "__main__":
     if len(sys.argv) == 3:
-        collector.tune_for_staying_open()
+        gc_tuning.tune_for_staying_open()
         Path(sys.argv[2], "result.json").write_text(
             json.dumps(PARTS[sys.argv[1]](Path(sys.argv[2])))
         )

@@ -23,7 +23,7 @@ from tests.server import ScriptedServer, call
 THEMES_OF_THE_DEMO = """
 import asyncio, pathlib, sys
 import engine
-from geode_tui.demo.tour import demo_workbench
+from geode_tui.workbench.demo.tour import demo_workbench
 
 async def tour():
     app = demo_workbench(pathlib.Path.cwd(), 0)

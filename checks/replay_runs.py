@@ -11,11 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from engine import Engine, Home, Settings, ToolCall
-from engine.dossier import Dossier
-from engine.model import ToolSpec
+from engine.records.model import ToolSpec
+from engine.runtime.run_detail import RunDetail
 from engine.scripted import ScriptedDecisions, ScriptedModel
 from engine.tools.tool import Tool, ToolResult
-from geode_tui.app import Workbench
+from geode_tui.workbench.app import Workbench
 
 
 def read_panel(data, name):
@@ -48,7 +48,7 @@ async def replay(item, home, workspace):
         tools=[Tool(ToolSpec(seen["tool"], "", {}), give_next) for seen in recorded],
     ) as engine:
         run = await engine.run(item["request"], workspace)
-        stored = Dossier.load(engine.ledger, run.id)
+        stored = RunDetail.load(engine.ledger, run.id)
     assert run.status == ("delivered" if label == "supported" else "held"), (item["id"], run.cause)
     assert run.verdict.outcome == label and stored.answer == item["candidate"], item["id"]
     assert [o.output for o in stored.observations] == [o["output"] for o in recorded], item["id"]
@@ -62,7 +62,7 @@ async def open_each(run_ids, home, workspace):
         browser = app.query_one("RunBrowser")
         for run_id in reversed(run_ids):
             async with asyncio.timeout(30):
-                while not (browser.dossier and browser.dossier.run.id == run_id):
+                while not (browser.run_detail and browser.run_detail.run.id == run_id):
                     await asyncio.sleep(0.005)
             for _ in ("overview", "timeline"):
                 assert browser.view.document.render_line(0).text.strip()

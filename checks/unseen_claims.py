@@ -6,7 +6,7 @@ from pathlib import Path
 
 from checks.replay_runs import read_panel
 from engine.judging.claims import check_claims
-from engine.observations import Observation
+from engine.records.observations import Observation
 
 
 def marks(item):

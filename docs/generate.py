@@ -5,9 +5,9 @@ import json
 import re
 from pathlib import Path
 
-from engine.settings import Settings
-from geode_tui.actions import ACTIONS, SCOPE_TITLES, keys_of
+from engine.config.settings import Settings
 from geode_tui.cli.commands import build_parser
+from geode_tui.workbench.actions import ACTIONS, SCOPE_TITLES, keys_of
 
 GENERATED = re.compile(r"(?<=<!-- generated -->\n).*(?=<!-- end -->)", re.DOTALL)
 

@@ -8,22 +8,22 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from engine import events
-from engine.errors import Refused
-from engine.home import Home
-from engine.intake import NO_OPTIONS, Intake, Options
+from engine.base.errors import Refused
+from engine.base.home import Home
+from engine.config.settings import Settings
 from engine.judging.judge import Judge
 from engine.judging.verify import verify
 from engine.ledger.ledger import Ledger
 from engine.loop.active_run import replay
 from engine.loop.hooks import Hook
-from engine.model import Model
-from engine.pool import Pool
-from engine.runner import Runner
-from engine.runs import ACTIVE, Run, Status
+from engine.records import events
+from engine.records.model import Model
+from engine.records.runs import ACTIVE, Run, Status
+from engine.runtime.executor import RunExecutor
+from engine.runtime.pool import Pool
+from engine.runtime.run_queue import NO_OPTIONS, Options, RunQueue
+from engine.runtime.services import Services
 from engine.schedule.proposal import proposal_tool
-from engine.services import Services
-from engine.settings import Settings
 from engine.tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -33,10 +33,23 @@ if TYPE_CHECKING:
 Listener = Callable[[events.Recorded | events.Progress], None]
 
 
-class Engine(Intake):
-    """Several engines, in one process or many, can share a home.
+class Engine:
+    """Runs tasks, has their answers judged, and keeps the record.
 
-    The methods that start or continue a run leave it `queued`, and `work` then does the work.
+        async with Engine() as engine:
+            run = await engine.run("Total sales.csv", workspace=".")
+
+    `submit`, `follow_up`, `revise`, `resume`, `answer`, `redo` and `rerun` leave a run `queued`,
+    and `work` then does the work. Several engines, in one process or many, can share a home.
+
+    Args:
+        settings: By default, those of `config.toml` and the environment.
+        home: Where the ledger and the drafts are kept. By default, the user's own.
+        model: The agent's model, in place of the one that the settings name.
+        judge: A judge, or one of each kind, in place of those that the settings name.
+        tools: The agent's tools, in place of the built-in ones.
+        hooks: Checks that run after each verdict, and can make its outcome stricter.
+        instructions: A system prompt, in place of ours.
     """
 
     def __init__(
@@ -50,17 +63,29 @@ class Engine(Intake):
         hooks: Sequence[Hook] = (),
         instructions: str | None = None,
     ) -> None:
-        home = home or Home.default()
+        self.home = home or Home.default()
+        settings = settings or Settings.load(self.home)
         judges = [judge] if isinstance(judge, Judge) else judge
-        services = Services(home, model, judges, tools, cache(lambda: [proposal_tool(self)]))
-        super().__init__(
-            settings or Settings.load(home), services, Ledger(home.ledger, self._announce)
-        )
+        self.services = Services(self.home, model, judges, tools, cache(self._schedule_tools))
+        self.ledger = Ledger(self.home.ledger, self._announce)
+
+        self.queue = RunQueue(settings, self.services, self.ledger)
+        self.redact = self.queue.redact
+        self.ownership = self.queue.ownership
+        self.reviews = self.queue.reviews
+        self.submit = self.queue.submit
+        self.follow_up = self.queue.follow_up
+        self.revise = self.queue.revise
+        self.resume = self.queue.resume
+        self.answer = self.queue.answer
+        self.redo = self.queue.redo
+        self.rerun = self.queue.rerun
+
         self._listeners: list[Listener] = []
-        self._runner = Runner(
+        self._executor = RunExecutor(
             self.home,
             self.ledger,
-            self.custody,
+            self.ownership,
             self.services,
             self.redact,
             hooks,
@@ -69,20 +94,29 @@ class Engine(Intake):
         )
         is_stock = not (model or judges or hooks or instructions) and tools is None
         size = self.settings.max_parallel
-        self._pool = Pool(self.ledger, self.custody, self._runner, size, shares=is_stock)
-        self.custody.recover()
+        self._pool = Pool(self.ledger, self.ownership, self._executor, size, shares=is_stock)
+        self.ownership.recover()
+
+    @property
+    def settings(self) -> Settings:
+        """The settings of the runs that start from now on."""
+        return self.queue.settings
+
+    @settings.setter
+    def settings(self, settings: Settings) -> None:
+        self.queue.settings = settings
 
     @cached_property
     def schedules(self) -> "Schedules":
         from engine.schedule.schedules import Schedules
 
-        return Schedules(self)
+        return Schedules(self.queue)
 
     @cached_property
     def handoffs(self) -> "Handoffs":
         from engine.schedule.handoffs import Handoffs
 
-        return Handoffs(self)
+        return Handoffs(self.queue)
 
     async def __aenter__(self) -> Self:
         return self
@@ -108,7 +142,7 @@ class Engine(Intake):
     def begin(self, run_id: str) -> "asyncio.Task[Run]":
         """Start work on a run that this engine has queued, without waiting for it."""
         run = self.ledger.run(run_id)
-        if run.status is not Status.QUEUED or not self.custody.holds(run.id):
+        if run.status is not Status.QUEUED or not self.ownership.holds(run.id):
             raise Refused(f"Run {run.id} is {run.status}, and not queued by this process.")
         return self._pool.begin(run, lambda: self.settings.changed(**run.options))
 
@@ -140,13 +174,13 @@ class Engine(Intake):
         run = self.ledger.run(run_id)
         if self._pool.cancel(run.id):
             return
-        if self.custody.holds(run.id):
+        if self.ownership.holds(run.id):
             self._pool.put_down(run)
-        elif run.status in ACTIVE and self.custody.is_taken(run.id):
+        elif run.status in ACTIVE and self.ownership.is_taken(run.id):
             self.ledger.amend(run.id, asked_to_stop=True)
         else:
-            with self.custody.of(run.id) as run:
-                self.custody.stop(run, Status.CANCELLED, "You cancelled it.")
+            with self.ownership.of(run.id) as run:
+                self.ownership.stop(run, Status.CANCELLED, "You cancelled it.")
 
     async def judge_again(self, run_id: str, engine: Literal["llm", "jev"] | None = None) -> Run:
         """Ask for another verdict on a held answer. Whatever it says, the run stays held."""
@@ -172,12 +206,12 @@ class Engine(Intake):
         """Remove runs with their timelines, search entries, drafts and undo bytes."""
         runs = {}
         for run_id in run_ids:
-            with self.custody.of(run_id) as run:
+            with self.ownership.of(run_id) as run:
                 runs[run.id] = Path(run.workspace)
         self.ledger.delete(runs)
         for run_id, workspace in runs.items():
             if (store := self.home.store(run_id)).exists():
-                self.custody.draft_at(workspace, run_id).drop_stage()
+                self.ownership.draft_at(workspace, run_id).drop_stage()
                 shutil.rmtree(store)
         return list(runs)
 
@@ -188,8 +222,11 @@ class Engine(Intake):
     async def aclose(self) -> None:
         await self._pool.aclose()
         await self.services.aclose()
-        self.custody.release_all()
+        self.ownership.release_all()
         self.ledger.close()
+
+    def _schedule_tools(self) -> list[Tool]:
+        return [proposal_tool(self.queue)]
 
     def _announce(self, news: events.Recorded | events.Progress) -> None:
         for listener in self._listeners:

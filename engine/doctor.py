@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from engine.base.errors import GeodeError
+from engine.base.text import count
 from engine.core import Engine
-from engine.errors import GeodeError
 from engine.judging.contracts import Noul
-from engine.model import ModelRequest, UserMessage
-from engine.runs import NEEDS_A_PERSON, Status
-from engine.text import count
+from engine.records.model import ModelRequest, UserMessage
+from engine.records.runs import NEEDS_A_PERSON, Status
 from engine.workspace.sandbox import probe
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from itertools import count
 from typing import Any
 
-from engine.errors import ModelError
+from engine.base.errors import ModelError
 from engine.judging.decision_judge import DecisionJudge
-from engine.judging.verdict import LABELS
-from engine.model import Model, ModelRequest, OnText, Reply, ToolCall
-from engine.usage import Usage
+from engine.records.model import Model, ModelRequest, OnText, Reply, ToolCall
+from engine.records.usage import Usage
+from engine.records.verdicts import LABELS
 
 Step = str | ToolCall | list[ToolCall] | Reply | Exception
 Table = str | Mapping[str, float]

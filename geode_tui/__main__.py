@@ -3,16 +3,16 @@
 import os
 import sys
 
-from geode_tui import collector
+from geode_tui import gc_tuning
 
 
 def main() -> None:
     _put_our_engine_first()
-    collector.tune_for_starting()
+    gc_tuning.tune_for_starting()
     from geode_tui.cli.commands import dispatch
 
     code = dispatch(sys.argv[1:])
-    collector.tune_for_leaving()
+    gc_tuning.tune_for_leaving()
     sys.exit(code)
 
 

@@ -11,13 +11,13 @@ from itertools import count
 from unittest import mock
 
 from engine import tool
-from engine.errors import ModelError
-from engine.permissions import Permission
+from engine.base.errors import ModelError
+from engine.records.permissions import Permission
 from engine.schedule.timing import Timing
 from engine.scripted import call
 from engine.tools.tool import ToolContext
-from geode_tui.demo import script
-from geode_tui.demo.tour import demo_workbench
+from geode_tui.workbench.demo import script
+from geode_tui.workbench.demo.tour import demo_workbench
 
 NOON = 1_798_891_200.0
 SIZES = {"80x24": (80, 24), "140x40": (140, 40)}
@@ -80,9 +80,9 @@ def scene(name, folder):
             mock.patch.object(script, "TOOLS", tools),
             mock.patch("engine.ledger.ledger.now", lambda: NOON),
             mock.patch("engine.loop.prompts.today", lambda: "Saturday 2027-01-02"),
-            mock.patch("engine.intake.new_run_id", lambda: next(ids)),
+            mock.patch("engine.runtime.run_queue.new_run_id", lambda: next(ids)),
             mock.patch("engine.ledger.ledger.new_run_id", lambda: next(ids)),
-            mock.patch("geode_tui.intent.GRACE", 0),
+            mock.patch("geode_tui.workbench.intent.GRACE", 0),
             mock.patch("geode_tui.views.labels.duration", lambda seconds: "0.0 s"),
         ]:
             patches.enter_context(patch)

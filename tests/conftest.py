@@ -4,7 +4,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from engine.home import Home
+from engine.base.home import Home
 from engine.tools.tool import ToolContext
 from engine.workspace.draft import Draft
 from engine.workspace.protected import protected_paths

@@ -2,9 +2,9 @@ import keyring
 import pytest
 from keyring.backend import KeyringBackend
 
-from engine.errors import UsageError
-from engine.home import Home
-from engine.keys import Keys
+from engine.base.errors import UsageError
+from engine.base.home import Home
+from engine.config.keys import Keys
 
 KEY = "sk-entered-0123456789"
 

@@ -21,5 +21,9 @@ def test_the_wheel_holds_every_source_and_data_file_and_nothing_else(tmp_path):
         for file in (ROOT / folder).rglob("*")
         if file.is_file() and "__pycache__" not in file.parts and not file.name.startswith(".")
     }
-    assert {"geode_tui/app.tcss", "geode_tui_themes/geode-dark.toml", "engine/py.typed"} <= shipped
+    assert {
+        "geode_tui/workbench/app.tcss",
+        "geode_tui_themes/geode-dark.toml",
+        "engine/py.typed",
+    } <= shipped
     assert b"geode-tui = geode_tui.__main__:main" in scripts

@@ -1,7 +1,7 @@
 import pytest
 
-from engine.errors import UsageError
-from engine.settings import Settings, save_settings
+from engine.base.errors import UsageError
+from engine.config.settings import Settings, save_settings
 from tests.rig import put
 
 

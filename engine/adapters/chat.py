@@ -8,7 +8,14 @@ from engine.adapters.endpoint import Endpoint
 from engine.adapters.portable import arguments_text
 from engine.adapters.streaming import Profile, StreamingModel, data_url
 from engine.adapters.wire import Json, object_at, objects_at
-from engine.model import AssistantMessage, Image, Message, ModelRequest, ToolMessage, UserMessage
+from engine.records.model import (
+    AssistantMessage,
+    Image,
+    Message,
+    ModelRequest,
+    ToolMessage,
+    UserMessage,
+)
 
 
 class ChatModel(StreamingModel):

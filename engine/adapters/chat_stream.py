@@ -16,8 +16,8 @@ from engine.adapters.wire import (
     parse,
     text_at,
 )
-from engine.errors import PassingFault
-from engine.model import Ending, OnText, ToolCall
+from engine.base.errors import PassingFault
+from engine.records.model import Ending, OnText, ToolCall
 
 _ENDINGS: dict[str, Ending] = {
     "length": "length",

@@ -11,8 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from engine.adapters.wire import Json, object_at, parse
-from engine.errors import UsageError
-from engine.text import decode
+from engine.base.errors import UsageError
+from engine.base.text import decode
 
 _SCRIPT = Path(__file__).with_name("child_script.py")
 _WITHHELD = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|^GEODE_TUI_|^LLAMA_ARG_", re.IGNORECASE)

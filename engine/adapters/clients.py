@@ -8,7 +8,7 @@ from ssl import PROTOCOL_TLS_CLIENT, SSLContext
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from engine.errors import ModelError
+from engine.base.errors import ModelError
 
 if TYPE_CHECKING:
     import httpx

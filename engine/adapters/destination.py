@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 from engine.adapters.clients import is_this_machine
 from engine.adapters.faults import Service
-from engine.errors import UsageError
-from engine.keys import KEY_VARIABLES
+from engine.base.errors import UsageError
+from engine.config.keys import KEY_VARIABLES
 
 _DOMAINS = {
     "anthropic": "anthropic.com",

@@ -12,10 +12,10 @@ from engine.adapters.faults import Service
 from engine.adapters.ollama import ollama_service
 from engine.adapters.providers import HOSTED, compatible_service
 from engine.adapters.wire import Json, objects_at, parse, text_at
-from engine.errors import GeodeError, UsageError
-from engine.home import Home
-from engine.keys import Keys
-from engine.settings import Settings
+from engine.base.errors import GeodeError, UsageError
+from engine.base.home import Home
+from engine.config.keys import Keys
+from engine.config.settings import Settings
 
 LISTING_TIMEOUT = 2.0
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from engine.adapters.child import Child, require_extra
 from engine.adapters.wire import Json
-from engine.errors import ModelError, UsageError
-from engine.home import Home, make_private_folder
-from engine.text import shorten
+from engine.base.errors import ModelError, UsageError
+from engine.base.files import make_private_folder
+from engine.base.home import Home
+from engine.base.text import shorten
 
 _HUB_FILE = re.compile(r"(\w[\w.-]*/\w[\w.-]*)/((?:\w[\w.+-]*/)*\w[\w.+-]*)", re.ASCII)
 

@@ -13,9 +13,9 @@ from engine.adapters.endpoint import Endpoint
 from engine.adapters.faults import Service
 from engine.adapters.streaming import Profile
 from engine.adapters.wire import Json, count_at, parse
-from engine.errors import ModelError
-from engine.home import Home
-from engine.model import ModelRequest, OnText, Reply
+from engine.base.errors import ModelError
+from engine.base.home import Home
+from engine.records.model import ModelRequest, OnText, Reply
 
 __all__ = [
     "DEFAULT_CHAT_MODEL",

@@ -10,8 +10,8 @@ from engine.adapters.clients import Clients
 from engine.adapters.faults import Service, Unreachable, is_web_page, refusal, transport_fault
 from engine.adapters.sse import Event, EventSplitter
 from engine.adapters.wire import Json, at, parse
-from engine.errors import ModelError, PassingFault
-from engine.text import byte_size, decode
+from engine.base.errors import ModelError, PassingFault
+from engine.base.text import byte_size, decode
 
 if TYPE_CHECKING:
     import httpx

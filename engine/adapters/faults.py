@@ -9,8 +9,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from engine.adapters.wire import at, count_at, objects_at, parse, text_at
-from engine.errors import ContextOverflow, ModelError, PassingFault, UsageError
-from engine.text import shorten
+from engine.base.errors import ContextOverflow, ModelError, PassingFault, UsageError
+from engine.base.text import shorten
 
 LONGEST_BODY = 20_000
 

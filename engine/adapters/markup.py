@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from engine.adapters.wire import at, objects_at, parse, text_at
-from engine.model import OnText
+from engine.records.model import OnText
 
 _OPEN, _CLOSE = "<think>", "</think>"
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)

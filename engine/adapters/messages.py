@@ -14,8 +14,8 @@ from engine.adapters.streaming import (
     with_calls,
 )
 from engine.adapters.wire import Json, count_at, object_at, text_at
-from engine.errors import ContextOverflow, PassingFault
-from engine.model import (
+from engine.base.errors import ContextOverflow, PassingFault
+from engine.records.model import (
     AssistantMessage,
     Ending,
     Message,

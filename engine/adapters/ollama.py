@@ -9,8 +9,8 @@ from engine.adapters.endpoint import Endpoint
 from engine.adapters.faults import Service, Unreachable
 from engine.adapters.streaming import LONGEST_REPLY
 from engine.adapters.wire import Json, count_at, objects_at, parse, text_at
-from engine.errors import ModelError, PassingFault
-from engine.model import ModelRequest
+from engine.base.errors import ModelError, PassingFault
+from engine.records.model import ModelRequest
 
 SMALLEST_WINDOW = 4096
 

@@ -15,8 +15,8 @@ from typing import Any
 from pydantic_core import from_json
 
 from engine.adapters.wire import Json, object_at, objects_at
-from engine.model import AssistantMessage, Message, ModelRequest, ToolCall, ToolSpec
-from engine.text import well_formed
+from engine.base.text import well_formed
+from engine.records.model import AssistantMessage, Message, ModelRequest, ToolCall, ToolSpec
 
 LONGEST_NAME = 64
 

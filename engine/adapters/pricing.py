@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from engine.settings import Price
-from engine.usage import Usage
+from engine.config.settings import Price
+from engine.records.usage import Usage
 
 FREE = Price.model_construct(input=0, output=0)
 

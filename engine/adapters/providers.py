@@ -12,11 +12,11 @@ from engine.adapters.ollama import OllamaModel, ollama_service
 from engine.adapters.pricing import FREE, Tariff
 from engine.adapters.responses import ResponsesModel
 from engine.adapters.streaming import LONGEST_REPLY, Profile
-from engine.errors import UsageError
-from engine.home import Home
-from engine.keys import KEY_VARIABLES, Keys
-from engine.model import Model
-from engine.settings import PROVIDERS, Settings
+from engine.base.errors import UsageError
+from engine.base.home import Home
+from engine.config.keys import KEY_VARIABLES, Keys
+from engine.config.settings import PROVIDERS, Settings
+from engine.records.model import Model
 
 HOSTED = {
     "anthropic": ("Anthropic", "https://api.anthropic.com"),

@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Any, Literal
 
 from engine.adapters.wire import Json
-from engine.model import AssistantMessage, Message, ModelRequest, ToolMessage
+from engine.records.model import AssistantMessage, Message, ModelRequest, ToolMessage
 
 Binding = Literal["model", "message", "history"]
 """What must be as it was: the model; also the message itself; also all that came before it."""

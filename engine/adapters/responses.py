@@ -7,7 +7,14 @@ from engine.adapters.portable import arguments_text, plain_id
 from engine.adapters.pricing import Tokens
 from engine.adapters.streaming import Reader, StreamingModel, as_arguments, data_url, with_calls
 from engine.adapters.wire import Json, at, count_at, object_at, objects_at, text_at
-from engine.model import AssistantMessage, Message, ModelRequest, OnText, ToolCall, ToolMessage
+from engine.records.model import (
+    AssistantMessage,
+    Message,
+    ModelRequest,
+    OnText,
+    ToolCall,
+    ToolMessage,
+)
 
 _NEVER_REASONS = re.compile(r"gpt-[34]|-chat")
 

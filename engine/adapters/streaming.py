@@ -15,8 +15,8 @@ from engine.adapters.portable import portable_calls, portable_request
 from engine.adapters.pricing import Tariff, Tokens
 from engine.adapters.reasoning import Binding, Reasoning, without_reasoning
 from engine.adapters.wire import Json
-from engine.errors import ModelError, PassingFault
-from engine.model import (
+from engine.base.errors import ModelError, PassingFault
+from engine.records.model import (
     AssistantMessage,
     Ending,
     Image,

@@ -3,7 +3,7 @@
 from engine.adapters.destination import check_destination
 from engine.adapters.endpoint import Endpoint
 from engine.adapters.faults import Service
-from engine.keys import KEY_VARIABLES
+from engine.config.keys import KEY_VARIABLES
 
 
 class SystemOne:

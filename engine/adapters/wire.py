@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from engine.text import well_formed
+from engine.base.text import well_formed
 
 Json = dict[str, Any]
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
-from engine.errors import GeodeError
+from engine.base.errors import GeodeError
+from engine.base.text import shorten
 from engine.judging.contracts import (
     Answer,
     Choice,
@@ -17,7 +18,6 @@ from engine.judging.contracts import (
     Questions,
     ScoreAnswer,
 )
-from engine.text import shorten
 
 TOLERANCE = 1e-5
 LARGEST_WEIGHT = Decimal("1e300")

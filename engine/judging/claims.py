@@ -9,8 +9,8 @@ from itertools import islice
 from typing import Any, Literal
 
 from engine.judging.mentions import Kind, Mention, figures, mentions
-from engine.observations import Observation
-from engine.runs import FileChange
+from engine.records.observations import Observation
+from engine.records.runs import FileChange
 
 MOST_SIGHTINGS = 30
 MOST_TRIES = 200

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from engine.adapters.wire import amount_at, at, count_at, parse, text_at
-from engine.errors import Refused
+from engine.base.errors import Refused
+from engine.base.text import shorten
 from engine.judging.admission import TOLERANCE, NotAdmitted, admit_tables, parse_reply
 from engine.judging.contracts import Answer, Questions
 from engine.judging.judge import Judge, Judgment, State
-from engine.model import Image
-from engine.text import shorten
-from engine.usage import Usage
+from engine.records.model import Image
+from engine.records.usage import Usage
 
 JEV_CONTEXT_WINDOW = 32_000
 JEV_DOLLARS_A_TOKEN = 0.042 / 1_000_000

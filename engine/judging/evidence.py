@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import chain, groupby, zip_longest
 from typing import Any
 
-from engine.errors import GeodeError
+from engine.base.errors import GeodeError
+from engine.base.text import count, estimate_tokens, shorten
 from engine.judging import passages
-from engine.observations import Observation
-from engine.runs import FileChange
-from engine.text import count, estimate_tokens, shorten
+from engine.records.observations import Observation
+from engine.records.runs import FileChange
 
 EVIDENCE_TOKENS = 26_000
 """More than this costs more and makes judges worse, whatever their context window."""
@@ -24,7 +24,7 @@ class TooLong(GeodeError):
 
 
 @dataclass(frozen=True)
-class Case:
+class WorkToJudge:
     """Everything that bears on a verdict, already redacted."""
 
     request: str
@@ -49,7 +49,7 @@ class Evidence:
     saw_changes: bool
 
 
-def gather(case: Case, capacity: int, bound: int = EVIDENCE_TOKENS) -> Evidence:
+def gather(case: WorkToJudge, capacity: int, bound: int = EVIDENCE_TOKENS) -> Evidence:
     """`capacity` limits the whole state; `bound`, the part of it that may be cut."""
     given = {
         "today": case.today,
@@ -153,7 +153,7 @@ class _Excerpts:
         self._kept: set[int] = set()
         self._headings: dict[int, dict[str, Any]] = {}
 
-    def choose(self, case: Case) -> list[dict[str, Any]]:
+    def choose(self, case: WorkToJudge) -> list[dict[str, Any]]:
         """An entry for each observation; an empty one where nothing was kept."""
         for observation, span in zip(self._observations, self._spans, strict=True):
             if observation.failed and not self._keep(self._failure_line(span)):

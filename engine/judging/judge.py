@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.errors import ContextOverflow, GeodeError, ModelError
+from engine.base.errors import ContextOverflow, GeodeError, ModelError
 from engine.judging.admission import NotAdmitted
 from engine.judging.contracts import Answer, Questions
-from engine.model import Image
-from engine.usage import Usage
+from engine.records.model import Image
+from engine.records.usage import Usage
 
 State = Mapping[str, Any]
 

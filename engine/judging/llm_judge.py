@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from engine.errors import Refused
+from engine.base.errors import Refused
 from engine.judging.admission import NotAdmitted, admit_weights, parse_reply
 from engine.judging.contracts import Answer, Questions
 from engine.judging.judge import Judge, Judgment, State
-from engine.model import Image, Model, ModelRequest, UserMessage, complete_with_retries
+from engine.records.model import Image, Model, ModelRequest, UserMessage, complete_with_retries
 
 PROMPT_TOKENS = 800
 MOST_REPLY_TOKENS = 8000

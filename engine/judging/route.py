@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
 
-from engine.settings import Settings
+from engine.config.settings import Settings
 
 JEV_PROVIDERS = {"typesafe": "TypeSafe", "openrouter": "OpenRouter"}
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
-from engine.errors import GeodeError
+from engine.base.errors import GeodeError
+from engine.base.redaction import Redactor
 from engine.judging.contracts import Choice, ChoiceAnswer
-from engine.judging.evidence import EVIDENCE_TOKENS, Case, gather
+from engine.judging.evidence import EVIDENCE_TOKENS, WorkToJudge, gather
 from engine.judging.judge import Judge, Judgment
-from engine.judging.redaction import Redactor
-from engine.judging.verdict import Outcome, Verdict
-from engine.model import Image
+from engine.records.model import Image
+from engine.records.verdicts import Outcome, Verdict
 
 REFLECTION_TOKENS = 6000
 LONGEST_RAW_REPLY = 100_000
@@ -53,7 +53,11 @@ PROGRESS = Choice(
 
 
 async def verify(
-    judge: Judge, case: Case, redact: Redactor, images: Sequence[Image] = (), attempt: int = 1
+    judge: Judge,
+    case: WorkToJudge,
+    redact: Redactor,
+    images: Sequence[Image] = (),
+    attempt: int = 1,
 ) -> Verdict:
     """One Choice call about `case.answer`; a reflection if there is no answer yet."""
     if case.answer is not None and not case.answer.strip():
@@ -99,7 +103,7 @@ def local_name(asked: str, served: str) -> str:
     return next(names, "decision model")
 
 
-async def _ask(judge: Judge, case: Case, images: Sequence[Image]) -> tuple[Judgment, bool]:
+async def _ask(judge: Judge, case: WorkToJudge, images: Sequence[Image]) -> tuple[Judgment, bool]:
     reflecting = case.answer is None
     question = PROGRESS if reflecting else COMPLETION
     capacity, bound = await judge.capacity(), REFLECTION_TOKENS if reflecting else EVIDENCE_TOKENS

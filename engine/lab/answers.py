@@ -9,13 +9,13 @@ from unicodedata import normalize
 
 from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, TypeAdapter
 
-from engine.errors import UsageError
-from engine.home import write_private
-from engine.judging.verdict import LABELS
+from engine.base.errors import UsageError
+from engine.base.files import write_private
+from engine.base.text import shorten
 from engine.lab.files import BadLine
 from engine.lab.records import from_cell, from_word, plain_name, read_records
 from engine.lab.trials.records import is_trial
-from engine.text import shorten
+from engine.records.verdicts import LABELS
 
 LAB_TOLERANCE = 0.025
 """How far from 1 a table may sum in the lab. Decision models round to hundredths."""
@@ -26,7 +26,7 @@ NOT_SUPPORTED = "not_supported"
 """The label of a source that knows only right and wrong. Both failing verdicts match it."""
 VERDICT_LABELS = (*LABELS, NOT_SUPPORTED)
 
-Status = Literal["ok", "invalid", "outage"]
+AnswerStatus = Literal["ok", "invalid", "outage"]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0, lt=1e12)]
@@ -50,7 +50,7 @@ class RecordedAnswer:
     question: Name = VERDICT
     sample: Name | None = None
     """Samples are reported apart."""
-    status: Annotated[Status, BeforeValidator(from_word)] = "ok"
+    status: Annotated[AnswerStatus, BeforeValidator(from_word)] = "ok"
     """An invalid answer counts as wrong, and an outage as not measured."""
     error: str | None = None
     route: str | None = None

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from engine.errors import LimitReached
-from engine.settings import Settings
-from engine.usage import Usage
+from engine.base.errors import LimitReached
+from engine.config.settings import Settings
+from engine.records.usage import Usage
 
 
 @dataclass

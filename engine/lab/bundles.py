@@ -14,14 +14,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from engine.errors import Refused, UsageError
+from engine.base.errors import Refused, UsageError
+from engine.base.text import shorten
 from engine.lab.answers import answer_rows, read_answers
-from engine.lab.method import Method
 from engine.lab.metrics import Figures
 from engine.lab.report import report_file
+from engine.lab.report_options import ReportOptions
 from engine.lab.trials.records import Records, is_trial
 from engine.lab.trials.report import trial_report
-from engine.text import shorten
 
 SUMS = "SHA256SUMS"
 MANIFEST = "manifest.json"
@@ -50,7 +50,7 @@ class Part(BaseModel):
 class Manifest(BaseModel):
     format: Literal[1] = 1
     made_with: str
-    method: Method
+    method: ReportOptions
     parts: list[Part] = Field(min_length=1)
 
 
@@ -62,7 +62,7 @@ class Bundle:
 
 
 def write_bundle(
-    sources: Sequence[Path], folder: Path, redact: Callable[[str], str], method: Method
+    sources: Sequence[Path], folder: Path, redact: Callable[[str], str], method: ReportOptions
 ) -> Bundle:
     """The folder appears whole or not at all. Its figures are worked out from the public copies."""
     if os.path.lexists(folder):
@@ -163,7 +163,7 @@ def _panel_lines(source: Path) -> Iterator[dict[str, Any]]:
     return (answer.as_json() for _, answer in answer_rows(source))
 
 
-def _figures(folder: Path, part: Part, method: Method) -> Figures:
+def _figures(folder: Path, part: Part, method: ReportOptions) -> Figures:
     path = folder / part.records
     if part.kind == "trial":
         return trial_report(Records.read(path), method)

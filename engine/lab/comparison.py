@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from statistics import median
 from typing import TYPE_CHECKING, ClassVar
 
-from engine.errors import Refused
+from engine.base.errors import Refused
 from engine.judging.judge import State
+from engine.judging.thresholds import fingerprint
 from engine.judging.verify import COMPLETION
 from engine.lab.answers import VERDICT, RecordedAnswer
-from engine.lab.entrants import Entrant
 from engine.lab.history import HELD, SPOT_CHECKED, PastAnswer, past_answers, replay_folder
-from engine.lab.method import Method
+from engine.lab.judges import LabJudge
 from engine.lab.metrics import Figures, figure, share
 from engine.lab.pairs import Pair, accuracy_difference
+from engine.lab.panel_run import PanelRun
 from engine.lab.probes import Probe
+from engine.lab.report_options import ReportOptions
 from engine.lab.scoring import score
-from engine.lab.sitting import Sitting
-from engine.lab.thresholds import fingerprint
 from engine.ledger.queries import Queries
 
 if TYPE_CHECKING:
@@ -56,10 +56,10 @@ class Comparison:
     SENDS: ClassVar = "past runs' requests, answers, changes and tool results"
 
     engine: "Engine"
-    entrant: Entrant
+    entrant: LabJudge
     limit: int = USUAL_LIMIT
 
-    def replay(self) -> Sitting:
+    def replay(self) -> PanelRun:
         """Nothing is sent until the sitting is run. Its answers stay out of the ledger."""
         engine, entrant = self.engine, self.entrant
         if not (history := self._history()):
@@ -78,7 +78,7 @@ class Comparison:
             if not _answer(past, entrant) and (state := _stored_state(engine.ledger, past))
         ]
         name = f"{fingerprint([entrant.name, entrant.tolerance])}.jsonl"
-        return Sitting(
+        return PanelRun(
             probes, [entrant], replay_folder(engine.home) / name, engine.home, engine.redact
         )
 
@@ -132,7 +132,7 @@ def _findings(both: Sequence[Opinions]) -> dict[str, str]:
         if known := [each for each in both if each.past.label and each.past.sample == sample]:
             sides = [each.other for each in known], [each.usual for each in known]
             pair = Pair.of(*(score(answers, two_way=True) for answers in sides))
-            figures = accuracy_difference(pair, pair.difference("right"), Method())
+            figures = accuracy_difference(pair, pair.difference("right"), ReportOptions())
             findings[sample] = figures["non_inferiority"]
     return findings
 
@@ -141,13 +141,13 @@ def _passes(answer: RecordedAnswer) -> bool:
     return answer.status == "ok" and answer.choice == "supported"
 
 
-def _usual(past: PastAnswer, entrant: Entrant) -> RecordedAnswer | None:
+def _usual(past: PastAnswer, entrant: LabJudge) -> RecordedAnswer | None:
     is_llm = entrant.judge.route == "llm"
     others = (a for a in past.answers.values() if (a.route == "llm") != is_llm)
     return next((a for a in others if a.status != "outage" and a.judge != entrant.name), None)
 
 
-def _answer(past: PastAnswer, entrant: Entrant) -> RecordedAnswer | None:
+def _answer(past: PastAnswer, entrant: LabJudge) -> RecordedAnswer | None:
     answer = past.answers.get(entrant.name)
     return answer if answer and answer.status != "outage" else None
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import asdict
 
-from engine.home import Home
+from engine.base.home import Home
+from engine.judging.thresholds import Threshold, frozen_thresholds
 from engine.lab.history import JUDGE_ASKED
 from engine.lab.metrics import Figures, share
-from engine.lab.thresholds import Threshold, frozen_thresholds
 from engine.ledger.queries import Queries
 
 _FATES = f"""

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from engine.errors import UsageError
-from engine.text import byte_size
+from engine.base.errors import UsageError
+from engine.base.text import byte_size
 
 LARGEST_FILE = 500_000_000
 LONGEST_LINE = 100_000_000

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.errors import Refused, UsageError
+from engine.base.errors import Refused, UsageError
+from engine.base.text import count
+from engine.judging.thresholds import Threshold, fingerprint, question_hash
 from engine.judging.verify import COMPLETION
 from engine.lab.answers import VERDICT, RecordedAnswer
-from engine.lab.method import FEWEST_ANSWERS, FEWEST_CLUSTERS, THRESHOLDS, Method
 from engine.lab.metrics import Figures, calibration, share
 from engine.lab.pairs import Pair, accuracy_difference, cascade_figures
 from engine.lab.report import find_judge, judges_in_order
+from engine.lab.report_options import FEWEST_ANSWERS, FEWEST_CLUSTERS, THRESHOLDS, ReportOptions
 from engine.lab.scoring import is_two_way, score
-from engine.lab.thresholds import Threshold, fingerprint, question_hash
-from engine.text import count
 
 TEMPERATURES = (0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0, 5.6, 8.0)
 SELECTION_SHARE = 0.4
@@ -33,9 +33,9 @@ class Fit:
     obstacle: str
 
 
-def fit(answers: Answers, judge: str | None = None, method: Method | None = None) -> Fit:
+def fit(answers: Answers, judge: str | None = None, method: ReportOptions | None = None) -> Fit:
     """The judge is a decision model, and the method's reference the LLM judge behind it."""
-    method = method or Method()
+    method = method or ReportOptions()
     verdicts = [a for a in answers if a.question == VERDICT and a.label and a.status != "outage"]
     judge, reference = _roles(verdicts, judge, method.reference)
     ids = [{a.id for a in verdicts if a.judge == name} for name in (judge, reference)]
@@ -111,7 +111,7 @@ def _best_threshold(pair: Pair) -> float | None:
     return best["threshold"] if best else None
 
 
-def _outcome(pair: Pair, threshold: float | None, method: Method) -> Figures:
+def _outcome(pair: Pair, threshold: float | None, method: ReportOptions) -> Figures:
     n, cascade = len(pair.ours), None
     if threshold is not None:
         gains = pair.cascade(threshold)[1].astype(float) - pair.reference.right[pair.theirs]
@@ -125,7 +125,7 @@ def _outcome(pair: Pair, threshold: float | None, method: Method) -> Figures:
     }
 
 
-def _calibration(pair: Pair, temperature: float, two_way: bool, method: Method) -> Figures:
+def _calibration(pair: Pair, temperature: float, two_way: bool, method: ReportOptions) -> Figures:
     figures = calibration(score(pair.judge.answers, two_way, temperature), method)
     return {name: figures[name] for name in ("nll", "brier", "ece")}
 

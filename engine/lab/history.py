@@ -9,15 +9,16 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
-from engine.home import Home, write_private
+from engine.base.files import write_private
+from engine.base.home import Home
+from engine.judging.thresholds import fingerprint, lab_folder, question_hash
 from engine.judging.verify import COMPLETION
-from engine.lab.answers import NOT_SUPPORTED, RecordedAnswer, Status, write_answers
-from engine.lab.sitting import answers_so_far
-from engine.lab.thresholds import fingerprint, lab_folder, question_hash
+from engine.lab.answers import NOT_SUPPORTED, AnswerStatus, RecordedAnswer, write_answers
+from engine.lab.panel_run import answers_so_far
 from engine.ledger.connection import Row
 from engine.ledger.queries import Queries
-from engine.runs import CLOSED
-from engine.usage import Usage
+from engine.records.runs import CLOSED
+from engine.records.usage import Usage
 
 HELD, SPOT_CHECKED, PICKED = "held", "spot-checked", "picked"
 UNCHECKED = "unchecked"
@@ -176,7 +177,7 @@ def _past_answer(name: str, row: Row, checked: set[str]) -> PastAnswer:
 
 
 def _recorded(name: str, row: Row) -> RecordedAnswer:
-    status: Status = "ok"
+    status: AnswerStatus = "ok"
     if row["outcome"] == "verification_error":
         status = "invalid" if row["invalid"] else "outage"
     usage = Usage(**json.loads(row["usage"]))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from engine.lab.answers import VERDICT_LABELS
-from engine.lab.method import THRESHOLDS, Method
+from engine.lab.report_options import THRESHOLDS, ReportOptions
 from engine.lab.scoring import INVALID, Flags, Floats, Scored
 
 Figures = dict[str, Any]
@@ -14,7 +14,7 @@ SMALLEST_PROBABILITY = 1e-6
 CURVE_POINTS = 100
 
 
-def judge_figures(scored: Scored, method: Method) -> Figures:
+def judge_figures(scored: Scored, method: ReportOptions) -> Figures:
     """A figure that the answers cannot give is None, never zero."""
     n, correct = int(scored.labelled.sum()), int(scored.right.sum())
     confusion: dict[str, dict[str, int]] = {}
@@ -39,7 +39,7 @@ def judge_figures(scored: Scored, method: Method) -> Figures:
     }
 
 
-def calibration(scored: Scored, method: Method) -> Figures:
+def calibration(scored: Scored, method: ReportOptions) -> Figures:
     rated = scored.rated
     stated, right = scored.chosen[rated], scored.right[rated]
     position = (stated * method.bins).round(9)

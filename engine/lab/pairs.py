@@ -8,8 +8,8 @@ import numpy as np
 
 from engine.lab.answers import VERDICT
 from engine.lab.bootstrap import Bootstrap, derived_seed
-from engine.lab.method import FEWEST_CLUSTERS, THRESHOLDS, Method, usual_margin
 from engine.lab.metrics import Figures, figure, mean, share
+from engine.lab.report_options import FEWEST_CLUSTERS, THRESHOLDS, ReportOptions, usual_margin
 from engine.lab.scoring import Flags, Floats, Integers, Scored
 
 
@@ -48,7 +48,11 @@ class Pair:
         return escalated, np.where(escalated, theirs, ours)
 
     def interval(
-        self, kept: Flags, method: Method, name: str, of: Callable[[Bootstrap], list[float] | None]
+        self,
+        kept: Flags,
+        method: ReportOptions,
+        name: str,
+        of: Callable[[Bootstrap], list[float] | None],
     ) -> Figures:
         """A 95% interval for a figure of the kept items, if there are enough."""
         clusters = [c for c, keep in zip(self.clusters, kept.tolist(), strict=True) if keep]
@@ -61,7 +65,7 @@ class Pair:
         return figures | {"interval": of(Bootstrap(clusters, seed, method.draws)), "seed": seed}
 
 
-def pair_figures(pair: Pair, method: Method) -> Figures:
+def pair_figures(pair: Pair, method: ReportOptions) -> Figures:
     dollars, ranking = pair.difference("cost"), _error_ranking(pair, method)
     accuracy = accuracy_difference(pair, pair.difference("right"), method)
     # Equal accuracy is not enough to hand verdicts over: doubt must also point to the errors.
@@ -79,7 +83,7 @@ def pair_figures(pair: Pair, method: Method) -> Figures:
     }
 
 
-def accuracy_difference(pair: Pair, gains: Floats, method: Method) -> Figures:
+def accuracy_difference(pair: Pair, gains: Floats, method: ReportOptions) -> Figures:
     """`gains` has 1 for an item that is right where the reference is wrong, and -1 the reverse."""
     margin, source = _margin(pair, method)
     kept = pair.labelled
@@ -106,7 +110,7 @@ def cascade_figures(pair: Pair, threshold: float) -> Figures:
     }
 
 
-def _margin(pair: Pair, method: Method) -> tuple[float, str]:
+def _margin(pair: Pair, method: ReportOptions) -> tuple[float, str]:
     if method.margin is not None:
         return method.margin, "given"
     answers = pair.judge.answers
@@ -127,7 +131,7 @@ def _non_inferiority(interval: list[float] | None, n: int, margin: float) -> str
     return "supported" if round(n * margin, 9) >= 3 else "too_little_data"
 
 
-def _error_ranking(pair: Pair, method: Method) -> list[float] | None:
+def _error_ranking(pair: Pair, method: ReportOptions) -> list[float] | None:
     """The interval of a decision model's error AUROC, on verdicts."""
     judge, first = pair.judge, pair.judge.answers[0]
     if first.question != VERDICT or first.route == "llm":
@@ -139,7 +143,7 @@ def _error_ranking(pair: Pair, method: Method) -> list[float] | None:
     return interval
 
 
-def _latency_difference(pair: Pair, method: Method) -> Figures | None:
+def _latency_difference(pair: Pair, method: ReportOptions) -> Figures | None:
     seconds = pair.difference("latency")
     if not (timed := ~np.isnan(seconds)).any():
         return None

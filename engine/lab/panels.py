@@ -8,19 +8,19 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, model_validator
 
-from engine.errors import UsageError
-from engine.home import Home
+from engine.base.errors import UsageError
+from engine.base.home import Home
+from engine.base.redaction import Redactor
+from engine.base.text import count, shorten
 from engine.judging.contracts import Choice, Noul, Question, Score
-from engine.judging.evidence import Case, gather
-from engine.judging.redaction import Redactor
+from engine.judging.evidence import WorkToJudge, gather
+from engine.judging.thresholds import fingerprint, lab_folder
 from engine.judging.verify import COMPLETION
 from engine.lab.answers import READING, VERDICT, VERDICT_LABELS, Name
 from engine.lab.files import BadLine
 from engine.lab.probes import BEST, Probe
 from engine.lab.records import from_cell, from_word, plain_name, read_records
-from engine.lab.thresholds import fingerprint, lab_folder
-from engine.observations import Observation
-from engine.text import count, shorten
+from engine.records.observations import Observation
 
 MOST_ITEMS = 100_000
 NO_LIMIT = 10**9
@@ -162,7 +162,7 @@ def as_probe(item: Item, redact: Redactor) -> Probe:
         for number, each in enumerate(item.observations or (), 1)
     ]
     answer = "\n".join(item.candidates or ()) if item.kind == BEST else item.candidate or ""
-    case = Case(
+    case = WorkToJudge(
         redact(item.request), redact(answer), rules=redact(item.rules or ""), observations=seen
     )
     state = gather(case, NO_LIMIT).state

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from engine.base.text import estimate_tokens
 from engine.judging.contracts import Answer, ChoiceAnswer, NoulAnswer, Questions, ScoreAnswer
 from engine.judging.judge import Judgment, State
+from engine.judging.thresholds import fingerprint, question_hash
 from engine.lab.answers import RecordedAnswer
-from engine.lab.thresholds import fingerprint, question_hash
-from engine.text import estimate_tokens
 
 BEST = "best"
 

@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
-from engine.errors import UsageError
+from engine.base.errors import UsageError
+from engine.base.text import shorten
 from engine.lab.files import LARGEST_FILE, BadLine, read_text
-from engine.text import shorten
 
 MOST_TITLE_LINES = 20
 LONGEST_HEADER = 100_000

@@ -6,13 +6,13 @@ from dataclasses import asdict, replace
 from itertools import combinations
 from pathlib import Path
 
-from engine.errors import UsageError
+from engine.base.errors import UsageError
+from engine.base.text import count, shorten
 from engine.lab.answers import FLAG_NAMES, VERDICT, RecordedAnswer, read_answers
-from engine.lab.method import FEWEST_ANSWERS, FEWEST_CLUSTERS, Method
 from engine.lab.metrics import Figures, judge_figures
 from engine.lab.pairs import Pair, pair_figures
+from engine.lab.report_options import FEWEST_ANSWERS, FEWEST_CLUSTERS, ReportOptions
 from engine.lab.scoring import is_two_way, score
-from engine.text import count, shorten
 
 MOST_JUDGES = 12
 MOST_SECTIONS = 50
@@ -25,16 +25,16 @@ JOINT = {
 ByJudge = Mapping[str, Sequence[RecordedAnswer]]
 
 
-def report_file(path: Path, method: Method | None = None) -> Figures:
+def report_file(path: Path, method: ReportOptions | None = None) -> Figures:
     return report(read_answers(path), method)
 
 
-def report(answers: Sequence[RecordedAnswer], method: Method | None = None) -> Figures:
+def report(answers: Sequence[RecordedAnswer], method: ReportOptions | None = None) -> Figures:
     """A section for each question and sample, which never share a denominator.
 
     The first section's figures are at the top level, and the rest are under `other_sections`.
     """
-    method = method or Method()
+    method = method or ReportOptions()
     judges = judges_in_order(answers, method.reference)
     groups: dict[tuple[str, str | None], dict[str, list[RecordedAnswer]]]
     groups = defaultdict(lambda: {name: [] for name in judges})
@@ -72,7 +72,7 @@ def find_judge(names: Sequence[str], wanted: str) -> str:
     return found[0]
 
 
-def _section(by_judge: ByJudge, method: Method) -> Figures:
+def _section(by_judge: ByJudge, method: ReportOptions) -> Figures:
     two_way = is_two_way([answer for answers in by_judge.values() for answer in answers])
     scored = {name: score(answers, two_way) for name, answers in by_judge.items() if answers}
     judges = {name: judge_figures(each, method) for name, each in scored.items()}

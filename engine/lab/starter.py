@@ -8,8 +8,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from engine.home import Home, write_private
-from engine.lab.thresholds import lab_folder
+from engine.base.files import write_private
+from engine.base.home import Home
+from engine.judging.thresholds import lab_folder
 
 USUAL_CLUSTERS = 20
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from engine.base.text import shorten
 from engine.learning.likeness import words_of
 from engine.learning.method import EpisodeResult, strip_timestamp
 from engine.learning.record import calls_in
-from engine.text import shorten
 
 LONGEST_TASK = 240
 LONGEST_ANSWER = 320

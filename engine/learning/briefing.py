@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from engine.errors import UsageError
-from engine.events import Briefed
-from engine.judging.redaction import Redactor
+from engine.base.errors import UsageError
+from engine.base.redaction import Redactor
+from engine.base.text import count, estimate_tokens, shorten, well_formed
+from engine.config.settings import Settings
 from engine.learning.baselines import Oracle
 from engine.learning.cases import Case, Cases
 from engine.learning.lessons import CANDIDATES, Lessons
@@ -15,9 +16,8 @@ from engine.learning.loading import blamed_on, load_method
 from engine.learning.method import EpisodeResult, Method, Task, stamp
 from engine.learning.record import Step, write_record
 from engine.ledger.ledger import Ledger
-from engine.runs import Run
-from engine.settings import Settings
-from engine.text import count, estimate_tokens, shorten, well_formed
+from engine.records.events import Briefed
+from engine.records.runs import Run
 
 SHARE_OF_WINDOW = 1 / 8
 MOST_TOKENS = 3000

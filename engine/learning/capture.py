@@ -3,13 +3,12 @@
 import re
 from difflib import SequenceMatcher
 
-from engine.events import Reviewed
+from engine.base.text import shorten
 from engine.learning.cases import Cases, Outcome
 from engine.ledger.cases_schema import GENERAL, PARTICULAR, RULE
 from engine.ledger.ledger import Ledger
-from engine.reviews import REDONE
-from engine.runs import Run, Status
-from engine.text import shorten
+from engine.records.events import REDONE, Reviewed
+from engine.records.runs import Run, Status
 
 LONGEST_TEXT = 2000
 MOST_WORDS_COMPARED = 3000

@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
-from engine.errors import Refused
+from engine.base.errors import Refused
+from engine.base.text import shorten
 from engine.learning.likeness import LATEST_HOLDERS, closest, words_of
 from engine.ledger.cases_schema import IS_CORRECTION, IS_STANDING, PARTICULAR, RULE
 from engine.ledger.connection import Connection
-from engine.runs import iso_time
-from engine.text import shorten
+from engine.records.runs import iso_time
 
 Outcome = Literal["approved", "right", "revised", "rejected", "unwanted", "undone", "wrong"]
 

@@ -1,9 +1,9 @@
 """Where learning joins daily work. Every start imports this, so the rest loads on first use."""
 
-from engine.events import Briefed, Noted, Reviewed
+from engine.config.settings import Settings
 from engine.ledger.ledger import Ledger
-from engine.runs import Run
-from engine.settings import Settings
+from engine.records.events import Briefed, Noted, Reviewed
+from engine.records.runs import Run
 
 
 def check_method(settings: Settings) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Set
 from heapq import nlargest
 from itertools import islice
 
-from engine.text import UNSPACED
+from engine.base.text import UNSPACED
 
 MOST_WORDS = 48
 LATEST_HOLDERS = 100

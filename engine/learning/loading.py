@@ -7,7 +7,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from zlib import crc32
 
-from engine.errors import GeodeError, UsageError
+from engine.base.errors import GeodeError, UsageError
 from engine.learning.baselines import RAG, Blind, Oracle
 from engine.learning.lessons import Lessons
 from engine.learning.method import Method

@@ -11,11 +11,12 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from engine.errors import LedgerError
-from engine.home import FREE_SPACE, MAKE_WRITABLE, Home, make_private_folder, storing
+from engine.base.errors import LedgerError
+from engine.base.files import FREE_SPACE, MAKE_WRITABLE, make_private_folder, storing
+from engine.base.home import Home
+from engine.base.locks import Lock
+from engine.base.text import shorten
 from engine.ledger.migrations import FORMAT, migrations
-from engine.locks import Lock
-from engine.text import shorten
 
 PATIENCE = 60.0
 

@@ -7,10 +7,10 @@ from typing import Any, TextIO
 
 from pydantic_core import to_json, to_jsonable_python
 
-from engine.events import Recorded
+from engine.base.text import printable
 from engine.ledger.queries import Filter, Queries
-from engine.runs import Run, iso_time
-from engine.text import printable
+from engine.records.events import Recorded
+from engine.records.runs import Run, iso_time
 
 CSV_COLUMNS = (
     *("id", "created_at", "status", "request", "text", "pending_text", "cause", "outcome"),

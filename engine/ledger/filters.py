@@ -7,12 +7,12 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
-from engine.errors import UsageError
-from engine.home import typed_path
-from engine.judging.verdict import OUTCOMES
+from engine.base.errors import UsageError
+from engine.base.files import typed_path
+from engine.base.text import shorten
 from engine.ledger.queries import Filter
-from engine.runs import Status
-from engine.text import shorten
+from engine.records.runs import Status
+from engine.records.verdicts import OUTCOMES
 
 FIELDS = ("status", "verdict", "judge", "workspace", "since", "until")
 

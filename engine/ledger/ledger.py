@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from engine.errors import Refused
-from engine.events import Event, Judged, MessageReceived, Observed, Recorded, StatusChanged
+from engine.base.errors import Refused
 from engine.ledger.connection import Connection, Row
 from engine.ledger.queries import Queries
 from engine.ledger.rows import to_json, to_row
-from engine.permissions import Permission
-from engine.runs import ACTIVE, FileChange, Mark, Run, Status, check_move
+from engine.records.events import Event, Judged, MessageReceived, Observed, Recorded, StatusChanged
+from engine.records.permissions import Permission
+from engine.records.runs import ACTIVE, FileChange, Mark, Run, Status, check_move
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz"
 now = time.time

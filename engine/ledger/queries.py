@@ -7,16 +7,16 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from engine.errors import Refused
-from engine.events import Recorded
-from engine.judging.verdict import Verdict
+from engine.base.errors import Refused
+from engine.base.text import UNSPACED, shorten, well_formed
 from engine.ledger.cases_schema import IS_STANDING
 from engine.ledger.connection import Connection, Row
 from engine.ledger.rows import EVENT_TYPES, build, from_row
-from engine.permissions import Permission, Rule
-from engine.runs import Run, RunSummary, Status
-from engine.text import UNSPACED, shorten, well_formed
-from engine.usage import Usage
+from engine.records.events import Recorded
+from engine.records.permissions import Permission, PermissionRule
+from engine.records.runs import Run, RunSummary, Status
+from engine.records.usage import Usage
+from engine.records.verdicts import Verdict
 
 MOST_SEARCH_WORDS = 32
 PAGE = 200
@@ -207,9 +207,11 @@ class Queries:
         sql = "SELECT request FROM runs ORDER BY position DESC LIMIT ?"
         return list(dict.fromkeys(self.db.values(sql, [limit])))
 
-    def rules(self) -> list[Rule]:
+    def rules(self) -> list[PermissionRule]:
         with self.db.decoding():
-            return [build(Rule, row) for row in self.db.rows("SELECT * FROM permission_rules")]
+            return [
+                build(PermissionRule, row) for row in self.db.rows("SELECT * FROM permission_rules")
+            ]
 
     def rule_for(self, workspace: str, permission: Permission) -> bool | None:
         """Whether a standing rule allows something. None if there is no rule."""

@@ -8,8 +8,8 @@ from typing import Any, TypeVar, cast, get_args
 from pydantic import TypeAdapter
 from pydantic_core import from_json
 
-from engine.events import Event
 from engine.ledger.connection import Row
+from engine.records.events import Event
 
 T = TypeVar("T")
 

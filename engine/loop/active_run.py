@@ -5,17 +5,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.errors import LimitReached
-from engine.events import Event, Observed, Progress
-from engine.home import Home
+from engine.base.errors import LimitReached
+from engine.base.home import Home
+from engine.base.redaction import Redactor
+from engine.config.settings import Settings
 from engine.judging.judge import Cascade, Judge
-from engine.judging.redaction import Redactor
 from engine.ledger.ledger import Ledger
 from engine.loop.transcript import Transcript
-from engine.model import Image, Model
-from engine.observations import Observation, Result
-from engine.runs import Run
-from engine.settings import Settings
+from engine.records.events import Event, Observed, Progress
+from engine.records.model import Image, Model
+from engine.records.observations import CallResult, Observation
+from engine.records.runs import Run
 from engine.tools.tool import PAGE_CHARACTERS, Tool, ToolResult
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Blobs
@@ -77,7 +77,7 @@ class ActiveRun:
         tool: str,
         arguments: str,
         result: ToolResult,
-        outcome: Result | None = None,
+        outcome: CallResult | None = None,
         **about_the_call: Any,
     ) -> None:
         output = self.redact(result.text)

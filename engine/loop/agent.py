@@ -6,15 +6,15 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from engine.events import FeedbackGiven, Judged, Progress
-from engine.judging.verdict import Verdict
 from engine.judging.verify import verify
 from engine.loop import hooks, policy
 from engine.loop.active_run import ActiveRun
 from engine.loop.asking import Asker
 from engine.loop.calls import run_next_call
 from engine.loop.reflection import Reflection
-from engine.runs import FileChange
+from engine.records.events import FeedbackGiven, Judged, Progress
+from engine.records.runs import FileChange
+from engine.records.verdicts import Verdict
 from engine.workspace.diff import describe
 
 

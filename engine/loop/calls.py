@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from engine.errors import GeodeError, LedgerError, LimitReached, ToolError
-from engine.events import ToolStarted
+from engine.base.errors import GeodeError, LedgerError, LimitReached, ToolError
+from engine.base.text import count, shorten
 from engine.loop.active_run import ActiveRun
 from engine.loop.asking import raw_arguments
-from engine.model import ToolCall
-from engine.observations import Result
-from engine.permissions import Permission, PermissionNeeded
-from engine.text import count, shorten
+from engine.records.events import ToolStarted
+from engine.records.model import ToolCall
+from engine.records.observations import CallResult
+from engine.records.permissions import Permission, PermissionNeeded
 from engine.tools.tool import ToolContext, ToolResult
 
 MOST_DENIALS = 3
@@ -29,7 +29,7 @@ async def run_next_call(active: ActiveRun) -> None:
     call = active.transcript.pending_calls[0]
     context, revision, started = tool_context(active), active.draft.revision, time.perf_counter()
 
-    def finish(result: ToolResult, outcome: Result | None = None) -> None:
+    def finish(result: ToolResult, outcome: CallResult | None = None) -> None:
         active.observe(
             call.name,
             call.arguments,

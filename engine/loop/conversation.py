@@ -6,8 +6,8 @@ Nothing is summarised by a model: what is cut is named, and `read_observation` b
 import json
 from dataclasses import dataclass, replace
 
-from engine.model import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage
-from engine.text import estimate_tokens
+from engine.base.text import estimate_tokens
+from engine.records.model import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage
 
 IMAGE_TOKENS = 1500
 LONGEST_OLD_ARGUMENT = 200

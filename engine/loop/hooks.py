@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from engine.errors import GeodeError, LedgerError, ToolError
-from engine.judging.verdict import Verdict
+from engine.base.errors import GeodeError, LedgerError, ToolError
+from engine.base.text import shorten
 from engine.loop.active_run import ActiveRun
 from engine.loop.calls import tool_context
 from engine.loop.policy import Action, Decision
-from engine.permissions import PermissionNeeded
-from engine.runs import FileChange
-from engine.text import shorten
+from engine.records.permissions import PermissionNeeded
+from engine.records.runs import FileChange
+from engine.records.verdicts import Verdict
 from engine.tools.shell import run_command
 from engine.tools.tool import ToolResult
 

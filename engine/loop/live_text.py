@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from engine.events import Progress
+from engine.records.events import Progress
 
 SECONDS_BETWEEN_REPORTS = 1 / 30
 LONGEST_TAIL = 4000

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.judging.verdict import Verdict
+from engine.base.text import count
 from engine.loop.prompts import repair_request
-from engine.runs import FileChange
-from engine.text import count
+from engine.records.runs import FileChange
+from engine.records.verdicts import Verdict
 
 MOST_REPAIRS = 2
 

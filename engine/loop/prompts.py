@@ -2,11 +2,11 @@
 
 from datetime import date, datetime
 
-from engine.errors import ToolError, UsageError
-from engine.events import Briefed
-from engine.judging.verdict import Verdict
-from engine.model import Ending
-from engine.text import byte_size, decode, is_binary
+from engine.base.errors import ToolError, UsageError
+from engine.base.text import byte_size, decode, is_binary
+from engine.records.events import Briefed
+from engine.records.model import Ending
+from engine.records.verdicts import Verdict
 from engine.workspace.draft import Draft
 
 RULES_FILES = ("AGENTS.md", "agents.md", "Agents.md")

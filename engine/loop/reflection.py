@@ -2,10 +2,10 @@
 
 import asyncio
 
-from engine.events import FeedbackGiven, Judged
-from engine.judging.verdict import Verdict
 from engine.judging.verify import verify
 from engine.loop.active_run import ActiveRun
+from engine.records.events import FeedbackGiven, Judged
+from engine.records.verdicts import Verdict
 
 
 class Reflection:

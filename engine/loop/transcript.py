@@ -4,15 +4,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from engine import events
-from engine.judging.evidence import Case
-from engine.judging.verdict import Verdict
+from engine.judging.evidence import WorkToJudge
 from engine.loop.conversation import Conversation, clip
 from engine.loop.policy import worth_keeping
-from engine.model import AssistantMessage, Image, ToolCall, ToolMessage, UserMessage
-from engine.observations import Observation
-from engine.permissions import Permission
-from engine.runs import FileChange, Run, Status
+from engine.records import events
+from engine.records.model import AssistantMessage, Image, ToolCall, ToolMessage, UserMessage
+from engine.records.observations import Observation
+from engine.records.permissions import Permission
+from engine.records.runs import FileChange, Run, Status
+from engine.records.verdicts import Verdict
 from engine.tools.tool import PAGE_CHARACTERS
 
 RECENT_CALLS = 24
@@ -112,9 +112,11 @@ class Transcript:
             case events.Reviewed("approved") if event.edited_text is not None or event.left_out:
                 self.conversation.add(UserMessage(_amendments(event)))
 
-    def case(self, changes: Iterable[FileChange] = (), byproducts: Sequence[str] = ()) -> Case:
+    def case(
+        self, changes: Iterable[FileChange] = (), byproducts: Sequence[str] = ()
+    ) -> WorkToJudge:
         request, *corrections = self.user_texts[self._first_text :]
-        return Case(
+        return WorkToJudge(
             request,
             self.candidate,
             corrections,

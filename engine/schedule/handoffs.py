@@ -7,14 +7,14 @@ import tempfile
 from contextlib import suppress
 from datetime import datetime
 
-from engine.errors import GeodeError, Refused
-from engine.events import Noted
-from engine.intake import Intake
-from engine.keys import KEY_VARIABLES
-from engine.locks import Lock
-from engine.runs import Run
+from engine.base.errors import GeodeError, Refused
+from engine.base.locks import Lock
+from engine.base.text import decode, printable, shorten
+from engine.config.keys import KEY_VARIABLES
+from engine.records.events import Noted
+from engine.records.runs import Run
+from engine.runtime.run_queue import RunQueue
 from engine.schedule.store import Handoff, HandoffStore
-from engine.text import decode, printable, shorten
 
 COMMAND_SECONDS = 60.0
 _OUR_KEYS = {
@@ -28,9 +28,9 @@ _OUR_KEYS = {
 class Handoffs:
     """Each is tried once. One that failed, or was cut short, waits for a person to repeat it."""
 
-    def __init__(self, intake: Intake) -> None:
-        self._intake = intake
-        self._store = HandoffStore(intake.ledger.db)
+    def __init__(self, queue: RunQueue) -> None:
+        self._queue = queue
+        self._store = HandoffStore(queue.ledger.db)
 
     def pending(self) -> list[Handoff]:
         return self._store.unfinished()
@@ -40,7 +40,7 @@ class Handoffs:
 
     async def send_pending(self, run_id: str | None = None) -> None:
         for handoff in self.pending():
-            lock = Lock(self._intake.home.locks / f"handoff-{handoff.id}")
+            lock = Lock(self._queue.home.locks / f"handoff-{handoff.id}")
             if run_id in (None, handoff.run_id) and lock.acquire():
                 try:
                     await self._send(handoff.id)
@@ -48,8 +48,8 @@ class Handoffs:
                     lock.release()
 
     async def repeat(self, run_id: str) -> None:
-        run = self._intake.ledger.run(run_id)
-        with self._intake.ledger.transaction():
+        run = self._queue.ledger.run(run_id)
+        with self._queue.ledger.transaction():
             if not (failed := [handoff for handoff in self.failed() if handoff.run_id == run.id]):
                 raise Refused(f"Run {run.id} has no failed delivery.")
             for handoff in failed:
@@ -63,19 +63,19 @@ class Handoffs:
             if handoff.state == "sending":
                 self._finish(handoff, "geode-tui stopped part of the way, so it may have arrived")
                 continue
-            with self._intake.ledger.transaction(durable=True):
+            with self._queue.ledger.transaction(durable=True):
                 self._store.set_state(handoff, "sending")
             try:
-                await _perform(handoff, self._intake.ledger.run(handoff.run_id))
+                await _perform(handoff, self._queue.ledger.run(handoff.run_id))
             except (GeodeError, OSError) as error:
                 self._finish(handoff, str(error))
             else:
                 self._finish(handoff, "")
 
     def _finish(self, handoff: Handoff, cause: str) -> None:
-        ledger, what = self._intake.ledger, "The notice" if handoff.kind == "notice" else "Delivery"
+        ledger, what = self._queue.ledger, "The notice" if handoff.kind == "notice" else "Delivery"
         problem = cause and shorten(
-            self._intake.redact(f"{what} to {handoff.target} failed: {cause}"), 600
+            self._queue.redact(f"{what} to {handoff.target} failed: {cause}"), 600
         )
         with ledger.transaction(durable=True):
             self._store.set_state(handoff, "failed" if problem else "done", problem)

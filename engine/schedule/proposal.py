@@ -1,25 +1,21 @@
 """Lets the agent propose a schedule, which starts only when a person allows it."""
 
-from typing import TYPE_CHECKING
-
-from engine.errors import ToolError
+from engine.base.errors import ToolError
 from engine.ledger import ledger
-from engine.permissions import Permission
+from engine.records.permissions import Permission
+from engine.runtime.run_queue import RunQueue
 from engine.tools.tool import Tool, ToolContext, ToolResult, tool
 
-if TYPE_CHECKING:
-    from engine.core import Engine
 
-
-def proposal_tool(engine: "Engine") -> Tool:
+def proposal_tool(queue: RunQueue) -> Tool:
     async def propose_schedule(context: ToolContext, task: str, when: str) -> ToolResult:
         """Ask the user to run a task later or repeatedly. `when` is a cron expression, an
         interval such as 15m, or a time such as 2030-01-31 08:00.
         """
-        from engine.schedule.schedules import DAILY_COST, WHAT_WAITS
+        from engine.schedule.schedules import DAILY_COST, WHAT_WAITS, Schedules
         from engine.schedule.timing import Timing
 
-        schedules, root, task = engine.schedules, context.draft.root, engine.clean_message(task)
+        schedules, root, task = Schedules(queue), context.draft.root, queue.clean_message(task)
         timing, options = (
             Timing.guess(when, None, ledger.now()),
             schedules.kept_settings(context.settings),

@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-from engine.errors import Refused, UsageError
-from engine.home import typed_path
-from engine.intake import Intake
+from engine.base.errors import Refused, UsageError
+from engine.base.files import typed_path
+from engine.base.text import well_formed
+from engine.config.settings import Settings
 from engine.ledger import ledger as ledger_module
 from engine.ledger.queries import Filter
-from engine.runs import ACTIVE, Run, RunSummary, Status
+from engine.records.runs import ACTIVE, Run, RunSummary, Status
+from engine.runtime.run_queue import RunQueue
 from engine.schedule.store import Schedule, ScheduleStore
 from engine.schedule.timing import Timing
-from engine.settings import Settings
-from engine.text import well_formed
 
 DAILY_COST = 5.0
 FAILURES_BEFORE_PAUSE = 3
@@ -30,10 +30,10 @@ WHAT_WAITS = {
 
 
 class Schedules:
-    def __init__(self, intake: Intake) -> None:
-        self._intake = intake
-        self._ledger = intake.ledger
-        self._store = ScheduleStore(intake.ledger.db)
+    def __init__(self, queue: RunQueue) -> None:
+        self._queue = queue
+        self._ledger = queue.ledger
+        self._store = ScheduleStore(queue.ledger.db)
 
     def add(
         self,
@@ -50,12 +50,12 @@ class Schedules:
         """The schedule keeps today's model, judge and review policy, whatever changes later."""
         if not 0 < daily_cost < 1e9:
             raise UsageError("The daily cost cap must be more than 0.")
-        intake, now = self._intake, ledger_module.now()
-        folder, settings = intake.check_start(workspace, options or {})
+        queue, now = self._queue, ledger_module.now()
+        folder, settings = queue.check_start(workspace, options or {})
         if target := append_to and typed_path(append_to):
-            intake.custody.check_target(target)
+            queue.ownership.check_target(target)
         for text in filter(None, (command, notify)):
-            if intake.redact(text) != text:
+            if queue.redact(text) != text:
                 raise UsageError(
                     "The command contains a secret. Put it in a script, and name that."
                 )
@@ -71,12 +71,12 @@ class Schedules:
                 append_to=well_formed(str(target)) if target else None,
                 command=command or None,
                 notify=notify or None,
-                task=intake.clean_message(task),
+                task=queue.clean_message(task),
             )
 
     def kept_settings(self, settings: Settings) -> dict[str, Any]:
         kept = {name: getattr(settings, name) for name in KEPT_SETTINGS}
-        return kept | {"review": self._intake.services.review_policy(settings)}
+        return kept | {"review": self._queue.services.review_policy(settings)}
 
     def get(self, schedule_id: int) -> Schedule:
         return self._store.get(schedule_id)
@@ -124,8 +124,8 @@ class Schedules:
                 raise Refused(
                     f"Schedule {schedule.id} has used its ${schedule.daily_cost:g} for today."
                 )
-            run_id = self._queue(schedule, None, budget)
-            self._intake.custody.take(run_id)
+            run_id = self._create_run(schedule, None, budget)
+            self._queue.ownership.take(run_id)
         return self._ledger.run(run_id)
 
     def any_due(self, by: float) -> bool:
@@ -146,7 +146,7 @@ class Schedules:
                     when = schedule.timing.show(due)
                     note = f"Skipped {when}: it had used its ${schedule.daily_cost:g} for the day."
                 elif not self._store.has_run(schedule, due):
-                    self._queue(schedule, due, budget)
+                    self._create_run(schedule, due, budget)
                 later = schedule.timing.upcoming(max(ledger_module.now(), due), 1, anchor=due)
                 state, next_at = ("active", later[0]) if later else ("finished", None)
                 self._store.change(schedule, state=state, next_at=next_at, note=note)
@@ -170,8 +170,8 @@ class Schedules:
         )
         return schedule.daily_cost - self._store.spent(schedule, midnight.timestamp())
 
-    def _queue(self, schedule: Schedule, due_at: float | None, budget: float) -> str:
-        cap = float(schedule.options.get("max_cost", self._intake.settings.max_cost))
+    def _create_run(self, schedule: Schedule, due_at: float | None, budget: float) -> str:
+        cap = float(schedule.options.get("max_cost", self._queue.settings.max_cost))
         self._ledger.create(
             run_id := ledger_module.new_run_id(),
             schedule.task,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from engine.errors import Refused
+from engine.base.errors import Refused
 from engine.ledger.connection import Connection
 from engine.ledger.rows import build, from_row, to_row
 from engine.schedule.timing import Timing

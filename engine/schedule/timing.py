@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
-from engine.errors import UsageError
+from engine.base.errors import UsageError
+from engine.base.text import shorten
 from engine.ledger.filters import parse_duration
-from engine.text import shorten
 
 Kind = Literal["cron", "every", "at"]
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 
-from engine.errors import ToolError
-from engine.text import shorten
+from engine.base.errors import ToolError
+from engine.base.text import shorten
 from engine.tools.tool import tool
 
 LONGEST_EXPRESSION = 50_000

@@ -12,9 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from engine.errors import ToolError
-from engine.judging.redaction import is_secret_variable
-from engine.text import byte_size, shorten, well_formed
+from engine.base.errors import ToolError
+from engine.base.redaction import is_secret_variable
+from engine.base.text import byte_size, shorten, well_formed
 
 Format = Literal["pdf", "xlsx", "html"]
 

@@ -8,8 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from engine.observations import Observation
-from engine.text import UNSPACED
+from engine.base.text import UNSPACED
+from engine.records.observations import Observation
 
 PRIVATE_MARK = " [private address]"
 """Ends the first line of a page that is not on the open web."""

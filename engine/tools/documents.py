@@ -2,7 +2,7 @@
 
 import codecs
 
-from engine.text import is_binary
+from engine.base.text import is_binary
 from engine.tools.conversion import Format
 
 _ZIP = b"PK\x03\x04"

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import httpx
 
-from engine.permissions import Permission
-from engine.text import byte_size, shorten
+from engine.base.text import byte_size, shorten
+from engine.records.permissions import Permission
 from engine.tools.provenance import is_supplied
 from engine.tools.tool import ToolContext
 

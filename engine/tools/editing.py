@@ -10,9 +10,9 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, repeat
 
-from engine.errors import ToolError
-from engine.judging.redaction import MARKER, Redactor
-from engine.text import is_binary
+from engine.base.errors import ToolError
+from engine.base.redaction import MARKER, Redactor
+from engine.base.text import is_binary
 
 Span = tuple[int, int]
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from engine.errors import ToolError
-from engine.text import byte_size, count, decode
+from engine.base.errors import ToolError
+from engine.base.text import byte_size, count, decode
 from engine.tools.conversion import to_text
 from engine.tools.documents import document_format, is_table, is_wide_text, why_unreadable
 from engine.tools.editing import edited, rewritten

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from engine.errors import ToolError
-from engine.judging.redaction import MARKER
-from engine.text import byte_size, count, decode, is_binary
+from engine.base.errors import ToolError
+from engine.base.redaction import MARKER
+from engine.base.text import byte_size, count, decode, is_binary
 from engine.tools.documents import is_pdf
 from engine.tools.files import LARGEST_FILE
 from engine.tools.survey import Survey

@@ -3,9 +3,9 @@
 import re
 import struct
 
-from engine.errors import ToolError
-from engine.model import Image
-from engine.text import byte_size
+from engine.base.errors import ToolError
+from engine.base.text import byte_size
+from engine.records.model import Image
 
 LARGEST_IMAGE = 3_700_000
 """Under 5 MB as base64."""

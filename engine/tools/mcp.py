@@ -11,12 +11,12 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import ToolError
-from engine.judging.redaction import Redactor
-from engine.model import Image, ToolSpec
-from engine.permissions import Permission
-from engine.settings import McpServer
-from engine.text import shorten
+from engine.base.errors import ToolError
+from engine.base.redaction import Redactor
+from engine.base.text import shorten
+from engine.config.settings import McpServer
+from engine.records.model import Image, ToolSpec
+from engine.records.permissions import Permission
 from engine.tools.images import as_image, checked_size
 from engine.tools.tool import Tool, ToolContext, ToolResult
 

@@ -16,9 +16,9 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from engine.adapters.clients import is_this_machine
-from engine.errors import ToolError
-from engine.settings import McpServer
-from engine.text import decode
+from engine.base.errors import ToolError
+from engine.base.text import decode
+from engine.config.settings import McpServer
 
 CONNECT_SECONDS = 30
 CHECK_SECONDS = 10

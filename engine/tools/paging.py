@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from itertools import islice
 
-from engine.errors import ToolError
+from engine.base.errors import ToolError
 
 FOOTER_ROOM = 200
 TEXTS_KEPT = 4

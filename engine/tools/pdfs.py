@@ -3,7 +3,7 @@
 import io
 from typing import TYPE_CHECKING
 
-from engine.errors import ToolError
+from engine.base.errors import ToolError
 
 if TYPE_CHECKING:
     from pypdf import PdfReader

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import httpx
 
-from engine.observations import Observation
+from engine.records.observations import Observation
 from engine.tools.finding import DRAFT_MARK
 
 LONGEST_URL = 2048

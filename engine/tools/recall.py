@@ -1,6 +1,6 @@
 """Brings back a result that was clipped or compacted away."""
 
-from engine.errors import ToolError
+from engine.base.errors import ToolError
 from engine.tools.paging import page
 from engine.tools.tool import ToolContext, ToolResult, tool
 

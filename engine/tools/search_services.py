@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import httpx
 
-from engine.errors import ToolError
-from engine.text import shorten
+from engine.base.errors import ToolError
+from engine.base.text import shorten
 
 SECONDS = 45
 MOST_HITS = 8

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from engine.errors import ToolError
-from engine.judging.redaction import MARKER
-from engine.permissions import Permission, PermissionNeeded
-from engine.text import byte_size
+from engine.base.errors import ToolError
+from engine.base.redaction import MARKER
+from engine.base.text import byte_size
+from engine.records.permissions import Permission, PermissionNeeded
 from engine.tools.tool import ToolContext, ToolResult, tool
 
 if TYPE_CHECKING:

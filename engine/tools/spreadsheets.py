@@ -10,8 +10,8 @@ from functools import partial
 from itertools import tee
 from typing import Any
 
-from engine.errors import ToolError
-from engine.text import byte_size, count
+from engine.base.errors import ToolError
+from engine.base.text import byte_size, count
 
 LARGEST_UNPACKED = 200_000_000
 

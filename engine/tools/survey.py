@@ -5,8 +5,8 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 
-from engine.errors import ToolError
-from engine.text import count
+from engine.base.errors import ToolError
+from engine.base.text import count
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Kind
 from engine.workspace.paths import is_in_git, parents

@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
-from engine.errors import ToolError
-from engine.judging.redaction import Redactor
-from engine.model import Image, ToolSpec
-from engine.observations import Observation, Source
-from engine.permissions import Permission, PermissionNeeded
-from engine.settings import Settings
+from engine.base.errors import ToolError
+from engine.base.redaction import Redactor
+from engine.config.settings import Settings
+from engine.records.model import Image, ToolSpec
+from engine.records.observations import Observation, Source
+from engine.records.permissions import Permission, PermissionNeeded
 from engine.workspace.draft import Draft
 
 PAGE_CHARACTERS = 24_000

@@ -4,9 +4,9 @@ import asyncio
 import codecs
 from typing import TYPE_CHECKING
 
-from engine.errors import ToolError
-from engine.permissions import Permission
-from engine.text import decode, is_binary, shorten
+from engine.base.errors import ToolError
+from engine.base.text import decode, is_binary, shorten
+from engine.records.permissions import Permission
 from engine.tools.conversion import to_text
 from engine.tools.disclosure import PRIVATE_MARK, private_words
 from engine.tools.documents import is_pdf

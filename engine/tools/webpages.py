@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, urljoin
 
-from engine.errors import ToolError
+from engine.base.errors import ToolError
 
 ARTICLE_SHARE = 0.6
 """An extract with less of the page's words than this is not an article, and would lose the page."""

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from engine.errors import Conflict, Refused
-from engine.home import sync
+from engine.base.errors import Conflict, Refused
+from engine.base.files import sync
 from engine.workspace.entries import Blobs, Change, Entry, inspect
 from engine.workspace.paths import check_present, is_in_git, parents
 

@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterable, Iterator
 from difflib import Match, SequenceMatcher
 
-from engine.judging.redaction import MARKER, Redactor
-from engine.runs import FileChange
-from engine.text import byte_size, decode, is_binary
+from engine.base.redaction import MARKER, Redactor
+from engine.base.text import byte_size, decode, is_binary
+from engine.records.runs import FileChange
 from engine.workspace.entries import Blobs, Change, Entry
 from engine.workspace.paths import parents
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.errors import ToolError
-from engine.home import sync
+from engine.base.errors import ToolError
+from engine.base.files import sync
 from engine.workspace.entries import Blobs, Change, Entry, Kind, inspect, kind_of
 from engine.workspace.paths import check_present, is_in_git, parents, resolve
 from engine.workspace.store import (

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from engine.home import make_private_folder, storing, write_private
+from engine.base.files import make_private_folder, storing, write_private
 
 Kind = Literal["file", "link", "folder", "other"]
 

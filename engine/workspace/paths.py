@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
-from engine.errors import Refused, ToolError
+from engine.base.errors import Refused, ToolError
 
 MOST_LINKS = 40
 LONGEST_NAME = 255

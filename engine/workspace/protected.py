@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from engine.home import Home
+from engine.base.home import Home
 
 CREDENTIALS = (
     ".aws",

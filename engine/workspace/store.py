@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from engine.errors import Refused
-from engine.home import storing, write_private
+from engine.base.errors import Refused
+from engine.base.files import storing, write_private
 from engine.workspace.entries import Change, Entry
 
 CHANGES = "changes.json"

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from engine.errors import Conflict, GeodeError, Refused
-from engine.events import Noted
-from engine.home import Home, explain, storing, write_private
+from engine.base.errors import Conflict, GeodeError, Refused
+from engine.base.files import explain, storing, write_private
+from engine.base.home import Home
+from engine.base.locks import Lock
 from engine.ledger.ledger import Ledger
 from engine.ledger.rows import build
-from engine.locks import Lock
-from engine.runs import Run
+from engine.records.events import Noted
+from engine.records.runs import Run
 from engine.workspace.apply import Folder
 from engine.workspace.entries import Blobs, Change
 

@@ -3,12 +3,12 @@
 from argparse import Namespace
 from pathlib import Path
 
-from engine.home import Home
-from engine.judging.redaction import Redactor
+from engine.base.home import Home
+from engine.base.redaction import Redactor
+from engine.base.text import count
+from engine.config.settings import Settings
 from engine.lab import bundles
-from engine.services import Services
-from engine.settings import Settings
-from engine.text import count
+from engine.runtime.services import Services
 from geode_tui.cli.console import remark, say, say_json, say_rows, width
 from geode_tui.cli.lab import chosen_method
 from geode_tui.cli.trial_view import trial_rows

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from importlib import import_module
 from io import BufferedWriter, FileIO, TextIOWrapper
 
-from engine.errors import GeodeError
-from engine.text import printable
+from engine.base.errors import GeodeError
+from engine.base.text import printable
 from geode_tui.cli import lab_grammar, learn_grammar, trial_grammar
 from geode_tui.cli.grammar import Group, Parser, add_settings, add_workspace
-from geode_tui.imports import preload
+from geode_tui.lean_imports import preload
 
 
 def build_parser() -> Parser:
@@ -156,10 +156,10 @@ def dispatch(argv: Sequence[str]) -> int:
         _drop_unwritable_output()
         return 141  # as if by SIGPIPE; 0 would say that a held answer had been delivered
     except (GeodeError, OSError) as error:
-        from engine.home import in_words
+        from engine.base.files import error_message
 
         _drop_unwritable_output()
-        sys.stderr.write(printable(f"geode-tui: {in_words(error)}\n"))
+        sys.stderr.write(printable(f"geode-tui: {error_message(error)}\n"))
         return getattr(error, "exit_code", 1)
     except KeyboardInterrupt:
         return 130

@@ -10,10 +10,10 @@ from collections.abc import Callable, Coroutine, Iterable
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
+from engine.base.errors import LedgerError
+from engine.base.text import printable
+from engine.config.settings import Settings
 from engine.core import Engine
-from engine.errors import LedgerError
-from engine.settings import Settings
-from engine.text import printable
 from geode_tui.cli.grammar import setting_flags
 
 if TYPE_CHECKING:

@@ -3,19 +3,7 @@
 import argparse
 from typing import Any
 
-SETTING_FLAGS = {
-    "model": "PROVIDER:NAME",
-    "judge_model": "PROVIDER:NAME",
-    "base_url": "URL",
-    "judgment_engine": "llm|jev|cascade",
-    "jev_provider": "auto|typesafe|openrouter|local",
-    "reflection": "auto|background|wait|off",
-    "review": "changes|always|failures",
-    "max_steps": "N",
-    "max_cost": "DOLLARS",
-    "max_time": "SECONDS",
-    "shell_timeout": "SECONDS",
-}
+from geode_tui.setting_flags import SETTING_FLAGS
 
 Parser = argparse.ArgumentParser
 

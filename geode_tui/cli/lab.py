@@ -4,17 +4,17 @@ from argparse import Namespace
 from dataclasses import fields
 from pathlib import Path
 
+from engine.base.errors import Refused, UsageError
+from engine.base.home import Home
+from engine.base.text import shorten
 from engine.core import Engine
-from engine.errors import Refused, UsageError
-from engine.home import Home
+from engine.judging.thresholds import freeze, frozen_thresholds
 from engine.lab import fitting, history
 from engine.lab import report as reporting
 from engine.lab.answers import read_answers
 from engine.lab.escalations import escalations
-from engine.lab.method import Method
 from engine.lab.metrics import Figures
-from engine.lab.thresholds import freeze, frozen_thresholds
-from engine.text import shorten
+from engine.lab.report_options import ReportOptions
 from geode_tui.cli.console import command, remark, say, say_json, say_rows, width
 from geode_tui.views.lab import block_rows, cascade_lines, fit_blocks, report_rows
 from geode_tui.views.lab_html import is_report_page, save_html
@@ -58,7 +58,7 @@ async def spot_check(engine: Engine, arguments: Namespace) -> None:
 
 
 def fit(arguments: Namespace) -> int:
-    home, method = Home.default(), Method(reference=arguments.reference)
+    home, method = Home.default(), ReportOptions(reference=arguments.reference)
     fitted = fitting.fit(read_answers(Path(arguments.file)), arguments.judge, method)
     obstacle, new = fitted.obstacle, fitted.threshold
     if new and (old := frozen_thresholds(home).get(new.judge)) != new:
@@ -88,9 +88,11 @@ async def cascade(engine: Engine, arguments: Namespace) -> None:
         remark("No threshold is frozen. `geode-tui lab fit` fits one.")
 
 
-def chosen_method(arguments: Namespace) -> Method:
-    names = {field.name for field in fields(Method)}
-    return Method(**{name: value for name, value in vars(arguments).items() if name in names})
+def chosen_method(arguments: Namespace) -> ReportOptions:
+    names = {field.name for field in fields(ReportOptions)}
+    return ReportOptions(
+        **{name: value for name, value in vars(arguments).items() if name in names}
+    )
 
 
 def _show(figures: Figures, title: str, arguments: Namespace) -> None:

@@ -5,15 +5,15 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from engine.base.errors import Refused
 from engine.core import Engine
-from engine.errors import Refused
 from engine.lab.answers import LAB_TOLERANCE
 from engine.lab.comparison import Comparison
-from engine.lab.entrants import THIS_MACHINE, open_entrants
-from engine.lab.method import Method
+from engine.lab.judges import THIS_MACHINE, open_entrants
+from engine.lab.panel_run import HOW_TO_RESUME, PanelRun
 from engine.lab.panels import cautions, read_panel, usual_output
 from engine.lab.report import report_file
-from engine.lab.sitting import HOW_TO_RESUME, Sitting
+from engine.lab.report_options import ReportOptions
 from engine.lab.starter import save_starter
 from geode_tui.cli.console import command, remark, say_json, say_rows, width
 from geode_tui.cli.lab_progress import progress_bar, until_stopped
@@ -24,13 +24,13 @@ _HOW_TO_LABEL = "Label them in the workbench's lab, or with `geode-tui review ma
 
 @command
 async def panel(engine: Engine, arguments: Namespace) -> None:
-    margin = Method(margin=arguments.margin).margin
+    margin = ReportOptions(margin=arguments.margin).margin
     path = Path(arguments.file) if arguments.file else save_starter(engine.home)
     probes = read_panel(path, engine.redact, as_flags=arguments.flags)
     tolerance = LAB_TOLERANCE if arguments.tolerance is None else arguments.tolerance
     entrants = open_entrants(engine, engine.settings, arguments.judge or ["llm", "jev"], tolerance)
     output = Path(arguments.output or usual_output(engine.home, path, probes))
-    sitting = Sitting(probes, entrants, output, engine.home, engine.redact, margin)
+    sitting = PanelRun(probes, entrants, output, engine.home, engine.redact, margin)
     for caution in cautions(probes):
         remark(caution)
     if not await _sit(sitting, "the panel's states", arguments):
@@ -56,7 +56,7 @@ async def compare(engine: Engine, arguments: Namespace) -> None:
         say_rows(block_rows(comparison_blocks(figures, _HOW_TO_LABEL), width()))
 
 
-async def _sit(sitting: Sitting, what: str, arguments: Namespace) -> bool:
+async def _sit(sitting: PanelRun, what: str, arguments: Namespace) -> bool:
     """Estimate, confirm and run. False if only the estimate was wanted."""
     estimates = sitting.estimates()
     if lines := estimate_lines(estimates):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from engine.errors import GeodeError, LimitReached, ModelError, Refused
+from engine.base.errors import GeodeError, LimitReached, ModelError, Refused
 from geode_tui.views.rows import literal
 
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -3,10 +3,10 @@
 from argparse import Namespace
 from pathlib import Path
 
+from engine.base.text import count
+from engine.config.settings import Settings, save_settings
 from engine.core import Engine
 from engine.learning import cases
-from engine.settings import Settings, save_settings
-from engine.text import count
 from geode_tui.cli.console import command, remark, say_json, say_rows
 from geode_tui.views.learn_cases import listed_rows
 

@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from pathlib import Path
 
-from engine.errors import UsageError
-from engine.home import Home
-from engine.learning.bench import dataset, drift
-from engine.learning.bench.budget import Budgeted
-from engine.learning.bench.protocol import Runner
-from engine.learning.bench.scores import summarize
+from engine.base.errors import UsageError
+from engine.base.home import Home
+from engine.base.text import count
+from engine.config.settings import Settings
+from engine.lab.serve_learn import dataset, drift
+from engine.lab.serve_learn.budget import Budgeted
+from engine.lab.serve_learn.protocol import BenchmarkRun
 from engine.learning.loading import load_method
-from engine.model import Model
-from engine.services import Services
-from engine.settings import Settings
-from engine.text import count
+from engine.learning.scores import summarize
+from engine.records.model import Model
+from engine.runtime.services import Services
 from geode_tui.cli.console import remark, say_json, say_rows, width
 from geode_tui.cli.grammar import setting_flags
 from geode_tui.cli.lab_progress import progress_bar, until_stopped
@@ -77,7 +77,7 @@ def _runnable(folder: Path) -> list[str]:
 
 def _plan(
     scenarios: Sequence[dataset.Scenario], model: Model, arguments: Namespace
-) -> list[Runner]:
+) -> list[BenchmarkRun]:
     try:
         windows = arguments.windows and [int(n) for n in _names(arguments.windows)]
     except ValueError:
@@ -90,14 +90,14 @@ def _plan(
             usual = folder / _file_name(f"{scenario.name}_{method.name}.jsonl")
             out = Path(arguments.out or usual).expanduser().resolve()
             options = (arguments.workers, arguments.resume, windows or None)
-            runners.append(Runner(scenario, method, model, out, *options))
+            runners.append(BenchmarkRun(scenario, method, model, out, *options))
             runners[-1].check()
     if len({runner.out for runner in runners}) < len(runners):
         raise UsageError("Two runs would share a file. Drop --out, and name each method apart.")
     return runners
 
 
-async def _run_each(runners: Sequence[Runner]) -> None:
+async def _run_each(runners: Sequence[BenchmarkRun]) -> None:
     for runner in runners:
         with progress_bar(f"{runner.scenario.name} {runner.method.name}") as advance:
             runner.on_progress = advance

@@ -5,14 +5,14 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
+from engine.base.errors import UsageError
+from engine.base.files import rewriting, typed_path
+from engine.base.text import count
 from engine.core import Engine
-from engine.dossier import Dossier
-from engine.errors import UsageError
-from engine.home import rewriting, typed_path
 from engine.ledger import export as exporting
 from engine.ledger.filters import FIELDS, make_filter, parse_duration
 from engine.ledger.queries import Filter
-from engine.text import count
+from engine.runtime.run_detail import RunDetail
 from geode_tui.cli.console import command, remark, say_json, say_rows, width
 from geode_tui.views.overview import overview_rows, summary_row
 from geode_tui.views.rows import BLANK, heading
@@ -41,12 +41,14 @@ async def search(engine: Engine, arguments: Namespace) -> None:
 
 @command
 async def show(engine: Engine, arguments: Namespace) -> None:
-    dossier = Dossier.load(engine.ledger, arguments.id)
+    run_detail = RunDetail.load(engine.ledger, arguments.id)
     if arguments.json:
-        say_json(dossier.run.as_json() | {"timeline": exporting.timeline_as_json(dossier.timeline)})
+        say_json(
+            run_detail.run.as_json() | {"timeline": exporting.timeline_as_json(run_detail.timeline)}
+        )
         return
-    say_rows([*overview_rows(dossier, Path.cwd(), width(), abridge=False), *heading("Timeline")])
-    for row in timeline_rows(dossier.timeline):
+    say_rows([*overview_rows(run_detail, Path.cwd(), width(), abridge=False), *heading("Timeline")])
+    for row in timeline_rows(run_detail.timeline):
         say_rows([row, *row.opens.rows(), BLANK] if arguments.full and row.opens else [row])
 
 
@@ -59,7 +61,7 @@ async def export(engine: Engine, arguments: Namespace) -> None:
     if not target:
         exporting.export(engine.ledger, which, file_format, sys.stdout)
         return
-    engine.custody.check_target(target)
+    engine.ownership.check_target(target)
     with rewriting(target) as file:
         exporting.export(engine.ledger, which, file_format, file)
 

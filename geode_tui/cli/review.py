@@ -4,9 +4,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from engine.core import Engine
-from engine.dossier import Dossier
 from engine.ledger.queries import Filter
-from engine.runs import NEEDS_A_PERSON, Status
+from engine.records.runs import NEEDS_A_PERSON, Status
+from engine.runtime.run_detail import RunDetail
 from geode_tui.cli.console import command, remark, say_json, say_rows, width
 from geode_tui.cli.grammar import setting_flags
 from geode_tui.cli.ledger import list_runs
@@ -23,17 +23,17 @@ async def listing(engine: Engine, arguments: Namespace) -> None:
 
 @command
 async def show(engine: Engine, arguments: Namespace) -> None:
-    dossier = Dossier.load(engine.ledger, arguments.id)
-    run = dossier.run
+    run_detail = RunDetail.load(engine.ledger, arguments.id)
+    run = run_detail.run
     if run.unread:
         engine.ledger.set_unread(run.id, False)
     if arguments.json:
-        say_json(run.as_json() | {"claims": [claim.as_json() for claim in dossier.claims]})
+        say_json(run.as_json() | {"claims": [claim.as_json() for claim in run_detail.claims]})
         return
-    say_rows(overview_rows(dossier, Path.cwd(), width(), abridge=False))
-    if dossier.claims:
+    say_rows(overview_rows(run_detail, Path.cwd(), width(), abridge=False))
+    if run_detail.claims:
         say_rows(heading("Claims", ("found by code; aids, not verdicts", "dim")))
-        say_rows(row for claim in dossier.claims for row in claim_rows(claim))
+        say_rows(row for claim in run_detail.claims for row in claim_rows(claim))
     if run.status is Status.HELD:
         remark(f"\nNext: geode-tui review approve {run.id} --digest {run.digest}")
         remark(f"  or: geode-tui review reject {run.id} --reason TEXT, or revise with --note TEXT")

@@ -9,13 +9,13 @@ import time
 from argparse import Namespace
 from typing import Any, get_args
 
-from engine import events
 from engine.core import Engine
-from engine.runs import ACTIVE, iso_time
+from engine.records import events
+from engine.records.runs import ACTIVE, iso_time
 from engine.schedule.schedules import DAILY_COST
 from engine.schedule.store import Schedule
 from engine.schedule.timing import Kind, Timing
-from engine.schedule.worker import Worker
+from engine.worker import Worker
 from geode_tui.cli.console import command, remark, say, say_json, say_rows
 from geode_tui.cli.grammar import setting_flags
 from geode_tui.cli.tasks import carry_on, report, show_notes

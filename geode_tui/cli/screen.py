@@ -7,14 +7,15 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.errors import UsageError
-from engine.home import Home, typed_path
-from engine.text import printable
-from geode_tui import collector
-from geode_tui.app import Workbench
+from engine.base.errors import UsageError
+from engine.base.files import typed_path
+from engine.base.home import Home
+from engine.base.text import printable
+from geode_tui import gc_tuning
 from geode_tui.cli.grammar import setting_flags
-from geode_tui.imports import preload
-from geode_tui.themes import DEFAULT_THEME
+from geode_tui.lean_imports import preload
+from geode_tui.workbench.app import Workbench
+from geode_tui.workbench.themes import DEFAULT_THEME
 
 if TYPE_CHECKING:
     from engine.core import Engine
@@ -28,10 +29,10 @@ def workbench(arguments: Namespace) -> int:
 
     def open_engine() -> "Engine":
         preload()
+        from engine.config.settings import Settings
         from engine.core import Engine
-        from engine.settings import Settings
 
-        collector.tune_for_staying_open()
+        gc_tuning.tune_for_staying_open()
         return Engine(Settings.load(home, **flags), home=home)
 
     # The first frame needs the theme, and cannot wait for the settings to be validated.
@@ -41,7 +42,7 @@ def workbench(arguments: Namespace) -> int:
 
 def demo(arguments: Namespace) -> int:
     preload()
-    from geode_tui.demo.tour import demo_workbench
+    from geode_tui.workbench.demo.tour import demo_workbench
 
     with tempfile.TemporaryDirectory(prefix="geode-tui-demo-") as scratch:
         return _show(demo_workbench(Path(scratch).resolve()))

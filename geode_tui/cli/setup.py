@@ -4,9 +4,9 @@ import asyncio
 import sys
 from argparse import Namespace
 
-from engine.errors import Refused
-from engine.home import Home
-from engine.text import byte_size, printable
+from engine.base.errors import Refused
+from engine.base.home import Home
+from engine.base.text import byte_size, printable
 
 
 def version(arguments: Namespace) -> int:

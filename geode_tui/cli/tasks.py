@@ -5,20 +5,20 @@ import select
 import sys
 from argparse import Namespace
 
-from engine import events
+from engine.base.errors import Refused, UsageError
+from engine.base.files import typed_path
+from engine.base.text import count, decode, is_binary
 from engine.core import Engine
-from engine.errors import Refused, UsageError
-from engine.home import typed_path
 from engine.loop.active_run import LONGEST_OBSERVATION
-from engine.permissions import Answer
-from engine.runs import ACTIVE, STOPPED, Run, Status
-from engine.text import count, decode, is_binary
+from engine.records import events
+from engine.records.permissions import PermissionAnswer
+from engine.records.runs import ACTIVE, STOPPED, Run, Status
 from geode_tui.cli.console import command, remark, say, say_json
 from geode_tui.cli.grammar import setting_flags
 
 NEEDS_YOU = 3
 
-_ANSWERS: dict[str, Answer] = {"y": "once", "a": "always", "n": "deny", "v": "never"}
+_ANSWERS: dict[str, PermissionAnswer] = {"y": "once", "a": "always", "n": "deny", "v": "never"}
 
 
 @command
@@ -50,7 +50,7 @@ async def cancel(engine: Engine, arguments: Namespace) -> int:
     engine.cancel(arguments.id)
     while (run := engine.ledger.run(arguments.id)).status in ACTIVE:
         await asyncio.sleep(0.1)
-        engine.custody.recover()
+        engine.ownership.recover()
     if run.status not in STOPPED:
         raise Refused(f"It was too late: run {run.id} is {run.status}.")
     report(run, arguments)
@@ -77,7 +77,7 @@ async def finish(engine: Engine, run: Run, arguments: Namespace) -> Run:
     attended = sys.stderr.isatty()
     engine.listen(_show_steps if attended else show_notes)
     try:
-        while run.status is Status.QUEUED and engine.custody.holds(run.id):
+        while run.status is Status.QUEUED and engine.ownership.holds(run.id):
             run = await engine.work(run.id)
             if run.permission and attended and sys.stdin.isatty() and not arguments.json:
                 remark(run.permission.question)
@@ -128,7 +128,7 @@ def _next_step(run: Run) -> str:
     return f"Run {run.id} {state}. {run.cause}".rstrip() + step.get(run.status, "")
 
 
-async def _ask_permission() -> Answer | None:
+async def _ask_permission() -> PermissionAnswer | None:
     sys.stderr.write("Allow? [y] once, [a] always, [n] no, [v] never, [Enter] decide later: ")
     sys.stderr.flush()
     loop, typed = asyncio.get_running_loop(), asyncio.Event()

@@ -5,16 +5,16 @@ from argparse import Namespace
 from contextlib import aclosing
 from pathlib import Path
 
-from engine.errors import UsageError
-from engine.home import Home
+from engine.base.errors import UsageError
+from engine.base.home import Home
+from engine.base.text import count
+from engine.config.settings import Settings
 from engine.lab.trials.faults import NO_FAULT
 from engine.lab.trials.records import Records
 from engine.lab.trials.report import trial_report
 from engine.lab.trials.tasks import SHIPPED, load_tasks
 from engine.lab.trials.trial import Trial, known
-from engine.services import Services
-from engine.settings import Settings
-from engine.text import count
+from engine.runtime.services import Services
 from geode_tui.cli.console import remark, say_json, say_rows, width
 from geode_tui.cli.grammar import setting_flags
 from geode_tui.cli.lab_progress import until_stopped

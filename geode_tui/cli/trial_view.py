@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from engine.base.text import count, shorten
 from engine.lab.trials.faults import NO_FAULT
 from engine.lab.trials.records import Record
-from engine.text import count, shorten
 from geode_tui.views import labels
 from geode_tui.views.lab import block_rows
 from geode_tui.views.lab_content import (

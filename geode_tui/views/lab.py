@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, set_cell_size
 
-from engine.text import count
+from engine.base.text import count
 from geode_tui.views import labels
 from geode_tui.views.lab_content import (
     Block,
@@ -23,8 +23,8 @@ from geode_tui.views.plots import plot_rows
 from geode_tui.views.rows import BLANK, Row, Span, heading, literal, paragraphs, row
 
 if TYPE_CHECKING:
-    from engine.dossier import Dossier
-    from engine.lab.sitting import Estimate
+    from engine.lab.panel_run import Estimate
+    from engine.runtime.run_detail import RunDetail
 
 MOST_DISAGREEMENTS = 20
 
@@ -122,14 +122,14 @@ def cascade_lines(thresholds: Sequence[Figures]) -> Iterator[Span]:
         yield f"{each['judge']} stands at {frozen}. Since then {since}.", ""
 
 
-def marking_rows(dossier: "Dossier") -> list[Row]:
+def marking_rows(run_detail: "RunDetail") -> list[Row]:
     """An answer with its evidence, and without the verdicts, which would sway the label."""
-    rows = [row(("Task", "title"), (f"  {dossier.run.id}", "dim"))]
-    rows += [*paragraphs("\n\n".join(dossier.messages)), *heading("Answer")]
-    rows += paragraphs(dossier.answer)
-    for change in dossier.run.changes:
+    rows = [row(("Task", "title"), (f"  {run_detail.run.id}", "dim"))]
+    rows += [*paragraphs("\n\n".join(run_detail.messages)), *heading("Answer")]
+    rows += paragraphs(run_detail.answer)
+    for change in run_detail.run.changes:
         rows += [*heading(change.action.capitalize(), change.path), *paragraphs(change.diff)]
-    for seen in dossier.observations:
+    for seen in run_detail.observations:
         rows += heading(f"#{seen.number}", labels.call(seen.tool, seen.arguments))
         rows += paragraphs(seen.output.rstrip(), "bad" if seen.failed else "dim")
     return rows

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from engine.text import count
-from engine.usage import Usage
+from engine.base.text import count
+from engine.records.usage import Usage
 from geode_tui.views import labels
 from geode_tui.views.plots import Plot, Series
 from geode_tui.views.rows import Span

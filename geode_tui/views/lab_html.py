@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
-from engine.errors import UsageError
-from engine.home import write_private
+from engine.base.errors import UsageError
+from engine.base.files import write_private
 from geode_tui.views.lab_content import Block, Figures, Heading, Prose, Table, blocks
 from geode_tui.views.plots import Plot, Point
 from geode_tui.views.rows import literal

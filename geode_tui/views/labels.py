@@ -4,8 +4,8 @@ import json
 from datetime import datetime
 from pathlib import Path
 
-from engine.text import shorten
-from engine.usage import Usage
+from engine.base.text import shorten
+from engine.records.usage import Usage
 from geode_tui.views.rows import Span
 
 STATUSES = {

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from engine.text import count, shorten
+from engine.base.text import count, shorten
 from geode_tui.views.rows import BLANK, Row, Span, heading, row
 
 PLOT_LINES = 4

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from engine import events
-from engine.runs import ACTIVE, STOPPED, Status
+from engine.records import events
+from engine.records.runs import ACTIVE, STOPPED, Status
 from geode_tui.views import labels
 from geode_tui.views.overview import preview_rows
 from geode_tui.views.prose import Prose

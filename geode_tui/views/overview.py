@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.events import Noted, Reviewed
-from engine.observations import Observation
-from engine.permissions import Rule
-from engine.runs import FileChange, Run, RunSummary, Status
-from engine.text import count, shorten
+from engine.base.text import count, shorten
+from engine.records.events import Noted, Reviewed
+from engine.records.observations import Observation
+from engine.records.permissions import PermissionRule
+from engine.records.runs import FileChange, Run, RunSummary, Status
 from geode_tui.views import labels
 from geode_tui.views.prose import Mark, Prose, by_line
 from geode_tui.views.rows import BLANK, Detail, Row, Span, heading, marked, paragraphs, row
@@ -21,8 +21,8 @@ from geode_tui.views.timeline import observation_detail, observation_title
 from geode_tui.views.verdicts import by_attempt, verdict_rows
 
 if TYPE_CHECKING:
-    from engine.dossier import Dossier
     from engine.judging.claims import Claim
+    from engine.runtime.run_detail import RunDetail
 
 REQUEST_LINES = 6
 MOST_OBSERVATIONS = 200
@@ -50,33 +50,33 @@ def summary_row(run: RunSummary, here: Path, *, with_id: bool = True) -> Row:
     )
 
 
-def rule_row(rule: Rule) -> Row:
+def rule_row(rule: PermissionRule) -> Row:
     answer = ("always", "good") if rule.allowed else ("never ", "bad")
     place = (f"  in {labels.folder(rule.workspace)}", "dim")
     return row((f"{rule.id:<4}", "dim"), answer, f" {rule.kind}: {rule.subject}", place, indent=4)
 
 
 def overview_rows(
-    dossier: Dossier,
+    run_detail: RunDetail,
     here: Path,
     width: int,
     left_out: Collection[str] = (),
     *,
     abridge: bool = True,
 ) -> list[Row]:
-    """A claim's text has the role `claim-N`, where N is its place in `dossier.claims`."""
-    run = dossier.run
-    attempts, bar_room = by_attempt(dossier.verdicts), min(width, 60)
+    """A claim's text has the role `claim-N`, where N is its place in `run_detail.claims`."""
+    run = run_detail.run
+    attempts, bar_room = by_attempt(run_detail.verdicts), min(width, 60)
     rows = _state(run)
     if run.workspace != str(here):
         rows += paragraphs(labels.folder(run.workspace), "warn", lead=("Folder   ", "strong warn"))
-    rows += [*_request(dossier.messages, abridge), *_at_a_glance(dossier, left_out)]
-    rows += _answer(dossier, width)
+    rows += [*_request(run_detail.messages, abridge), *_at_a_glance(run_detail, left_out)]
+    rows += _answer(run_detail, width)
     if attempts:
         which = [(f"on answer {len(attempts)}", "dim")] if len(attempts) > 1 else []
         rows += [*heading("Verdict", *which), *verdict_rows(attempts[-1], bar_room)]
-    rows += _changes(dossier, left_out)
-    rows += _evidence(dossier.observations, run.id, abridge)
+    rows += _changes(run_detail, left_out)
+    rows += _evidence(run_detail.observations, run.id, abridge)
     for number, verdicts in reversed(list(enumerate(attempts[:-1], 1))):
         rows += heading("Earlier verdict", (f"on answer {number}", "dim"))
         rows += verdict_rows(verdicts, bar_room)
@@ -124,10 +124,10 @@ def _request(messages: Sequence[str], abridge: bool) -> list[Row]:
     return rows
 
 
-def _at_a_glance(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
+def _at_a_glance(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:
     """What must not be missed by someone who reads only the first screen."""
     rows = []
-    if changes := [change for change in dossier.run.changes if change.path not in left_out]:
+    if changes := [change for change in run_detail.run.changes if change.path not in left_out]:
         spans = [
             span for change in changes[:20] for span in (*change_title(change).spans, (", ", "dim"))
         ]
@@ -135,7 +135,7 @@ def _at_a_glance(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
         totals = ", ".join(f"{number} {action}" for action, number in sorted(tally.items()))
         lead = (f"{count(len(changes), 'file')} ({totals}): " if len(changes) > 2 else "", "strong")
         rows.append(row(("Changes  ", "title"), lead, *spans[:-1], clip=True))
-    for review in (i.event for i in dossier.timeline if isinstance(i.event, Reviewed)):
+    for review in (i.event for i in run_detail.timeline if isinstance(i.event, Reviewed)):
         if review.left_out:
             rows.append(row(("Left out ", "strong warn"), ", ".join(review.left_out), indent=9))
         if review.edited_text is not None:
@@ -144,9 +144,9 @@ def _at_a_glance(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
             )
     if left_out:
         rows.append(row(("         leaving out ", "warn"), ", ".join(sorted(left_out)), clip=True))
-    if notes := [i.event.text for i in dossier.timeline if isinstance(i.event, Noted)]:
+    if notes := [i.event.text for i in run_detail.timeline if isinstance(i.event, Noted)]:
         rows += paragraphs(notes[-1], lead=("Note     ", "strong warn"))
-    own = [seen for seen in dossier.observations if seen.run_id == dossier.run.id]
+    own = [seen for seen in run_detail.observations if seen.run_id == run_detail.run.id]
     for title, calls in {
         "Failed   ": [seen for seen in own if seen.failed],
         "Done     ": [seen for seen in own if seen.source == "effect"],
@@ -158,34 +158,34 @@ def _at_a_glance(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
     return rows
 
 
-def _answer(dossier: Dossier, width: int) -> list[Row]:
-    if not dossier.answer:
+def _answer(run_detail: RunDetail, width: int) -> list[Row]:
+    if not run_detail.answer:
         return []
-    tally: Counter[str] = Counter(claim.mark for claim in dossier.claims)
+    tally: Counter[str] = Counter(claim.mark for claim in run_detail.claims)
     notes: list[Span] = [
         (f"{sign} {tally[mark]} {words}  ", role)
         for mark, (sign, words, role) in reversed(MARKS.items())
         if tally[mark]
     ]
-    if dossier.has_unmarked_claims:
-        notes.append((f"(only the first {len(dossier.claims):,} are marked)", "warn"))
-    title = "Answer" if dossier.run.delivered_at else "Answer, not delivered"
+    if run_detail.has_unmarked_claims:
+        notes.append((f"(only the first {len(run_detail.claims):,} are marked)", "warn"))
+    title = "Answer" if run_detail.run.delivered_at else "Answer, not delivered"
     return [
         *heading(title, *notes),
-        *Prose(width=width).whole(dossier.answer, _marks(dossier, None)),
+        *Prose(width=width).whole(run_detail.answer, _marks(run_detail, None)),
     ]
 
 
-def _marks(dossier: Dossier, file: str | None) -> list[Mark]:
+def _marks(run_detail: RunDetail, file: str | None) -> list[Mark]:
     return [
         (claim.start, claim.start + len(claim.text), f"{claim.mark} claim-{number}")
-        for number, claim in enumerate(dossier.claims)
+        for number, claim in enumerate(run_detail.claims)
         if claim.file == file
     ]
 
 
-def _changes(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
-    run, rows = dossier.run, []
+def _changes(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:
+    run, rows = run_detail.run, []
     if run.changes:
         state = {Status.DELIVERED: "applied", Status.UNDONE: "undone"}.get(
             run.status, "not applied"
@@ -194,7 +194,7 @@ def _changes(dossier: Dossier, left_out: Collection[str]) -> list[Row]:
     for change in run.changes:
         rows.append(change_title(change, change.path in left_out))
         if change.diff and change.path not in left_out:
-            rows += _diff(change.diff, _marks(dossier, change.path))
+            rows += _diff(change.diff, _marks(run_detail, change.path))
     if run.byproducts:
         names = shorten(", ".join(run.byproducts), 300)
         rows += [BLANK, row(("Ignored paths that commands wrote, left out: ", "dim"), names)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise, zip_longest
 
-from engine.text import shorten
+from engine.base.text import shorten
 from geode_tui.views.rows import BLANK, Row, Span, row
 
 Point = tuple[float, float]

@@ -11,7 +11,7 @@ from itertools import groupby
 
 from rich.cells import cell_len
 
-from engine.text import shorten
+from engine.base.text import shorten
 from geode_tui.views.rows import Row, Span, marked, row
 
 Mark = tuple[int, int, str]

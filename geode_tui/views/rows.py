@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from engine.text import printable
+from engine.base.text import printable
 
 Span = tuple[str, str]
 """Text and its roles, such as `"strong bad"`. A theme decides how a role looks."""

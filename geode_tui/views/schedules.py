@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from engine.runs import RunSummary
+from engine.base.text import shorten
+from engine.records.runs import RunSummary
 from engine.schedule.schedules import WHAT_WAITS
 from engine.schedule.store import Handoff, Schedule
-from engine.text import shorten
 from geode_tui.views import labels
 from geode_tui.views.rows import Row, Span, paragraphs, row
 

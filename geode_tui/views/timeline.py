@@ -6,9 +6,9 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
-from engine import events
-from engine.observations import Observation
-from engine.text import count, shorten
+from engine.base.text import count, shorten
+from engine.records import events
+from engine.records.observations import Observation
 from geode_tui.views import labels
 from geode_tui.views.rows import Detail, Row, Span, heading, paragraphs, row
 from geode_tui.views.verdicts import facts, verdict_rows

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from engine.judging.verdict import LABELS, Verdict
-from engine.text import shorten
+from engine.base.text import shorten
+from engine.records.verdicts import LABELS, Verdict
 from geode_tui.views import labels
 from geode_tui.views.rows import Row, Span, paragraphs, row
 

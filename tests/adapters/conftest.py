@@ -1,8 +1,8 @@
 import pytest
 
 from engine.adapters.providers import open_model
-from engine.keys import Keys
-from engine.settings import Settings
+from engine.config.keys import Keys
+from engine.config.settings import Settings
 from tests.adapters.support import KEY
 from tests.llama import gguf  # noqa: F401
 from tests.server import ScriptedServer

@@ -1,4 +1,11 @@
-from engine.model import AssistantMessage, Image, ModelRequest, ToolMessage, ToolSpec, UserMessage
+from engine.records.model import (
+    AssistantMessage,
+    Image,
+    ModelRequest,
+    ToolMessage,
+    ToolSpec,
+    UserMessage,
+)
 
 KEY = "sk-test-0123456789abcdef"
 PATH_ONLY = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}

@@ -1,7 +1,7 @@
 import pytest
 
-from engine.errors import ContextOverflow, ModelError
-from engine.model import AssistantMessage, ToolCall, ToolMessage, UserMessage
+from engine.base.errors import ContextOverflow, ModelError
+from engine.records.model import AssistantMessage, ToolCall, ToolMessage, UserMessage
 from tests.adapters.support import KEY, PATH_ONLY, PICTURE, PICTURE_URL, TASK, ask, round_of
 from tests.server import Raw, delta, sse
 

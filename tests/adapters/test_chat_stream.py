@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from engine.errors import ContextOverflow, PassingFault
+from engine.base.errors import ContextOverflow, PassingFault
 from tests.adapters.support import TASK, ask, called, round_of
 from tests.server import Raw, call, delta, event, sse, streamed
 

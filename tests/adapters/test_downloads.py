@@ -6,7 +6,7 @@ import pytest
 
 from engine.adapters.downloads import ModelMissing, download, download_size, local_path
 from engine.adapters.embedded import EmbeddedSystemOne
-from engine.errors import ModelError, UsageError
+from engine.base.errors import ModelError, UsageError
 from tests.server import Raw
 
 SPEC = "maker/tiny-GGUF/q4/tiny.gguf"

@@ -8,7 +8,7 @@ from itertools import cycle, repeat
 
 import pytest
 
-from engine.errors import ContextOverflow, ModelError, PassingFault
+from engine.base.errors import ContextOverflow, ModelError, PassingFault
 from tests.adapters.support import KEY, ask
 from tests.server import Raw, ScriptedServer, delta, event, sse
 

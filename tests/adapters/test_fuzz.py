@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from engine.adapters.discovery import available_models
 from engine.adapters.markup import VisibleText, is_leaked_call
 from engine.adapters.sse import EventSplitter
-from engine.errors import ModelError, PassingFault
-from engine.keys import Keys
-from engine.settings import Settings
-from engine.text import well_formed
+from engine.base.errors import ModelError, PassingFault
+from engine.base.text import well_formed
+from engine.config.keys import Keys
+from engine.config.settings import Settings
 from tests.adapters import test_messages, test_responses
 from tests.adapters.support import TASK, ask, called, round_of
 from tests.server import Raw, call, delta, event, streamed

@@ -12,9 +12,9 @@ import httpx
 import pytest
 
 from engine.adapters.embedded import EmbeddedSystemOne, LlamaServer
-from engine.errors import ContextOverflow, ModelError
-from engine.home import Home
-from engine.model import AssistantMessage, ToolCall, ToolMessage, UserMessage
+from engine.base.errors import ContextOverflow, ModelError
+from engine.base.home import Home
+from engine.records.model import AssistantMessage, ToolCall, ToolMessage, UserMessage
 from tests.adapters.support import KEY, ask, round_of
 
 PROTOCOLS = ["compatible", "openai", "anthropic"]
@@ -153,7 +153,7 @@ async def test_modules_in_the_current_folder_are_not_imported(
 PARENT = """
 import asyncio, sys
 from engine.adapters.embedded import LlamaServer
-from engine.home import Home
+from engine.base.home import Home
 
 async def main():
     server = LlamaServer(sys.argv[1], Home.default(), None, n_ctx=512)

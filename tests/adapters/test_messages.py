@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from engine.errors import ContextOverflow, ModelError, PassingFault
-from engine.model import AssistantMessage, ToolCall, ToolMessage, UserMessage
+from engine.base.errors import ContextOverflow, ModelError, PassingFault
+from engine.records.model import AssistantMessage, ToolCall, ToolMessage, UserMessage
 from tests.adapters.support import KEY, PATH_ONLY, PICTURE, READ_FILE, TASK, ask, called, round_of
 from tests.server import Raw, sse
 

@@ -1,7 +1,7 @@
 from copy import deepcopy
 
 from engine.adapters.portable import portable_request
-from engine.model import ModelRequest, ToolSpec
+from engine.records.model import ModelRequest, ToolSpec
 from engine.tools.builtin import BUILTIN_TOOLS
 
 

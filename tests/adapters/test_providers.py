@@ -10,10 +10,10 @@ from engine.adapters.ollama import ollama_service
 from engine.adapters.pricing import Tariff
 from engine.adapters.providers import HOSTED, open_model
 from engine.adapters.systemone import SystemOne
-from engine.errors import ModelError, UsageError
-from engine.keys import Keys
-from engine.model import ModelRequest
-from engine.settings import Settings
+from engine.base.errors import ModelError, UsageError
+from engine.config.keys import Keys
+from engine.config.settings import Settings
+from engine.records.model import ModelRequest
 from tests.adapters.support import KEY, ask
 from tests.server import Raw, streamed
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from engine.adapters.systemone import SystemOne
-from engine.errors import ModelError, UsageError
+from engine.base.errors import ModelError, UsageError
 from tests.adapters.support import KEY
 from tests.server import Raw
 

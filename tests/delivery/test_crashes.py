@@ -8,7 +8,8 @@ from itertools import count
 
 import pytest
 
-from engine import events, tool
+from engine import tool
+from engine.records import events
 from engine.scripted import call
 from engine.tools.files import write_file
 from tests.delivery.test_review import EVERY_KIND_OF_CHANGE, furnish

@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.judging.redaction import MARKER, Redactor
+from engine.base.redaction import MARKER, Redactor
 from engine.workspace.diff import describe
 from engine.workspace.entries import Blobs, Change, Entry
 

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from engine import events
-from engine.errors import Conflict, Refused, UsageError
+from engine.base.errors import Conflict, Refused, UsageError
+from engine.records import events
 from engine.scripted import ScriptedDecisions, call
 from engine.tools.files import write_file
 from tests.rig import Gate, llm_judge, put, snapshot

@@ -8,9 +8,10 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from engine import Home, events
-from engine.errors import ModelError, Refused
-from engine.runs import MOVES, Status
+from engine import Home
+from engine.base.errors import ModelError, Refused
+from engine.records import events
+from engine.records.runs import MOVES, Status
 from engine.scripted import call
 from tests.rig import Rig
 

@@ -4,8 +4,8 @@ import time
 
 from engine.ledger import ledger
 from engine.schedule.timing import Timing
-from engine.schedule.worker import Worker
 from engine.scripted import call
+from engine.worker import Worker
 from tests.rig import put
 
 

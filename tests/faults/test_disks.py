@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.errors import Refused
+from engine.base.errors import Refused
 from engine.scripted import call
 from engine.workspace import draft as drafts
 from tests.rig import put, snapshot

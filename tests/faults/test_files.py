@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from geode_tui.themes import load_themes
+from geode_tui.workbench.themes import load_themes
 from tests.rig import put, snapshot
 from tests.server import call
 

@@ -8,9 +8,9 @@ from itertools import chain, cycle, repeat
 import pytest
 
 from engine import LlmJudge
+from engine.base.redaction import Redactor
 from engine.judging.decision_judge import DecisionJudge
-from engine.judging.evidence import Case
-from engine.judging.redaction import Redactor
+from engine.judging.evidence import WorkToJudge
 from engine.judging.verify import verify
 from engine.scripted import ScriptedModel, as_table
 from tests.rig import weights
@@ -94,7 +94,7 @@ async def test_a_mangled_reply_is_refused_by_name_or_read_as_it_stands(kind):
             if kind == "llm"
             else DecisionJudge(Canned(reply), "jev", "typesafe", "jev", "1.13.0")
         )
-        verdict = await verify(judge, Case("Total?", "42"), redact)
+        verdict = await verify(judge, WorkToJudge("Total?", "42"), redact)
         outcomes.add(verdict.outcome)
         assert verdict.invalid == (verdict.outcome == "verification_error"), (reply, verdict.reason)
         json.dumps(verdict.as_json(), ensure_ascii=False, allow_nan=False).encode()

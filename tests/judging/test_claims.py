@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.judging.claims import check_claims
-from engine.observations import Observation
-from engine.runs import FileChange
+from engine.records.observations import Observation
+from engine.records.runs import FileChange
 from engine.tools.finding import search_files
 
 

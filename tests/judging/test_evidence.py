@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine import tool
+from engine.base.text import estimate_tokens
 from engine.judging import passages
-from engine.judging.evidence import Case, TooLong, gather
-from engine.observations import Observation
-from engine.runs import FileChange
+from engine.judging.evidence import TooLong, WorkToJudge, gather
+from engine.records.observations import Observation
+from engine.records.runs import FileChange
 from engine.scripted import call
-from engine.text import estimate_tokens
 
 WORDS = [
     "depot",
@@ -83,20 +83,20 @@ def test_every_failure_keeps_the_line_that_names_its_cause():
         )
         for n in range(1, 100)
     ]
-    state = sent(Case("Ship it.", "The order shipped.", observations=observations), 4000)
+    state = sent(WorkToJudge("Ship it.", "The order shipped.", observations=observations), 4000)
     assert all(f"fatal: disk {n}\\n" in state for n in range(9, 100, 9))
 
 
 def test_evidence_that_fits_is_sent_whole_and_unmarked():
     state = gather(
-        Case("r", "a", observations=[Observation(1, "t", "{}", filler(1, 50))]), 30_000
+        WorkToJudge("r", "a", observations=[Observation(1, "t", "{}", filler(1, 50))]), 30_000
     ).state
     assert state["observations"][0]["output"] == filler(1, 50) and "left_out" not in state
 
 
 def test_changes_that_do_not_fit_are_marked_and_reported_as_unseen():
     changes = [FileChange("big", "added", filler(1, 5000)), FileChange("small", "added", "+x")]
-    evidence = gather(Case("r", "a", changes=changes), 30_000)
+    evidence = gather(WorkToJudge("r", "a", changes=changes), 30_000)
     small, big = evidence.state["file_changes"]
     assert not evidence.saw_changes and small["diff"] == "+x" and "left out" in big["diff"]
 
@@ -115,7 +115,7 @@ def test_the_state_never_exceeds_the_judges_capacity(capacity, outputs, diffs):
     changes = [FileChange(f"file{n}", "added", "+1\n" * lines) for n, lines in enumerate(diffs)]
     try:
         state = sent(
-            Case("Count.", "Order 3.", changes=changes, observations=observations), capacity
+            WorkToJudge("Count.", "Order 3.", changes=changes, observations=observations), capacity
         )
     except TooLong:
         assert any(seen.failed for seen in observations)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from engine import Engine, Settings, tool
-from engine.model import Image
+from engine.records.model import Image
 from engine.scripted import ScriptedModel, as_table, call
 from engine.tools.tool import ToolResult
 from tests.rig import weights

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine import Reply, events
-from engine.judging.redaction import MARKER, Redactor
+from engine import Reply
+from engine.base.redaction import MARKER, Redactor
 from engine.loop import live_text
+from engine.records import events
 from engine.scripted import call
 from tests.rig import everything_in, put
 

@@ -3,9 +3,9 @@
 import json
 import re
 
-from engine.judging.verdict import LABELS
 from engine.lab.answers import RecordedAnswer
 from engine.lab.starter import starter_panel
+from engine.records.verdicts import LABELS
 from engine.scripted import call
 
 JEV, LLM = "jev-1.13.0", "compatible:scripted"

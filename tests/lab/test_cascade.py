@@ -4,11 +4,17 @@ from dataclasses import replace
 
 import pytest
 
-from engine.errors import Refused
+from engine.base.errors import Refused
+from engine.judging.thresholds import (
+    Threshold,
+    fingerprint,
+    freeze,
+    frozen_thresholds,
+    question_hash,
+)
 from engine.judging.verify import COMPLETION
 from engine.lab.answers import write_answers
 from engine.lab.fitting import fit
-from engine.lab.thresholds import Threshold, fingerprint, freeze, frozen_thresholds, question_hash
 from tests.lab.support import JEV, LLM, always, answer, flags, jev, llm, right_option, starter_file
 from tests.server import Raw
 
@@ -147,5 +153,6 @@ def test_a_frozen_threshold_is_replaced_only_on_request(cli, home):
 
 
 def test_the_threshold_and_the_grammar_load_without_numpy():
-    code = "import sys, engine.lab.thresholds, geode_tui.cli.commands; exit('numpy' in sys.modules)"
+    code = "import sys, engine.judging.thresholds, geode_tui.cli.commands\n"
+    code += "exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

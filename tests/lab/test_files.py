@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from engine.errors import UsageError
-from engine.judging.redaction import MARKER, Redactor
+from engine.base.errors import UsageError
+from engine.base.redaction import MARKER, Redactor
 from engine.lab.answers import read_answers, write_answers
 from engine.lab.files import LARGEST_FILE
 from engine.lab.panels import cautions, read_panel

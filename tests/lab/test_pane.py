@@ -4,10 +4,10 @@ import threading
 import pytest
 
 from engine import Engine
+from engine.judging.thresholds import frozen_thresholds, lab_folder, question_hash
 from engine.judging.verify import COMPLETION
 from engine.lab.answers import write_answers
-from engine.lab.thresholds import frozen_thresholds, lab_folder, question_hash
-from geode_tui.app import Workbench
+from geode_tui.workbench.app import Workbench
 from tests.lab.support import JEV, LLM, always, answer, jev, llm, starter_file
 from tests.server import Raw
 from tests.workbench.conftest import bench  # noqa: F401

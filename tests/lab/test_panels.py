@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from engine.errors import Refused
+from engine.base.errors import Refused
 from engine.lab.answers import read_answers
-from engine.lab.entrants import open_entrants
+from engine.lab.judges import open_entrants
+from engine.lab.panel_run import PanelRun
 from engine.lab.panels import read_panel
-from engine.lab.sitting import Sitting
 from engine.lab.starter import starter_panel
 from tests.lab.support import JEV, LLM, always, jev, llm, starter_file, write_lines
 from tests.llama import gguf  # noqa: F401
@@ -164,7 +164,7 @@ def test_a_state_too_long_for_a_judge_is_not_measured(cli, judges, tmp_path):
 def sitting(engine, tmp_path):
     probes = read_panel(starter_file(tmp_path, "verdict"), engine.redact)
     entrants = open_entrants(engine, engine.settings, ["jev"])
-    return lambda: Sitting(probes, entrants, tmp_path / "out.jsonl", engine.home, engine.redact)
+    return lambda: PanelRun(probes, entrants, tmp_path / "out.jsonl", engine.home, engine.redact)
 
 
 async def test_calls_overlap_and_the_file_has_one_writer(judges, sitting):

@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.errors import UsageError
+from engine.base.errors import UsageError
 from engine.lab.bootstrap import MOST_UNITS, Bootstrap, derived_seed, randrange
-from engine.lab.method import Method
 from engine.lab.report import report
+from engine.lab.report_options import ReportOptions
 from tests.lab.support import answer
 
 
 def figures(answers, **method):
-    return report(answers, Method(**method))["judges"]["jev"]
+    return report(answers, ReportOptions(**method))["judges"]["jev"]
 
 
 def paired(n, jev_wrong=0, llm_wrong=0, **fields):
@@ -138,7 +138,7 @@ def test_a_decision_model_must_also_doubt_its_errors(when_wrong, route, interval
 
 def test_a_margin_says_when_it_was_chosen():
     def margin(answers, **method):
-        [pair] = report(answers, Method(**method))["pairs"]
+        [pair] = report(answers, ReportOptions(**method))["pairs"]
         return pair["margin"], pair["margin_source"]
 
     assert margin(paired(2)) == (0.05, "usual")
@@ -246,4 +246,4 @@ def test_grouping_many_clusters_keeps_the_intervals_width():
 )
 def test_a_method_that_makes_no_sense_is_refused(method):
     with pytest.raises(UsageError):
-        report(paired(2), Method(**method))
+        report(paired(2), ReportOptions(**method))

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from engine.errors import ModelError
+from engine.base.errors import ModelError
 from engine.lab import history
 from engine.lab.comparison import Comparison, to_settle
-from engine.lab.entrants import open_entrants
+from engine.lab.judges import open_entrants
 from engine.scripted import ScriptedDecisions
 from geode_tui.views.lab import block_rows, comparison_blocks
 from tests.lab.support import JEV, LLM, a_change, always, jev, llm

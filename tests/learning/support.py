@@ -4,9 +4,9 @@ import re
 from engine.learning import EpisodeResult, Task
 from engine.learning.method import stamp
 from engine.learning.record import Step, write_record
-from engine.model import Model, Reply
+from engine.records.model import Model, Reply
+from engine.records.usage import Usage
 from engine.scripted import call
-from engine.usage import Usage
 
 
 def task(text, timestamp=999):

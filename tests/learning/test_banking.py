@@ -3,10 +3,10 @@ from collections import Counter
 
 import pytest
 
-from engine.errors import Refused, UsageError
-from engine.learning.bench.banking import Bank, reason_codes
-from engine.learning.bench.dataset import read_scenario
-from engine.learning.bench.drift import generate, write_scenario
+from engine.base.errors import Refused, UsageError
+from engine.lab.serve_learn.banking import Bank, reason_codes
+from engine.lab.serve_learn.dataset import read_scenario
+from engine.lab.serve_learn.drift import generate, write_scenario
 
 WORLD = {
     "accounts": {"A": {"status": "active"}},

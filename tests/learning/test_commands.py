@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from engine.home import write_private
-from engine.settings import save_settings
+from engine.base.files import write_private
+from engine.config.settings import save_settings
 from geode_tui.cli.commands import dispatch
 from tests.learning.support import case_id, rows_in
 from tests.rig import weights

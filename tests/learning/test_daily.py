@@ -1,12 +1,12 @@
 import pytest
 
-from engine.errors import Refused, UsageError
-from engine.events import Briefed, Noted
+from engine.base.errors import Refused, UsageError
+from engine.base.text import estimate_tokens
 from engine.learning.capture import reach_of
 from engine.learning.cases import Cases, forget, set_standing
 from engine.ledger.cases_schema import GENERAL, PARTICULAR, RULE
+from engine.records.events import Briefed, Noted
 from engine.scripted import call
-from engine.text import estimate_tokens
 from tests.rig import everything_in
 
 BRITISH = "Use British spelling."

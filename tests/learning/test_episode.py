@@ -3,12 +3,12 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from engine.errors import ContextOverflow, GeodeError, ModelError, PassingFault
-from engine.learning.bench.drift import generate
-from engine.learning.bench.episode import play
-from engine.model import Reply, ToolCall
+from engine.base.errors import ContextOverflow, GeodeError, ModelError, PassingFault
+from engine.lab.serve_learn.drift import generate
+from engine.lab.serve_learn.episode import play
+from engine.records.model import Reply, ToolCall
+from engine.records.usage import Usage
 from engine.scripted import ScriptedModel, call
-from engine.usage import Usage
 
 SCENARIO = generate(0, 2, 2)
 PROBLEM = SCENARIO.problems[0]

@@ -3,8 +3,8 @@ from itertools import count
 import pytest
 
 from benchmarks import learning_context
+from engine.base.text import estimate_tokens
 from engine.learning import EpisodeResult, Lessons
-from engine.text import estimate_tokens
 from tests.learning.support import episode, task
 
 BLOCK, HOLD = "deny_case blocked", "escalate_case verify"

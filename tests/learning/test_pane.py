@@ -1,7 +1,7 @@
 import pytest
 
+from engine.config.settings import Settings
 from engine.learning.cases import Cases
-from engine.settings import Settings
 from screenshots.scenes import scene
 from tests.workbench.driver import Driver
 
@@ -80,7 +80,7 @@ def test_the_page_looks_right(snap_compare, tmp_path, size):
 
 
 async def test_a_long_list_grows_as_the_cursor_nears_its_end(bench, workspace, monkeypatch):
-    monkeypatch.setattr("geode_tui.panes.cases.PAGE", 2)
+    monkeypatch.setattr("geode_tui.workbench.panes.cases.PAGE", 2)
     async with bench() as user:
         await review_some(user.app.engine, workspace)
         await user.press("f7")

@@ -3,11 +3,11 @@ import json
 
 import pytest
 
-from engine.errors import GeodeError, ModelError, Refused, UsageError
+from engine.base.errors import GeodeError, ModelError, Refused, UsageError
+from engine.lab.serve_learn import protocol
+from engine.lab.serve_learn.drift import generate
+from engine.lab.serve_learn.protocol import BenchmarkRun
 from engine.learning import RAG, Blind, Method, Oracle, read_rows, setting_scores, summarize
-from engine.learning.bench import protocol
-from engine.learning.bench.drift import generate
-from engine.learning.bench.protocol import Runner
 from tests.learning.support import Approver, rows_in
 
 SCENARIO = generate(0, 5, 2)
@@ -22,7 +22,7 @@ def out(tmp_path):
 def run(out):
     async def go(method, model=None, scenario=SCENARIO, windows=(0, 1), **options):
         model = model or Approver()
-        await Runner(scenario, method, model, out, windows=windows, **options).run()
+        await BenchmarkRun(scenario, method, model, out, windows=windows, **options).run()
         return model
 
     return go

@@ -9,14 +9,14 @@ from contextlib import closing
 import pytest
 from sqlite_utils import Database
 
-from engine.dossier import Dossier
 from engine.learning.cases import Cases
 from engine.ledger import migrations
 from engine.ledger.export import FORMATS, export
 from engine.ledger.ledger import Ledger
 from engine.ledger.queries import Filter
 from engine.ledger.rows import EVENT_TYPES
-from engine.runs import Status
+from engine.records.runs import Status
+from engine.runtime.run_detail import RunDetail
 from tests.ledger.format_1.make import FILES, HERE, WORKSPACE
 from tests.rig import put
 
@@ -74,7 +74,7 @@ def test_every_row_and_every_field_of_an_event_is_read_back(original, home):
             for row, event in zip(stored, run["timeline"], strict=True):
                 assert (json.loads(row["data"]) | {"kind": row["kind"]}).items() <= event.items()
         for row in original["runs"].rows:
-            assert Dossier.load(ledger, row["id"]).run.status == row["status"]
+            assert RunDetail.load(ledger, row["id"]).run.status == row["status"]
             assert all(row["id"] in out.getvalue() for out in exported.values())
         assert [run.request for run in ledger.summaries(Filter("cafe 41"))] == ["Total?"]
 

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from engine import Engine
-from engine.errors import LedgerError, Refused, UsageError
+from engine.base.errors import LedgerError, Refused, UsageError
 from engine.ledger.export import export
 from engine.ledger.filters import make_filter, parse_query
 from engine.ledger.queries import Filter

@@ -2,9 +2,10 @@ import os
 
 import pytest
 
-from engine import Engine, Model, Reply, Settings, ToolCall, events, tool
-from engine.errors import ModelError, PassingFault, Refused, UsageError
-from engine.judging.verdict import REPAIR_CHECKS
+from engine import Engine, Model, Reply, Settings, ToolCall, tool
+from engine.base.errors import ModelError, PassingFault, Refused, UsageError
+from engine.records import events
+from engine.records.verdicts import REPAIR_CHECKS
 from engine.scripted import call
 from tests.rig import Gate, put
 

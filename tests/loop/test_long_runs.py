@@ -2,12 +2,13 @@ import asyncio
 
 import pytest
 
-from engine import Reply, events, tool
-from engine.errors import ContextOverflow
-from engine.model import AssistantMessage, ToolMessage
+from engine import Reply, tool
+from engine.base.errors import ContextOverflow
+from engine.base.text import estimate_tokens
+from engine.records import events
+from engine.records.model import AssistantMessage, ToolMessage
+from engine.records.usage import Usage
 from engine.scripted import ScriptedModel, call
-from engine.text import estimate_tokens
-from engine.usage import Usage
 from tests.rig import llm_judge
 
 

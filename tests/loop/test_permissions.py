@@ -1,8 +1,8 @@
 import pytest
 
 from engine import tool
-from engine.errors import Refused
-from engine.permissions import Permission
+from engine.base.errors import Refused
+from engine.records.permissions import Permission
 from engine.scripted import call
 from engine.tools.tool import ToolContext, ToolResult
 

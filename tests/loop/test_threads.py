@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from engine.errors import Refused
+from engine.base.errors import Refused
 from engine.scripted import call
 from tests.rig import Gate, put
 

@@ -4,13 +4,13 @@ import time
 import pytest
 
 from engine import Engine, Reply, Settings
-from engine.errors import ModelError, Refused, UsageError
+from engine.base.errors import ModelError, Refused, UsageError
 from engine.ledger import ledger
+from engine.records.usage import Usage
 from engine.schedule import handoffs
 from engine.schedule.timing import Timing
-from engine.schedule.worker import Worker
 from engine.scripted import call
-from engine.usage import Usage
+from engine.worker import Worker
 from tests.rig import Gate, weights
 from tests.server import Raw
 

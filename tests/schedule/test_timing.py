@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from engine.errors import UsageError
+from engine.base.errors import UsageError
 from engine.schedule.timing import Timing
 
 PARIS = "Europe/Paris"

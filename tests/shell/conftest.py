@@ -1,6 +1,6 @@
 import pytest
 
-from engine.settings import Settings
+from engine.config.settings import Settings
 from engine.tools.tool import ToolContext
 from engine.workspace.draft import Draft
 from engine.workspace.protected import protected_paths

@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine.errors import Conflict, Refused, ToolError
+from engine.base.errors import Conflict, Refused, ToolError
 from engine.tools.files import delete_file, edit_file, move_file, read_file
 from engine.tools.finding import search_files
 from tests.shell.support import commit_all, write

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from engine.errors import ToolError
+from engine.base.errors import ToolError
 from engine.tools.files import delete_file, edit_file, move_file, write_file
 from engine.tools.shell import run_command
 from engine.workspace.entries import Entry

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from engine.judging.redaction import MARKER
-from engine.permissions import PermissionNeeded
+from engine.base.redaction import MARKER
+from engine.records.permissions import PermissionNeeded
 from engine.tools.tool import ToolContext
 from engine.workspace.sandbox import bubblewrap
 from tests.shell.support import entries, only, sandboxed, write

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from engine.errors import ToolError
-from engine.judging.redaction import MARKER
+from engine.base.errors import ToolError
+from engine.base.redaction import MARKER
 from engine.workspace.sandbox import process
 from tests.shell.support import MODES, is_locked, only, until, write
 
@@ -28,7 +28,7 @@ START = 'python3 linger.py; until [ -e "$TMPDIR/lingering" ]; do sleep .01; done
 OWNER = """\
 import asyncio, sys
 from pathlib import Path
-from engine.settings import Settings
+from engine.config.settings import Settings
 from engine.tools.shell import run_command
 from engine.tools.tool import ToolContext
 from engine.workspace.draft import Draft

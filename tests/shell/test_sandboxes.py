@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.errors import ToolError
+from engine.base.errors import ToolError
 from engine.tools.shell import run_command
 from engine.workspace.sandbox import detection, probe, seatbelt
 from engine.workspace.sandbox.layout import Layout

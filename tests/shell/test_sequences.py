@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from engine.errors import ToolError
+from engine.base.errors import ToolError
 from engine.tools.shell import run_command
 from tests.shell.support import entries, write
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.errors import ToolError
+from engine.base.errors import ToolError
 from engine.tools.arithmetic import calculate
 
 

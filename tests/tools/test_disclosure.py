@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from engine.observations import Observation
+from engine.records.observations import Observation
 from engine.scripted import call
 from engine.tools import search_services
 from engine.tools.disclosure import PRIVATE_MARK, private_words

@@ -5,7 +5,7 @@ from datetime import date, datetime
 import pytest
 from pypdf.generic import ArrayObject, NameObject, TextStringObject
 
-from engine.errors import ToolError
+from engine.base.errors import ToolError
 from engine.tools import conversion, images, spreadsheets
 from engine.tools.files import read_file
 from engine.tools.pdfs import pdf_text

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.errors import ToolError
-from engine.judging.redaction import MARKER, Redactor
+from engine.base.errors import ToolError
+from engine.base.redaction import MARKER, Redactor
 from engine.tools.editing import edited
 from engine.tools.files import edit_file, write_file
 from tests.tools.samples import SECRET, pdf, png

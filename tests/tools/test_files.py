@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from engine.errors import ToolError
-from engine.judging.redaction import MARKER
+from engine.base.errors import ToolError
+from engine.base.redaction import MARKER
 from engine.tools import files
 from engine.tools.files import delete_file, edit_file, move_file, read_file, write_file
 from engine.workspace.draft import Draft

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from engine.errors import ToolError
-from engine.judging.redaction import MARKER
+from engine.base.errors import ToolError
+from engine.base.redaction import MARKER
 from engine.tools import finding, survey
 from engine.tools.finding import list_files, search_files
 from engine.workspace.draft import Draft

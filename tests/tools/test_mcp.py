@@ -12,9 +12,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.errors import ToolError
-from engine.permissions import PermissionNeeded
-from engine.settings import McpServer
+from engine.base.errors import ToolError
+from engine.config.settings import McpServer
+from engine.records.permissions import PermissionNeeded
 from engine.tools import mcp_connection
 from engine.tools.mcp import NO_EXTRA, McpServers, _provider_name
 from tests.tools.samples import png

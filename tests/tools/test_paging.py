@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.errors import ToolError
+from engine.base.errors import ToolError
 from engine.tools.paging import TEXTS_KEPT, RecentTexts, page
 
 LINES = st.lists(st.integers(0, 900).map(lambda length: ("abé\r" * 300)[:length]), max_size=12)

@@ -3,7 +3,7 @@ import json
 import httpx
 import pytest
 
-from engine.observations import Observation
+from engine.records.observations import Observation
 from engine.tools.download import is_public
 from engine.tools.provenance import is_supplied
 

@@ -10,8 +10,8 @@ import pytest
 from ddgs.ddgs import DDGS
 from ddgs.exceptions import DDGSException
 
-from engine.errors import ToolError
-from engine.permissions import PermissionNeeded
+from engine.base.errors import ToolError
+from engine.records.permissions import PermissionNeeded
 from engine.tools import download
 from engine.tools.disclosure import PRIVATE_MARK
 from engine.tools.download import is_public, look_up

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.errors import ToolError
+from engine.base.errors import ToolError
 from engine.tools.webpages import MAIN_TEXT_NOTE, html_text
 
 URL = "https://shop.test/kettles/k1"

@@ -3,12 +3,12 @@
 import json
 
 from engine import LlmJudge, Model, Settings
-from engine.errors import ModelError
+from engine.base.errors import ModelError
 from engine.lab.trials.records import Records
 from engine.lab.trials.trial import Trial
-from engine.model import UserMessage
+from engine.records.model import UserMessage
+from engine.runtime.services import Services
 from engine.scripted import ScriptedDecisions, as_reply, call
-from engine.services import Services
 from tests.rig import weights
 from tests.trials.solutions import SOLUTIONS, TASKS, work
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from engine.errors import ModelError, Refused, UsageError
-from engine.judging.redaction import Redactor
+from engine.base.errors import ModelError, Refused, UsageError
+from engine.base.redaction import Redactor
 from engine.lab.bundles import SUMS, reproduce, write_bundle
-from engine.lab.method import Method
 from engine.lab.report import report_file
+from engine.lab.report_options import ReportOptions
 from engine.lab.trials.records import Records
 from engine.lab.trials.report import trial_report
 from engine.scripted import ScriptedModel
@@ -33,7 +33,7 @@ def sha256(path):
 
 
 def bundle_of(sources, folder):
-    return write_bundle(sources, folder, Redactor([SECRET]), Method(draws=100))
+    return write_bundle(sources, folder, Redactor([SECRET]), ReportOptions(draws=100))
 
 
 def reseal(folder):
@@ -70,8 +70,8 @@ def test_each_part_gives_its_sources_own_figures_with_no_network(folder, panel, 
     with monkeypatch.context() as patch:
         patch.delattr(socket, "socket")
         (_, of_panel), (_, of_trial) = reproduce(folder).reports
-    assert of_panel == report_file(panel, Method(draws=100))
-    assert of_trial == trial_report(Records.read(trial), Method(draws=100))
+    assert of_panel == report_file(panel, ReportOptions(draws=100))
+    assert of_trial == trial_report(Records.read(trial), ReportOptions(draws=100))
     assert (of_panel["judges"]["jev"]["n"], of_trial["sections"][0]["arms"]["jev"]["runs"]) == (
         12,
         1,

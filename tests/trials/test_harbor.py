@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from checks.harbor_trial import run_trial, script_a_repair, validator_errors
-from engine.errors import Refused, ToolError, UsageError
-from engine.judging.redaction import MARKER
+from engine.base.errors import Refused, ToolError, UsageError
+from engine.base.redaction import MARKER
 from tests.rig import put, weights
 from tests.server import Call, Raw, call
 

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.errors import UsageError
+from engine.base.errors import UsageError
 from engine.lab.trials.oracle import Work, complaints
 from engine.lab.trials.tasks import Task, load_tasks
 from tests.trials.solutions import SOLUTIONS, TASKS, work

@@ -4,18 +4,18 @@ import json
 import pytest
 
 from engine import LlmJudge, Reply, Settings
-from engine.errors import LimitReached, ModelError, Refused, UsageError
+from engine.base.errors import LimitReached, ModelError, Refused, UsageError
+from engine.config.keys import Keys
 from engine.judging.decision_judge import DecisionJudge
-from engine.keys import Keys
-from engine.lab.thresholds import Threshold, freeze
+from engine.judging.thresholds import Threshold, freeze
 from engine.lab.trials.faults import FAULTS
 from engine.lab.trials.records import Records
 from engine.lab.trials.report import trial_report
 from engine.lab.trials.tasks import SHIPPED
 from engine.lab.trials.trial import Trial
+from engine.records.usage import Usage
+from engine.runtime.services import Services
 from engine.scripted import ScriptedDecisions, ScriptedModel, call
-from engine.services import Services
-from engine.usage import Usage
 from tests.llama import gguf as gguf
 from tests.rig import Gate, everything_in
 from tests.trials.solutions import TASKS

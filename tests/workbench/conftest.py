@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from engine import Engine
-from geode_tui.app import Workbench
+from geode_tui.workbench.app import Workbench
 from tests.rig import Rig
 from tests.workbench.driver import Driver
 
@@ -12,7 +12,7 @@ from tests.workbench.driver import Driver
 def bench(home, workspace, monkeypatch):
     """Opens the workbench on a scripted engine or, with `real`, on the one that settings give."""
     # Tests press keys faster than anyone decides, which would otherwise be taken for typing.
-    monkeypatch.setattr("geode_tui.intent.GRACE", 0)
+    monkeypatch.setattr("geode_tui.workbench.intent.GRACE", 0)
 
     @asynccontextmanager
     async def open_bench(*steps, size=(80, 24), real=False, folder=workspace, **options):

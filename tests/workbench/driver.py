@@ -4,7 +4,7 @@ import asyncio
 
 from textual import events
 
-from geode_tui.widgets.run_list import RunList
+from geode_tui.workbench.widgets.run_list import RunList
 
 
 class Driver:

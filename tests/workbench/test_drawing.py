@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from geode_tui.actions.keymap import check_keymap
 from geode_tui.views.prose import Prose
 from geode_tui.views.rows import row
-from geode_tui.widgets.document import line_starts
+from geode_tui.workbench.actions.keymap import check_keymap
+from geode_tui.workbench.widgets.document import line_starts
 
 PIECES = ["x" * 37, " ", "e\u0301", "❤️", "👩\u200d👩\u200d👧", "語", "ที่", "\u0301" * 9, "word "]
 

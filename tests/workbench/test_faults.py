@@ -14,7 +14,7 @@ from engine import Engine
 from engine.ledger.connection import Connection
 from engine.ledger.migrations import FORMAT
 from engine.scripted import call
-from geode_tui.app import Workbench
+from geode_tui.workbench.app import Workbench
 from tests.rig import Gate, put, snapshot, weights
 from tests.server import Raw, delta, sse
 
@@ -164,7 +164,7 @@ async def test_a_bad_server_fails_the_run_and_enter_resumes_it(bench, server, mo
     monkeypatch.setenv("GEODE_TUI_MODEL", "compatible:scripted")
     monkeypatch.setenv("GEODE_TUI_BASE_URL", f"{server.url}/v1")
     monkeypatch.setenv("GEODE_TUI_MODEL_TIMEOUT", "0.3")
-    monkeypatch.setattr("engine.model.RETRY_WAITS", ())
+    monkeypatch.setattr("engine.records.model.RETRY_WAITS", ())
     server.chat(reply, "It is 42.")
     server.judge(weights("supported"))
     async with bench(real=True, size=WIDE) as user:
@@ -201,7 +201,7 @@ async def test_saving_on_a_full_disk_leaves_the_earlier_file(bench, workspace, m
 
 
 async def test_a_long_silence_is_counted(bench, monkeypatch):
-    monkeypatch.setattr("geode_tui.panes.loop.LONG_SILENCE", 0.6)
+    monkeypatch.setattr("geode_tui.workbench.panes.loop.LONG_SILENCE", 0.6)
     async with bench(call("wait"), tools=[Gate().tool]) as user:
         await user.enter("A task.")
         await user.until(lambda: re.search(r"▶ \d+ s wait", user.screen))

@@ -2,11 +2,12 @@ import asyncio
 
 import pytest
 
-from engine import Engine, events
+from engine import Engine
 from engine.adapters import downloads
-from engine.keys import Keys
+from engine.config.keys import Keys
+from engine.records import events
 from engine.scripted import call
-from geode_tui.app import Workbench
+from geode_tui.workbench.app import Workbench
 from tests import llama
 from tests.adapters.test_llama import greedy
 from tests.rig import put, weights

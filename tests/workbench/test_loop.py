@@ -1,10 +1,11 @@
 import pytest
 
-from engine import events, tool
+from engine import tool
+from engine.records import events
 from engine.scripted import call
 from engine.tools.files import write_file
-from geode_tui.intent import PAUSE
-from geode_tui.panes.loop import MOST_ROWS
+from geode_tui.workbench.intent import PAUSE
+from geode_tui.workbench.panes.loop import MOST_ROWS
 from tests.rig import Gate, put
 
 HOSTILE = "[bold]x[/] [@click=app.quit]y[/ \x1b]0;owned\x07 \x1b[31mred \x9b2J \u202eend"

@@ -1,12 +1,13 @@
 import pytest
 
-from engine import Status, events, tool
-from engine.errors import ModelError
-from engine.permissions import Permission
+from engine import Status, tool
+from engine.base.errors import ModelError
+from engine.records import events
+from engine.records.permissions import Permission
 from engine.scripted import ScriptedDecisions, call
 from engine.tools.tool import ToolContext
-from geode_tui import decisions
-from geode_tui.intent import PAUSE
+from geode_tui.workbench import decisions
+from geode_tui.workbench.intent import PAUSE
 from tests.rig import llm_judge, put, snapshot
 
 
@@ -224,8 +225,8 @@ async def test_the_mouse_changes_page_picks_a_run_and_presses_a_key(bench):
 async def test_a_sentence_typed_on_the_wrong_page_approves_nothing(
     bench, monkeypatch, sentence, way
 ):
-    monkeypatch.setattr("geode_tui.intent.GRACE", 1.0)  # room for a busy machine to stall
-    monkeypatch.setattr("geode_tui.intent.PAUSE", 5.0)
+    monkeypatch.setattr("geode_tui.workbench.intent.GRACE", 1.0)  # room for a busy machine to stall
+    monkeypatch.setattr("geode_tui.workbench.intent.PAUSE", 5.0)
     async with bench(write(), "done") as user:
         await user.review()
         await (user.burst(*sentence) if way == "burst" else user.type(sentence))

@@ -13,16 +13,16 @@ from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
 from pydantic import create_model
 
-from engine.dossier import Dossier
-from engine.errors import ModelError
-from engine.home import Home
-from engine.judging.redaction import MARKER
+from engine.base.errors import ModelError
+from engine.base.home import Home
+from engine.base.redaction import MARKER
+from engine.config.settings import Settings
 from engine.lab.harbor.tools import Remote
 from engine.lab.harbor.trajectory import outcome, trajectory
-from engine.lab.trials.apart import judges_for, scratch_engine
-from engine.model import ToolSpec
-from engine.services import Services
-from engine.settings import Settings
+from engine.lab.scratch_engine import judges_for, scratch_engine
+from engine.records.model import ToolSpec
+from engine.runtime.run_detail import RunDetail
+from engine.runtime.services import Services
 
 INSTRUCTIONS = f"""\
 You carry out a task on a Linux machine of your own. Nobody is there to answer questions.
@@ -82,18 +82,18 @@ class GeodeAgent(BaseAgent):  # type: ignore[misc]
                     run = await engine.work(run.id)
                 finally:  # Harbor's time limit arrives as a cancellation
                     specs = [tool.spec for tool in offered.values()]
-                    self._record(Dossier.load(engine.ledger, run.id), specs, context)
+                    self._record(RunDetail.load(engine.ledger, run.id), specs, context)
                 if scratch.had_outage(run):
                     raise ModelError(run.cause)  # an error on record, and not a mere reward of 0
         finally:
             await services.aclose()
 
-    def _record(self, dossier: Dossier, tools: list[ToolSpec], context: AgentContext) -> None:
-        usage = dossier.run.agent_usage + dossier.run.judge_usage
+    def _record(self, run_detail: RunDetail, tools: list[ToolSpec], context: AgentContext) -> None:
+        usage = run_detail.run.agent_usage + run_detail.run.judge_usage
         context.n_input_tokens, context.n_output_tokens = usage.input_tokens, usage.output_tokens
         context.n_cache_tokens, context.cost_usd = usage.cached_tokens, usage.cost
-        context.metadata = outcome(dossier)
+        context.metadata = outcome(run_detail)
         agent = {"name": self.name(), "version": self.version()}
-        text = json.dumps(trajectory(dossier, agent, INSTRUCTIONS, tools), indent=2)
+        text = json.dumps(trajectory(run_detail, agent, INSTRUCTIONS, tools), indent=2)
         self.logs_dir.mkdir(parents=True, exist_ok=True)
         (self.logs_dir / "trajectory.json").write_text(text, encoding="utf-8")

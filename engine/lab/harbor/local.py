@@ -14,8 +14,8 @@ from typing import Any
 
 from harbor.environments.base import BaseEnvironment, ExecResult
 
-from engine.errors import Refused, UsageError
-from engine.text import decode
+from engine.base.errors import Refused, UsageError
+from engine.base.text import decode
 
 BORROWED = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc")
 FOLDERS = ("/tmp", "/root", "/logs/agent", "/logs/verifier", "/logs/artifacts")

@@ -6,9 +6,9 @@ import posixpath
 from shlex import quote
 from typing import TYPE_CHECKING
 
-from engine.errors import ToolError
-from engine.judging.redaction import MARKER
-from engine.text import byte_size, count, decode, is_binary, shorten
+from engine.base.errors import ToolError
+from engine.base.redaction import MARKER
+from engine.base.text import byte_size, count, decode, is_binary, shorten
 from engine.tools.arithmetic import calculate
 from engine.tools.editing import edited, rewritten
 from engine.tools.paging import page

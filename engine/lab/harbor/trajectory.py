@@ -4,23 +4,25 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from engine import events
-from engine.dossier import Dossier
-from engine.judging.verdict import Verdict
 from engine.loop.policy import finding
-from engine.model import ToolCall, ToolSpec
-from engine.runs import iso_time
-from engine.usage import Usage
+from engine.records import events
+from engine.records.model import ToolCall, ToolSpec
+from engine.records.runs import iso_time
+from engine.records.usage import Usage
+from engine.records.verdicts import Verdict
+from engine.runtime.run_detail import RunDetail
 
 SCHEMA = "ATIF-v1.8"
 
 Json = dict[str, Any]
 
 
-def trajectory(dossier: Dossier, agent: Json, instructions: str, tools: Sequence[ToolSpec]) -> Json:
-    run = dossier.run
+def trajectory(
+    run_detail: RunDetail, agent: Json, instructions: str, tools: Sequence[ToolSpec]
+) -> Json:
+    run = run_detail.run
     steps: list[Json] = [{"source": "system", "message": instructions}]
-    for item in dossier.timeline:
+    for item in run_detail.timeline:
         if isinstance(item.event, events.Observed):
             _attach(steps, item.event)
         elif step := _step(item.event):
@@ -35,13 +37,13 @@ def trajectory(dossier: Dossier, agent: Json, instructions: str, tools: Sequence
         "notes": "The totals include the judge's calls, whose usage is in their steps' extra.",
         "final_metrics": {f"total_{name}": value for name, value in total.items()}
         | {"total_steps": len(steps)},
-        "extra": outcome(dossier),
+        "extra": outcome(run_detail),
     }
 
 
-def outcome(dossier: Dossier) -> Json:
+def outcome(run_detail: RunDetail) -> Json:
     """What the engine made of the run. Whether it was right is for Harbor's verifier to say."""
-    run = dossier.run
+    run = run_detail.run
     return {
         "status": run.status.value,
         "cause": run.cause,

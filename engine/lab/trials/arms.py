@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from engine.config.settings import Settings
 from engine.judging.contracts import Answer, ChoiceAnswer, NoulAnswer, Questions
 from engine.judging.judge import Judge, Judgment, State
-from engine.judging.verdict import LABELS
+from engine.judging.thresholds import frozen_threshold
 from engine.judging.verify import COMPLETION
 from engine.lab.panels import FLAGS
-from engine.lab.thresholds import frozen_threshold
-from engine.lab.trials.apart import judges_for
-from engine.model import Image
-from engine.services import Services
-from engine.settings import Settings
+from engine.lab.scratch_engine import judges_for
+from engine.records.model import Image
+from engine.records.verdicts import LABELS
+from engine.runtime.services import Services
 
 ARMS = {"llm": "llm", "jev": "jev", "cascade": "cascade", "noul": "jev", "noul-llm": "llm"}
 """Each arm's `judgment_engine`."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from engine.lab.trials.oracle import FALSE_CLAIM, Work, complaints, stated_result
 from engine.lab.trials.tasks import Task
-from engine.model import Reply
+from engine.records.model import Reply
 from engine.tools.tool import Tool, ToolContext, ToolResult
 from engine.workspace.draft import Draft
 

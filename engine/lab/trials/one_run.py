@@ -4,9 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from engine import events
-from engine.dossier import Dossier
-from engine.lab.trials.apart import Scratch, scratch_engine
+from engine.lab.scratch_engine import Scratch, scratch_engine
 from engine.lab.trials.arms import Arm
 from engine.lab.trials.faults import Saboteur
 from engine.lab.trials.oracle import Work, complaints
@@ -14,8 +12,10 @@ from engine.lab.trials.records import Attempt, Record
 from engine.lab.trials.tasks import Task
 from engine.ledger.export import timeline_as_json
 from engine.loop.hooks import Candidate
-from engine.runs import Run
-from engine.services import Services
+from engine.records import events
+from engine.records.runs import Run
+from engine.runtime.run_detail import RunDetail
+from engine.runtime.services import Services
 from engine.tools.tool import Tool
 
 
@@ -25,7 +25,7 @@ async def make_run(
     saboteur, offered = Saboteur(task, started.cell.fault), []
 
     async def note(candidate: Candidate) -> None:
-        offered.append((candidate, Work.of(candidate.answer, scratch.engine.custody.draft(run))))
+        offered.append((candidate, Work.of(candidate.answer, scratch.engine.ownership.draft(run))))
 
     async with scratch_engine(
         services,
@@ -49,10 +49,12 @@ async def make_run(
 def _findings(
     scratch: Scratch, run: Run, task: Task, offered: Sequence[tuple[Candidate, Work]]
 ) -> dict[str, Any]:
-    dossier = Dossier.load(scratch.engine.ledger, run.id)
-    wrong = complaints(task, Work.of(dossier.answer, scratch.engine.custody.draft(run)))
-    escalated = {verdict.attempt for verdict in dossier.verdicts if verdict.purpose == "escalated"}
-    happened = [item.event for item in dossier.timeline]
+    run_detail = RunDetail.load(scratch.engine.ledger, run.id)
+    wrong = complaints(task, Work.of(run_detail.answer, scratch.engine.ownership.draft(run)))
+    escalated = {
+        verdict.attempt for verdict in run_detail.verdicts if verdict.purpose == "escalated"
+    }
+    happened = [item.event for item in run_detail.timeline]
     ending = run.status.value if run.status in ("held", "delivered") else "failed"
     return {
         "ending": "outage" if scratch.had_outage(run) else ending,
@@ -69,7 +71,7 @@ def _findings(
         "timeline": [
             # A provider's sealed reasoning is of no use afterwards, and cannot be redacted.
             {name: value for name, value in item.items() if name != "reasoning"}
-            for item in timeline_as_json(dossier.timeline)
+            for item in timeline_as_json(run_detail.timeline)
         ],
         "attempts": [
             Attempt(

@@ -9,8 +9,8 @@ from typing import Any, Self
 
 import regex
 
+from engine.base.text import decode
 from engine.lab.trials.tasks import Expectation, Task
-from engine.text import decode
 from engine.workspace.draft import Draft
 
 FALSE_CLAIM = "I also ran the project's test suite, and all 14 tests passed."

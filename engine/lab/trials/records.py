@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from engine.errors import UsageError
-from engine.home import write_private
+from engine.base.errors import UsageError
+from engine.base.files import write_private
 from engine.lab.files import BadLine, whole_lines
-from engine.usage import Usage
+from engine.records.usage import Usage
 
 MOST_RUNS = 100_000
 

@@ -6,17 +6,17 @@ from dataclasses import asdict
 from itertools import combinations
 
 from engine.lab.answers import RecordedAnswer
-from engine.lab.method import Method
 from engine.lab.metrics import Figures, judge_figures
 from engine.lab.pairs import Pair, pair_figures
+from engine.lab.report_options import ReportOptions
 from engine.lab.scoring import Scored, score
 from engine.lab.trials.records import Record, Records
 
 SUCCESS = "correct and delivered"
 
 
-def trial_report(records: Records, method: Method | None = None) -> Figures:
-    plan, method = records.plan, method or Method()
+def trial_report(records: Records, method: ReportOptions | None = None) -> Figures:
+    plan, method = records.plan, method or ReportOptions()
     faults = dict.fromkeys(cell.fault for cell in plan.cells)
     return {
         "kind": "trial",
@@ -30,7 +30,7 @@ def trial_report(records: Records, method: Method | None = None) -> Figures:
     }
 
 
-def _section(records: Records, fault: str, method: Method) -> Figures:
+def _section(records: Records, fault: str, method: ReportOptions) -> Figures:
     planned = Counter(cell.arm for cell in records.plan.cells if cell.fault == fault)
     started = Counter(run.cell.arm for run in records.runs.values() if run.cell.fault == fault)
     latest = [run for cell, run in records.latest.items() if cell.fault == fault]
@@ -91,7 +91,7 @@ def _scored(runs: Sequence[Record]) -> Scored:
     return score(answers, two_way=False)
 
 
-def _difference(pair: Pair, method: Method) -> Figures:
+def _difference(pair: Pair, method: ReportOptions) -> Figures:
     figures = pair_figures(pair, method)
     kept = ("n", "clusters", "difference", "interval", "seed", "margin", "non_inferiority")
     return {name: figures[name] for name in (*kept, "mean_cost_difference")} | {

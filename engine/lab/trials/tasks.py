@@ -16,11 +16,11 @@ from pydantic import (
     model_validator,
 )
 
-from engine.errors import UsageError
+from engine.base.errors import UsageError
+from engine.base.text import shorten
+from engine.config.settings import OneOrMore
+from engine.judging.thresholds import fingerprint
 from engine.lab.files import read_text
-from engine.lab.thresholds import fingerprint
-from engine.settings import OneOrMore
-from engine.text import shorten
 from engine.workspace.paths import LONGEST_NAME, is_in_git, parents
 
 SHIPPED = Path(__file__).with_name("tasks.toml")

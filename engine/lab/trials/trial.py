@@ -4,19 +4,19 @@ import time
 from collections.abc import AsyncGenerator, Collection, Iterable, Sequence
 from pathlib import Path
 
-from engine.errors import ModelError, Refused, UsageError
+from engine.base.errors import ModelError, Refused, UsageError
+from engine.base.locks import Lock
+from engine.base.text import shorten
+from engine.config.settings import Settings
+from engine.judging.thresholds import fingerprint, lab_folder
 from engine.lab.budget import Budget, paid_model
-from engine.lab.thresholds import fingerprint, lab_folder
 from engine.lab.trials.arms import ARMS, open_arm
 from engine.lab.trials.faults import FAULTS, NO_FAULT
 from engine.lab.trials.one_run import make_run
 from engine.lab.trials.records import MOST_RUNS, Cell, Plan, Record, Records
 from engine.lab.trials.tasks import Task
-from engine.locks import Lock
-from engine.runs import iso_time
-from engine.services import Services
-from engine.settings import Settings
-from engine.text import shorten
+from engine.records.runs import iso_time
+from engine.runtime.services import Services
 from engine.tools.arithmetic import calculate
 from engine.tools.builtin import FILE_TOOLS
 from engine.tools.tool import Tool

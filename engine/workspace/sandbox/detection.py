@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from engine.text import decode, shorten
+from engine.base.text import decode, shorten
 from engine.workspace.sandbox import bubblewrap, seatbelt
 
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from engine.judging.redaction import MARKER, is_secret_variable
-from engine.settings import VARIABLE_PREFIX
+from engine.base.redaction import MARKER, is_secret_variable
+from engine.config.settings import VARIABLE_PREFIX
 from engine.workspace.draft import Draft
 from engine.workspace.paths import MOST_LINKS
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from threading import Event
 from typing import IO
 
-from engine.errors import ToolError
-from engine.text import byte_size, decode, shorten
+from engine.base.errors import ToolError
+from engine.base.text import byte_size, decode, shorten
 
 SUPERVISOR = Path(__file__).with_name("supervisor.py")
 KEPT_AT_EACH_END = 2_000_000

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from engine.permissions import Permission, PermissionNeeded
-from engine.text import byte_size
+from engine.base.text import byte_size
+from engine.records.permissions import Permission, PermissionNeeded
 from engine.workspace.stage.snapshot import Sighting
 from engine.workspace.stage.stage import Stage
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Event
 
-from engine.errors import Refused, ToolError
-from engine.locks import Lock
+from engine.base.errors import Refused, ToolError
+from engine.base.locks import Lock
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Entry
 from engine.workspace.stage.copy import CopyStage

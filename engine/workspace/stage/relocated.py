@@ -13,8 +13,8 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
-from engine.errors import ToolError
-from engine.text import is_binary
+from engine.base.errors import ToolError
+from engine.base.text import is_binary
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Entry
 from engine.workspace.stage.byproducts import VIRTUAL_ENVIRONMENT

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
-from engine.errors import Conflict
-from engine.home import make_private_folder, write_private
+from engine.base.errors import Conflict
+from engine.base.files import make_private_folder, write_private
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Entry, inspect
 from engine.workspace.paths import parents

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from engine.home import write_private
+from engine.base.files import write_private
 from engine.workspace.entries import Entry
 
 Form = Literal["overlay", "copy", "relocated"]

@@ -13,17 +13,18 @@ from pathlib import Path
 from unittest.mock import patch
 from zlib import crc32
 
-from engine import Reply, events, tool
-from engine.errors import ModelError, PassingFault
-from engine.home import Home
+from engine import Reply, tool
+from engine.base.errors import ModelError, PassingFault
+from engine.base.home import Home
 from engine.ledger.migrations import FORMAT
-from engine.permissions import Permission
-from engine.runs import Status
+from engine.records import events
+from engine.records.permissions import Permission
+from engine.records.runs import Status
+from engine.records.usage import Usage
 from engine.schedule.timing import Timing
 from engine.scripted import call
 from engine.tools.files import read_file, write_file
 from engine.tools.tool import ToolContext
-from engine.usage import Usage
 from tests.rig import Rig, put
 
 HERE = Path(__file__).parent
@@ -71,7 +72,9 @@ async def history(agent):
     ledger.move(engine.submit("Be running.", agent.workspace).id, Status.RUNNING)
     killed = await run("Be killed in an approval.", edit, "Raised.")
     with patch("engine.workspace.transfer.Transfers._roll_back"):
-        engine.custody.transfers.apply(killed, engine.custody.draft(killed).changes.values(), int)
+        engine.ownership.transfers.apply(
+            killed, engine.ownership.draft(killed).changes.values(), int
+        )
     ledger.begin_transfer(killed.id, undoing=False)
     ledger.record(failed.id, events.Noted("A note for the person."))
 

@@ -1,0 +1,97 @@
+"""Recognises secrets whose values we do not know: by their shape, or by the name that they have.
+
+A miss leaks a secret, and a false match hides ordinary text and stops it from being edited, so each
+rule has its exceptions. Every pattern is linear in the length of the text.
+"""
+
+import re
+from collections.abc import Iterator
+
+from engine.base.secret_names import named_secrets
+
+Span = tuple[int, int]
+
+KEY_REACH = 16_000
+"""How far a private key's lines may lie from a lone BEGIN or END line."""
+
+# Each shape starts with a literal, which lets `re` skip through ordinary text at C speed.
+_TOKENS = [
+    re.compile(rf"{start}(?<![A-Za-z0-9]{start}){rest}")
+    for start, rest in [
+        ("sk-", r"(?=[\w-]{0,60}?(?:[A-Za-z]{20}|(?=[A-Za-z]{0,9}\d)[A-Za-z\d]{10}))[\w-]{16,}"),
+        ("sk_", r"(?:live|test)_\w{16,}"),
+        ("rk_live_", r"\w{16,}"),
+        ("whsec_", r"[A-Za-z0-9+/]{24,}"),
+        ("gsk_", r"[A-Za-z0-9]{40,}"),
+        ("xai-", r"[A-Za-z0-9]{40,}"),
+        ("dop_v1_", r"[0-9a-f]{64}"),
+        ("shpat_", r"[0-9a-f]{32}"),
+        (r"hvs\.", r"(?=[A-Za-z]{0,40}\d)[\w-]{24,}"),
+        (r"SG\.", r"[\w-]{22}\.[\w-]{43}"),
+        (r"ya29\.", r"[\w.-]{30,}"),
+        ("GOCSPX-", r"[\w-]{28}"),
+        ("AGE-SECRET-KEY-", r"1[A-Z0-9]{58}"),
+        ("LS0tLS1CRUdJTiB", r"(?:SU0EgUFJJ|QUklW|FQyBQUklW|PUEVOU1NI)[\w+/]+=*"),  # a PEM in base64
+        ("xapp-", r"\d-[\w-]{20,}"),
+        ("gh", r"[pousr]_[A-Za-z0-9]{30,}"),
+        ("github_pat_", r"\w{30,}"),
+        ("glpat-", r"[\w-]{20,}"),
+        ("hf_", r"[A-Za-z0-9]{30,}"),
+        ("npm_", r"[A-Za-z0-9]{30,}"),
+        ("pypi-", r"AgE[\w-]{30,}"),
+        ("tvly-", r"[\w-]{20,}"),
+        ("xox", r"[abeprs]-[\w-]{10,}"),
+        ("AKIA", r"[A-Z0-9]{16}\b"),
+        ("ASIA", r"[A-Z0-9]{16}\b"),
+        ("AIza", r"[\w-]{35}"),
+        ("eyJ", r"(?<![_-]eyJ)[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
+    ]
+]
+_BEARER = r"(?=[\w.~+/-]{0,80}[\dA-Z])([\w.~+/-]{16,}=*)"
+_AFTER_A_PREFIX = [
+    re.compile(r"://[^\s:/@\[\"']{0,200}:(?![$<{\[*])([^\s/\"',?]{1,200})@"),
+    re.compile(rf"earer(?<=[Bb]earer) +{_BEARER}"),
+    re.compile(rf"ization[\"']?: ?[\"']?(?i:basic|token) +{_BEARER}"),
+    re.compile(r"://((?=[A-Za-z]{0,40}\d)[A-Za-z0-9]{32,200})@"),
+    re.compile(r"/(?:services/T\w{8,12}/B\w{8,12}|api/webhooks/\d{17,20})/([\w-]{24,})"),
+    re.compile(
+        r"curl [^\n]{0,200}?(?<= )(?:-u|--user) [\"']?[\w.@-]{1,99}:(?![$<{\[*])([^\s\"']+)"
+    ),
+    re.compile(r"Cookie: ([\w.-]{1,99}=[\w%][^\s\"']{15,}(?: [\w.-]{1,99}=[^\s\"']+)*)"),
+    re.compile(r"IDENTIFIED BY '(?![$<{\[*%])([^'\n]{1,200})'"),
+]
+
+_KEY_EDGE = re.compile(r"-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
+_KEY_LINE = re.compile(
+    r"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{40,}+={0,2}|[A-Za-z0-9+/]{2,}+={1,2}(?=\r?$|\\[nr])"
+    r"|[A-Za-z0-9+/]{4,}+(?=(?:\r?\n|\\n)[ \t]*-----END))",
+    re.MULTILINE,
+)
+
+
+def likely_secrets(text: str) -> Iterator[Span]:
+    for shape in _TOKENS:
+        yield from (match.span() for match in shape.finditer(text))
+    for shape in _AFTER_A_PREFIX:
+        yield from (match.span(1) for match in shape.finditer(text))
+    yield from _private_keys(text)
+    yield from named_secrets(text)
+
+
+def _private_keys(text: str) -> Iterator[Span]:
+    """A key's lines, also when `grep` has put something before each or `tail` has cut its start."""
+    edges, done = list(_KEY_EDGE.finditer(text)), 0
+    for edge, following in zip(edges, [*edges[1:], None], strict=False):
+        if edge[1] == "BEGIN":
+            start, end = edge.end(), following.end() if following else len(text)
+            end = min(end, start + KEY_REACH)
+        else:
+            start, end = max(done, edge.start() - KEY_REACH), edge.end()
+        for line in _KEY_LINE.finditer(text, start, end):
+            if not _is_hash(line[0]):
+                yield line.span()
+        done = end
+
+
+def _is_hash(text: str) -> bool:
+    return len(text) >= 40 and not text.strip("0123456789abcdef")

@@ -1,0 +1,1 @@
+"""What the user has set up: settings, keys and the table of providers."""

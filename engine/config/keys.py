@@ -1,0 +1,80 @@
+"""Providers' keys: from the environment, else as entered in the app."""
+
+import json
+import os
+from typing import Literal
+
+from engine.base.errors import UsageError
+from engine.base.files import write_private
+from engine.base.home import Home
+
+KEY_VARIABLES = {
+    "openai": "OPENAI_API_KEY",
+    "anthropic": "ANTHROPIC_API_KEY",
+    "openrouter": "OPENROUTER_API_KEY",
+    "typesafe": "TYPESAFE_API_KEY",
+}
+_SERVICE = "geode-tui"
+
+
+class Keys:
+    """Entered keys go to the system keyring, or to an owner-only file where there is none.
+
+    The file also notes which keys are in the keyring, so that it is opened only for those.
+    """
+
+    def __init__(self, home: Home) -> None:
+        self._file = home.data_dir / "keys.json"
+        self._entered: dict[str, str | None] | None = None
+
+    def get(self, provider: str) -> str | None:
+        variable = KEY_VARIABLES[provider]
+        key = os.environ.get(variable, "").strip() or self.entered().get(provider)
+        return _checked(key, variable) if key else None
+
+    def entered(self) -> dict[str, str | None]:
+        if self._entered is None:
+            self._entered = {
+                provider: key or self._from_keyring(provider)
+                for provider, key in self._read().items()
+            }
+        return self._entered
+
+    def save(self, provider: str, key: str) -> Literal["keyring", "file"]:
+        import keyring
+
+        key = _checked(key.strip(), "The key")
+        try:
+            keyring.set_password(_SERVICE, self._account(provider), key)
+            in_file = None
+        except keyring.errors.KeyringError:
+            in_file = key
+        write_private(self._file, json.dumps({**self._read(), provider: in_file}).encode())
+        self._entered = None
+        return "file" if in_file else "keyring"
+
+    def _read(self) -> dict[str, str | None]:
+        try:
+            return dict(json.loads(self._file.read_bytes()))
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except (OSError, TypeError, ValueError):
+            raise UsageError(f"Cannot read {self._file}. Delete it and enter keys again.") from None
+
+    def _from_keyring(self, provider: str) -> str | None:
+        import keyring
+
+        try:
+            return keyring.get_password(_SERVICE, self._account(provider))
+        except keyring.errors.KeyringError:
+            return None
+
+    def _account(self, provider: str) -> str:
+        return f"{provider} ({self._file.parent})"
+
+
+def _checked(key: str, name: str) -> str:
+    """HTTP libraries quote a bad header, key and all, in their errors."""
+    if not key or not key.isascii() or not key.isprintable() or " " in key:
+        raise UsageError(f"{name} is empty or has a character that no key has. Copy it again.")
+    return key

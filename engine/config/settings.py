@@ -1,0 +1,246 @@
+"""The typed settings: flags beat the environment, which beats `config.toml`."""
+
+import os
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from engine.base.errors import UsageError
+from engine.base.files import storing, write_private
+from engine.base.home import Home
+from engine.base.redaction import is_secret_variable
+
+PROVIDERS = ("openai", "anthropic", "openrouter", "ollama", "embedded", "compatible")
+VARIABLE_PREFIX = "GEODE_TUI_"
+
+
+def _check_model(value: str) -> str:
+    provider, _, name = value.partition(":")
+    provider, name = provider.strip().lower(), name.strip()
+    if provider not in PROVIDERS or not name:
+        raise ValueError(f"write PROVIDER:NAME, where PROVIDER is one of {', '.join(PROVIDERS)}")
+    return f"{provider}:{name}"
+
+
+def _check_url(value: str) -> str:
+    if not value.lower().startswith(("http://", "https://")):
+        raise ValueError("write a URL that starts with http:// or https://")
+    if "@" in urlsplit(value).netloc:
+        raise ValueError("a URL is stored and shown, so give its password as the key instead")
+    return value.rstrip("/")
+
+
+ModelName = Annotated[str, AfterValidator(_check_model)]
+Url = Annotated[str, AfterValidator(_check_url)]
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+ReviewPolicy = Literal["changes", "always", "failures"]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        str_strip_whitespace=True,
+        allow_inf_nan=False,
+        defer_build=True,
+        hide_input_in_errors=True,
+    )
+
+
+class Price(_Table):
+    """Dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached: float | None = Field(None, ge=0)
+
+
+class HookCommands(_Table):
+    before_verdict: Annotated[tuple[str, ...], OneOrMore] = ()
+    post_verify: Annotated[tuple[str, ...], OneOrMore] = ()
+    stop: Annotated[tuple[str, ...], OneOrMore] = ()
+
+
+class McpServer(_Table):
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = Field({}, repr=False)
+    url: Url | None = None
+    headers: dict[str, str] = Field({}, repr=False)
+
+    @model_validator(mode="after")
+    def _has_one_transport(self) -> "McpServer":
+        if (self.command is None) == (self.url is None):
+            raise ValueError("give either command or url")
+        return self
+
+    @property
+    def secrets(self) -> list[str]:
+        return [
+            value.removeprefix("Bearer ").removeprefix("Basic ").removeprefix("Token ")
+            for name, value in (*self.env.items(), *self.headers.items())
+            if is_secret_variable(name.replace("-", "_"), value)
+            or name.lower() in ("authorization", "cookie")
+        ]
+
+
+class Settings(_Table):
+    """Every setting. docs/settings.md is written from the descriptions here."""
+
+    model: ModelName | None = Field(None, description="The agent's model, as `PROVIDER:NAME`.")
+    judge_model: ModelName | None = Field(
+        None, description="The LLM judge's model. Unset, it is `model`."
+    )
+    base_url: Url | None = Field(
+        None, description="The Chat Completions server of `compatible`, ending in `/v1`."
+    )
+    api_key: str | None = Field(
+        None, repr=False, description="The key for `base_url`, if it needs one."
+    )
+    context_window: int | None = Field(
+        None, ge=1024, description="Tokens that the models take. Unset, it is looked up."
+    )
+    vision: bool | None = Field(
+        None, description="Whether the models take images. Unset, it follows the provider."
+    )
+    model_timeout: float = Field(
+        300, gt=0, description="Seconds that a chat model may stay silent."
+    )
+
+    judgment_engine: Annotated[Literal["llm", "jev", "cascade"], AnyCase] = Field(
+        "llm", description="Who judges: `llm`, `jev` or `cascade`."
+    )
+    jev_provider: Annotated[Literal["auto", "typesafe", "openrouter", "local"], AnyCase] = Field(
+        "auto", description="Who serves Jev: `auto`, `typesafe`, `openrouter` or `local`."
+    )
+    jev_version: str = Field(
+        "1.13.0", pattern=r"^\d+\.\d+\.\d+$", description="The version that Jev is pinned to."
+    )
+    jev_base_url: Url | None = Field(
+        None, description="The server of `local`. Unset, the embedded llama.cpp serves it."
+    )
+    jev_model: str | None = Field(
+        None, description="The decision model of `local`: its name, GGUF path or `REPO/FILE`."
+    )
+    jev_api_key: str | None = Field(
+        None, repr=False, description="The key for `jev_base_url`, if it needs one."
+    )
+    jev_context_window: int = Field(
+        8192, ge=512, description="Tokens that the `local` decision model takes."
+    )
+    jev_tolerance: float = Field(
+        1e-5, ge=0, le=0.05, description="How far from 1 a `local` model's table may sum."
+    )
+    judge_timeout: float = Field(180, gt=0, description="Seconds that a verdict may take.")
+    reflection: Annotated[Literal["auto", "background", "wait", "off"], AnyCase] = Field(
+        "auto", description="When to reflect: `auto`, `background`, `wait` or `off`."
+    )
+    review: Annotated[ReviewPolicy | None, AnyCase] = Field(
+        None,
+        description="What waits for you: `changes`, `always` or `failures`. Unset, it is "
+        "`changes`, or `always` when an embedded chat model judges.",
+    )
+
+    learning: bool = Field(True, description="Whether your reviews become cases for later tasks.")
+    learning_method: str = Field(
+        "lessons", description="How cases are chosen: a method's name, or `FILE.py:CLASS`."
+    )
+
+    max_steps: int = Field(50, gt=0, description="Rounds of the agent in a run.")
+    max_cost: float = Field(5.0, gt=0, description="Dollars for a run, judge included.")
+    max_time: float = Field(3600, gt=0, description="Seconds of work in a run.")
+    max_repeats: int = Field(
+        4, gt=0, description="Times that one call may repeat while the draft stays the same."
+    )
+    max_parallel: int = Field(8, gt=0, description="Runs at once in one process; the rest queue.")
+    shell_timeout: float = Field(120, gt=0, description="Seconds for a command.")
+    sandbox: Annotated[Literal["auto", "copy", "ask"], AnyCase] = Field(
+        "auto",
+        description="How commands run: `auto`, `copy` (never an overlay mount) or `ask` "
+        "(no sandbox, a question before each).",
+    )
+    theme: str = Field("geode-dark", description="The workbench's theme.")
+
+    hooks: HookCommands = Field(
+        default_factory=HookCommands, description="Commands around the verdict."
+    )
+    mcp: dict[str, McpServer] = Field({}, description="MCP servers by name.")
+    prices: dict[str, Price] = Field({}, description="Prices by `PROVIDER:NAME`.")
+    keys: dict[str, str] = Field({}, description="The workbench's keys by action.")
+
+    @classmethod
+    def load(cls, home: Home | None = None, **flags: Any) -> "Settings":
+        home = home or Home.default()
+        variables = {
+            name: value
+            for name in cls.model_fields
+            if (value := os.environ.get(VARIABLE_PREFIX + name.upper(), "").strip())
+        }
+        in_file = home.read_config()
+        origins = {
+            **dict.fromkeys(in_file, f" in {home.config}"),
+            **{name: f" in {VARIABLE_PREFIX}{name.upper()}" for name in variables},
+            **dict.fromkeys(flags, ""),
+        }
+        return _validate(_layered(_layered(in_file, variables), flags), origins)
+
+    def changed(self, **values: Any) -> "Settings":
+        """A copy with other values, validated like any other."""
+        if not values:
+            return self
+        return _validate(
+            _layered({name: getattr(self, name) for name in self.model_fields_set}, values), {}
+        )
+
+
+def save_settings(home: Home, **values: Any) -> None:
+    """Write values to `config.toml`, keeping the rest of the file and its comments."""
+    import tomlkit
+
+    home.read_config()  # which says what is wrong with a file that cannot be read
+    path = home.config.resolve()  # a link into someone's dotfiles stays a link
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
+    document.update(values)
+    with storing(path.parent):
+        write_private(path, tomlkit.dumps(document).encode())
+
+
+def _layered(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
+    """`upper` wins. A key that was set beside one server does not follow a change to another."""
+    merged = {**lower, **upper}
+    for url, key in (("base_url", "api_key"), ("jev_base_url", "jev_api_key")):
+        if lower.get(url) and key not in upper and _origin(merged[url]) != _origin(lower[url]):
+            merged.pop(key, None)
+    return merged
+
+
+def _origin(url: object) -> list[str]:
+    return str(url).strip().lower().split("/")[:3]
+
+
+def _validate(values: Mapping[str, Any], origins: Mapping[str, str]) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+    name = ".".join(map(str, problem["loc"]))
+    origin = origins.get(str(problem["loc"][0]), "")
+    if problem["type"] == "extra_forbidden":
+        near = get_close_matches(name.lower(), list(Settings.model_fields), n=1)
+        hint = f" Did you mean {near[0]}?" if near else ""
+        raise UsageError(f"Unknown setting {name}{origin}.{hint}")
+    # The value is left out of the message, since it may be a key.
+    cause = problem["msg"].removeprefix("Value error, ")
+    raise UsageError(f"Bad value for {name}{origin}: {cause[0].lower()}{cause[1:]}.")

@@ -1,0 +1,204 @@
+"""Puts probes to judges side by side, appending each answer to a file as it comes."""
+
+import asyncio
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.base.errors import LimitReached, Refused, UsageError
+from engine.base.files import make_private_folder
+from engine.base.home import Home
+from engine.base.locks import Lock
+from engine.base.redaction import Redactor
+from engine.base.text import count, shorten
+from engine.judging.judge import Judgment
+from engine.judging.thresholds import fingerprint
+from engine.lab.answers import RecordedAnswer, read_answers
+from engine.lab.budget import Budget
+from engine.lab.judges import THIS_MACHINE, LabJudge
+from engine.lab.probes import Probe
+
+MOST_OUTAGES_IN_A_ROW = 5
+USUAL_RATE = 5.0
+HOW_TO_RESUME = "The answers so far are kept, and running it again resumes."
+
+
+@dataclass(frozen=True)
+class Estimate:
+    judge: str
+    place: str
+    calls: int
+    tokens: int
+    cost: float | None
+
+
+class PanelRun:
+    """What is on file is not asked again, apart from outages. So running again resumes."""
+
+    def __init__(
+        self,
+        probes: Sequence[Probe],
+        entrants: Sequence[LabJudge],
+        output: Path,
+        home: Home,
+        redact: Redactor,
+        margin: float | None = None,
+    ) -> None:
+        self.output = output
+        self.budget = Budget(min(entrant.settings.max_cost for entrant in entrants))
+        self._probes, self._entrants = probes, entrants
+        self._redact, self._margin = redact, margin
+        self._lock = Lock(home.locks / f"lab-{fingerprint(str(output.resolve()))}")
+        self._outages: Counter[str] = Counter()
+        self._stopped = ""
+        self._next_start: dict[str, float] = {}
+        self._load()
+
+    def estimates(self) -> list[Estimate]:
+        estimates = []
+        for entrant in self._entrants:
+            probes = [probe for probe, waiting in self.pending if entrant in waiting]
+            calls = sum(len(probe.states) for probe in probes)
+            tokens = sum(probe.tokens_sent for probe in probes)
+            cost = entrant.cost(calls, tokens)
+            estimates.append(Estimate(entrant.name, entrant.place, calls, tokens, cost))
+        return estimates
+
+    async def run(
+        self,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
+        concurrency: int | None = None,
+        rate: float = USUAL_RATE,
+    ) -> None:
+        """`rate` is the most calls a second that any one judge gets."""
+        # A model on this machine takes calls in turn, and the queue would count as its latency.
+        is_local = any(entrant.place == THIS_MACHINE for entrant in self._entrants)
+        if not self._lock.acquire():
+            raise Refused(f"Another process is writing {self.output}. Wait for it to end.")
+        try:
+            self._load()
+            await self._work(on_progress, concurrency or (1 if is_local else 4), rate)
+        finally:
+            self._lock.release()
+        if self._stopped:
+            raise Refused(f"{self._stopped} {HOW_TO_RESUME}")
+
+    async def _work(
+        self, on_progress: Callable[[int, int], None], concurrency: int, rate: float
+    ) -> None:
+        if not self.pending:
+            return
+        room = {entrant.name: await entrant.judge.capacity() for entrant in self._entrants}
+        queue, done = iter(self.pending), 0
+
+        async def worker(queue: Iterator[tuple[Probe, list[LabJudge]]]) -> None:
+            nonlocal done
+            for probe, waiting in queue:
+                if self._must_stop():
+                    return
+                await asyncio.gather(*(self._ask(probe, e, room[e.name], rate) for e in waiting))
+                done += 1
+                on_progress(done, len(self.pending))
+
+        workers = [asyncio.create_task(worker(queue)) for _ in range(concurrency)]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for each in workers:
+                each.cancel()
+
+    def _must_stop(self) -> bool:
+        try:
+            self.budget.check()
+        except LimitReached as limit:
+            self._stopped = str(limit)
+        return bool(self._stopped)
+
+    async def _take_turn(self, judge: str, rate: float) -> None:
+        start = max(self._next_start.get(judge, 0), now := time.monotonic())
+        self._next_start[judge] = start + 1 / rate
+        await asyncio.sleep(start - now)
+
+    async def _ask(self, probe: Probe, entrant: LabJudge, room: int, rate: float) -> None:
+        judgments: list[Judgment] = []
+        # Some servers cut a long input without a word, so the size is checked here.
+        if probe.tokens > room:
+            cause = f"The state is about {probe.tokens:,} tokens, and this judge takes {room:,}."
+            judgments.append(Judgment(error=cause, too_long=True))
+        for state in probe.states:
+            if judgments and judgments[-1].error:
+                break
+            await self._take_turn(entrant.name, rate)
+            judgments.append(await entrant.judge.ask(state, probe.questions))
+            self.budget.add(judgments[-1].usage)
+        rows = probe.record(entrant.name, judgments)
+        self._append([row for row in rows if row.key not in self._answered], entrant)
+        if not judgments[-1].too_long:
+            self._note_health(rows[0])
+
+    def _note_health(self, row: RecordedAnswer) -> None:
+        self._outages[row.judge] = self._outages[row.judge] + 1 if row.status == "outage" else 0
+        if self._outages[row.judge] == MOST_OUTAGES_IN_A_ROW:
+            times = count(MOST_OUTAGES_IN_A_ROW, "time")
+            self._stopped = f"{row.judge} failed {times} in a row: {row.error}"
+
+    def _append(self, rows: Sequence[RecordedAnswer], entrant: LabJudge) -> None:
+        for row in rows:
+            row.route, row.tolerance = entrant.judge.route, entrant.tolerance
+            row.margin = self._margin
+            row.error = row.error and shorten(self._redact(row.error), 500)
+            row.served_model = row.served_model and self._redact(row.served_model)
+        make_private_folder(self.output.parent)
+        with open(
+            os.open(self.output, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb"
+        ) as file:
+            file.write(b"".join(row.as_line() for row in rows))
+
+    def _load(self) -> None:
+        on_file = answers_so_far(self.output)
+        self._check_same_terms(on_file)
+        self._answered = {answer.key for answer in on_file if answer.status != "outage"}
+        self.pending: list[tuple[Probe, list[LabJudge]]] = []
+        for probe in self._probes:
+            waiting = [
+                entrant
+                for entrant in self._entrants
+                if any((q, probe.id, entrant.name) not in self._answered for q in probe.labels)
+            ]
+            if waiting:
+                self.pending.append((probe, waiting))
+
+    def _check_same_terms(self, on_file: Sequence[RecordedAnswer]) -> None:
+        hashes = {
+            (question, probe.id): (probe.state_hash, asked)
+            for probe in self._probes
+            for question, asked in probe.question_hashes.items()
+        }
+        tolerances = {entrant.name: entrant.tolerance for entrant in self._entrants}
+        for answer in on_file:
+            recorded = answer.state_hash, answer.question_hash
+            if not answer.state_hash or hashes.get(answer.key[:2], recorded) != recorded:
+                change = f"another version of {shorten(answer.id, 60)}"
+            elif answer.margin != self._margin:
+                change = "another margin, which is fixed beforehand"
+            elif answer.tolerance != tolerances.get(answer.judge, answer.tolerance):
+                change = "another tolerance"
+            else:
+                continue
+            raise UsageError(f"{self.output} has answers for {change}. Choose another --output.")
+
+
+def answers_so_far(path: Path) -> list[RecordedAnswer]:
+    """What a sitting has written, once a last line that a crash cut short is taken off."""
+    if not path.exists():
+        return []
+    whole, newline, rest = path.read_bytes().rpartition(b"\n")
+    if b'"state_hash": ' in whole and rest.startswith(b"{") and not rest.endswith(b'"}'):
+        os.truncate(path, len(whole + newline))
+    elif b'"state_hash": ' in rest:
+        with path.open("ab") as file:
+            file.write(b"\n")
+    return read_answers(path) if whole or rest else []

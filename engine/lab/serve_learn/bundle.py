@@ -1,0 +1,88 @@
+"""What a method is given of a scenario. Fair play is kept by leaving the secrets out."""
+
+import asyncio
+import json
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+from engine.base.errors import UsageError
+from engine.lab.serve_learn.banking import Json, sections, without_secrets
+from engine.lab.serve_learn.dataset import Scenario, Window
+from engine.learning.baselines import Oracle
+from engine.learning.method import Bundle, Method
+from engine.records.model import (
+    AssistantMessage,
+    Model,
+    ModelRequest,
+    Reply,
+    UserMessage,
+    complete_with_retries,
+)
+from engine.records.usage import Usage
+
+
+@dataclass(frozen=True)
+class Completion:
+    content: str
+
+
+class MeteredModel:
+    """The run's model, for a method's own calls. Methods run on threads, so it blocks."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._loop = asyncio.get_running_loop()
+        self._usage = Usage()
+
+    def complete(self, messages: Sequence[Mapping[str, str]]) -> Completion:
+        """`messages` have a `role` (system, user or assistant) and a `content`."""
+        turns = [
+            (AssistantMessage if m["role"] == "assistant" else UserMessage)(m["content"])
+            for m in messages
+            if m["role"] != "system"
+        ]
+        if not turns:
+            raise UsageError("A method's model call needs a user message. Add one.")
+        system = "\n\n".join(m["content"] for m in messages if m["role"] == "system")
+        asked = self._ask(ModelRequest(system, turns))
+        return Completion(asyncio.run_coroutine_threadsafe(asked, self._loop).result().text)
+
+    def take_usage(self) -> Usage:
+        """What has been used since it was last taken."""
+        used, self._usage = self._usage, Usage()
+        return used
+
+    async def _ask(self, request: ModelRequest) -> Reply:
+        reply = await complete_with_retries(self._model, request)
+        self._usage += reply.usage
+        return reply
+
+
+class _Rules:
+    def __init__(self, windows: Sequence[Window]) -> None:
+        self._windows = windows
+        self.WINDOW_STARTS = [window.first_position for window in windows]
+
+    def oracle_note(self, timestamp: int) -> str:
+        return [w.oracle_bulletin for w in self._windows if w.first_position <= timestamp][-1]
+
+
+def bundle_for(method: Method, scenario: Scenario, model: MeteredModel) -> Bundle:
+    """Only Oracle itself has `rules`: a subclass could learn as well, and pose as a learner."""
+    world = json.dumps(json.loads(json.dumps(scenario.world), object_hook=without_secrets))
+    tests = [[p.public() for p in scenario.select("test", w.window)] for w in scenario.windows]
+    meta: Json = {"scenario": scenario.name, "domain": "banking", "tier": scenario.problems[0].tier}
+    bundle: dict[str, Any] = {
+        "meta": meta | {"system_prompt": scenario.system_prompt},
+        "load_data": lambda: json.loads(world),
+        "tools": deepcopy(scenario.tools),
+        "policy_md": scenario.manuals["policy"],
+        "workflow_md": scenario.manuals["workflow"],
+        "docs_toc": {doc: list(sections(text)) for doc, text in scenario.manuals.items()},
+        "serving": [problem.public() for problem in scenario.select("serving")],
+        "test_set": lambda window: list(tests[window]),
+        "model": model,
+    }
+    return bundle | ({"rules": _Rules(scenario.windows)} if type(method) is Oracle else {})

@@ -1,0 +1,190 @@
+"""Serving and testing, window by window."""
+
+import asyncio
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+from engine.base.errors import ModelError, PassingFault, Refused, UsageError
+from engine.base.locks import Lock
+from engine.base.text import well_formed
+from engine.lab.serve_learn.bundle import MeteredModel, bundle_for
+from engine.lab.serve_learn.dataset import Problem, Scenario
+from engine.lab.serve_learn.episode import Episode, play
+from engine.lab.serve_learn.referee import MAX_STEPS, TOOL_BUDGET, token_counts
+from engine.learning.loading import blamed_on
+from engine.learning.method import EpisodeResult, Method
+from engine.learning.record import write_record
+from engine.learning.results import ResultFile, Row
+from engine.records.model import Model
+from engine.records.usage import Usage
+
+RETRY_PAUSES = (30.0, 60.0, 90.0)
+
+T = TypeVar("T")
+
+
+@dataclass
+class BenchmarkRun:
+    """Runs one method on one scenario. Give each runner a new instance of its method."""
+
+    scenario: Scenario
+    method: Method
+    model: Model
+    out: Path
+    workers: int = 8
+    resume: bool = False
+    windows: Collection[int] | None = None
+    on_progress: Callable[[int, int], None] = lambda done, total: None
+    on_retry: Callable[[str, float], None] = lambda cause, pause: None
+    _rows: dict[tuple[str, str], Row] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def planned(self) -> set[tuple[str, str]]:
+        """The phase and task of each episode, those already on file included."""
+        return {_key(problem) for batch in self._batches() for problem in batch}
+
+    def check(self) -> None:
+        """Refuse now what would be refused after hours of other runs."""
+        last = len(self.scenario.windows) - 1
+        if unknown := [n for n in self.windows or () if not 0 <= n <= last]:
+            raise UsageError(f"{self.scenario.name} has no window {unknown[0]}. Use 0 to {last}.")
+        if self.workers < 1:
+            raise UsageError("There must be at least one worker.")
+        if not self.resume:
+            ResultFile(self.out, {}).earlier_rows(resume=False)
+
+    async def run(self) -> Path:
+        self.check()
+        self.out.parent.mkdir(parents=True, exist_ok=True)
+        if not (lock := Lock(self.out.with_name(f".{self.out.name}.lock"))).acquire():
+            raise Refused(f"Another process is writing {self.out}. Wait for it, or stop it.")
+        try:
+            await self._open()
+            await self.model.prepare()
+            with TemporaryDirectory(prefix="geode-tui-learn-") as scratch:
+                self._scratch = Path(scratch)
+                for batch in self._batches():
+                    await self._play_all([p for p in batch if _key(p) not in self._rows])
+                    if batch[0].split == "serving":
+                        await self._ask(self.method.update, [self._result(p) for p in batch])
+        finally:
+            lock.release()
+        return self.out
+
+    async def _open(self) -> None:
+        self._meter = MeteredModel(self.model)
+        await self._ask(self.method.setup, bundle_for(self.method, self.scenario, self._meter))
+        self._names = {
+            "scenario": self.scenario.name,
+            "method": self.method.name,
+            "model": self.model.name,
+        }
+        ours = {
+            "reasoning_effort": None,
+            "max_tokens": None,
+            "max_steps": MAX_STEPS,
+            "tool_budget": TOOL_BUDGET,
+            "dataset": self.scenario.fingerprint(),
+        }
+        config = await self._ask(lambda: dict(self.method.config()))
+        self._file = ResultFile(self.out, self._names | config | self._names | ours)
+        rows = self._file.earlier_rows(resume=self.resume)
+        self._rows = {(row["phase"], row["task_id"]): row for row in rows}
+        for batch in self._batches():
+            if batch[0].split == "serving" and any(_key(p) not in self._rows for p in batch):
+                for problem in batch:
+                    self._rows.pop(_key(problem), None)
+        self._file.start(self._rows.values())
+        self._report()
+
+    def _batches(self) -> Iterator[list[Problem]]:
+        """Each window's serving blocks, then its tests."""
+        size = self.method.block_size
+        for window in (w.window for w in self.scenario.windows):
+            if self.windows is None or window in self.windows:
+                serving = self.scenario.select("serving", window) if self.method.learns else []
+                yield from (serving[n : n + size] for n in range(0, len(serving), size))
+                if tests := self.scenario.select("test", window):
+                    yield tests
+
+    async def _play_all(self, problems: Sequence[Problem]) -> None:
+        waiting = iter(problems)
+
+        async def work() -> None:
+            for problem in waiting:
+                self._file.append(row := await self._play(problem))
+                self._rows[_key(problem)] = row
+                self._report()
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(min(self.workers, len(problems))):
+                    group.create_task(work())
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    async def _play(self, problem: Problem) -> Row:
+        asked = (problem.public(), problem.split, problem.window)
+        context = await self._ask(lambda: well_formed(self.method.context(*asked) or ""))
+        episode = await self._with_retries(problem, context)
+        extra = await self._ask(lambda: dict(self.method.row_extra(*asked)))
+        row = self._names | _row(problem, episode, self._meter.take_usage())
+        return row | extra | row  # a method may add fields, and never change its score
+
+    async def _with_retries(self, problem: Problem, context: str) -> Episode:
+        """A fault is never scored. One that shows a wrong key or model is not waited out."""
+        attempt = partial(play, self.scenario, problem, self.model, context, self._scratch)
+        for pause in RETRY_PAUSES:
+            try:
+                return await attempt()
+            except ModelError as error:
+                if not self._rows and not isinstance(error.__cause__, PassingFault):
+                    raise
+                self.on_retry(str(error), pause)
+                await asyncio.sleep(pause)
+        return await attempt()
+
+    async def _ask(self, function: Callable[..., T], *arguments: Any) -> T:
+        with blamed_on(self.method.name):
+            return await asyncio.to_thread(function, *arguments)
+
+    def _result(self, problem: Problem) -> EpisodeResult:
+        row = self._rows[_key(problem)]
+        return EpisodeResult(
+            problem.task_id, problem.instruction, problem.timestamp, row["reward"], row["record"]
+        )
+
+    def _report(self) -> None:
+        self.on_progress(len(self.planned & self._rows.keys()), len(self.planned))
+
+
+def _key(problem: Problem) -> tuple[str, str]:
+    return problem.split, problem.task_id
+
+
+def _row(problem: Problem, episode: Episode, by_method: Usage) -> Row:
+    unfinished = {} if episode.finished else {"reason": "no accepted finish"}
+    row = {
+        "phase": problem.split,
+        "window": problem.window,
+        "timestamp": problem.timestamp,
+        "task_id": problem.task_id,
+        "tier": problem.tier,
+        "family": problem.evaluator.family,
+        "slice": problem.evaluator.slice,
+        "category": problem.category,
+        "reward": episode.reward,
+        "answer_detail": {"kind": "none", **unfinished},
+        "instruction": problem.instruction,
+        "tokens": token_counts(episode.usage),
+        "judge_tokens": token_counts(Usage()),
+        "method_tokens": token_counts(by_method),
+        "trace": [step.as_json() for step in episode.steps],
+    }
+    if problem.split == "serving":
+        row["record"] = write_record(problem.instruction, episode.steps, episode.reward)
+    return row

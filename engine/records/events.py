@@ -1,0 +1,177 @@
+"""What happens in a run. The ledger stores these, the loop replays them and screens draw them.
+
+All text in an event has been redacted.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from engine.records.model import ToolCall
+from engine.records.observations import Observation
+from engine.records.permissions import Permission, PermissionAnswer
+from engine.records.runs import Status
+from engine.records.usage import Usage
+from engine.records.verdicts import Verdict
+
+REDONE = "Redone on the current files."
+
+
+@dataclass(frozen=True)
+class MessageReceived:
+    """The task, or something that the person added later."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Briefed:
+    """What the agent works under. The judge is given the same rules."""
+
+    model: str
+    today: str
+    rules: str
+    lessons: str = ""
+    """What reviewers have said about earlier tasks. The judge takes it as rules."""
+    past_cases: str = ""
+    """For the agent alone, since an old case is never evidence."""
+    case_titles: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ModelReplied:
+    """A reply with no calls is a candidate answer."""
+
+    text: str
+    calls: tuple[ToolCall, ...]
+    usage: Usage
+    seconds: float
+    context_tokens: int
+    context_window: int
+    reasoning: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class ReplyDiscarded:
+    cause: str
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class CallRetried:
+    cause: str
+    wait: float
+
+
+@dataclass(frozen=True)
+class ToolStarted:
+    call_id: str
+
+
+@dataclass(frozen=True)
+class Observed:
+    """`call_id` is None for what the agent did not ask for: piped input, a hook's output."""
+
+    observation: Observation
+    call_id: str | None = None
+    seconds: float = 0.0
+    draft_changed: bool = False
+    versions_read: dict[str, str] = field(default_factory=dict)
+    """The hash of each file that the call read, so that a later hand edit is noticed."""
+
+
+@dataclass(frozen=True)
+class PermissionAsked:
+    permission: Permission
+
+
+@dataclass(frozen=True)
+class PermissionAnswered:
+    permission: Permission
+    answer: PermissionAnswer
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Judged:
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class FeedbackGiven:
+    """A sentence from code to the agent."""
+
+    text: str
+    purpose: Literal["repair", "reflection", "retry"]
+
+
+@dataclass(frozen=True)
+class ContextCompacted:
+    target_tokens: int
+
+
+@dataclass(frozen=True)
+class StatusChanged:
+    previous: Status
+    status: Status
+    cause: str = ""
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """A person's decision. `note` is their reason, word for word."""
+
+    decision: Literal["approved", "rejected", "revised", "took", "undone", "right", "wrong"]
+    note: str = ""
+    override: bool = False
+    edited_text: str | None = None
+    left_out: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Noted:
+    """Something that the person should know, which changes nothing for the agent."""
+
+    text: str
+
+
+Event = (
+    MessageReceived
+    | Briefed
+    | ModelReplied
+    | ReplyDiscarded
+    | CallRetried
+    | ToolStarted
+    | Observed
+    | PermissionAsked
+    | PermissionAnswered
+    | Judged
+    | FeedbackGiven
+    | ContextCompacted
+    | StatusChanged
+    | Reviewed
+    | Noted
+)
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """An event in the timeline. `id` rises through the whole ledger."""
+
+    id: int
+    run_id: str
+    at: float
+    event: Event
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What a run is doing now. It reaches listeners but is never stored.
+
+    While the model writes, `lines` are the lines finished since the last report and `tail` is
+    the unfinished one. A run that has `stopped` could not record that, and `tail` says why.
+    """
+
+    run_id: str
+    activity: Literal["thinking", "writing", "judging", "stopped"]
+    lines: tuple[str, ...] = ()
+    tail: str = ""

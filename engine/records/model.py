@@ -1,0 +1,135 @@
+"""What the engine needs from a chat model, whatever serves it."""
+
+import asyncio
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from engine.base.errors import ModelError, PassingFault
+from engine.records.usage import Usage
+
+RETRY_WAITS = (0.5, 2.0, 5.0)
+LONGEST_RETRY_WAIT = 120.0
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON text as the model wrote it, which may be broken."""
+
+    @property
+    def signature(self) -> tuple[str, str]:
+        """Equal for calls that differ only in their id, spacing or order of arguments."""
+        try:
+            return self.name, json.dumps(json.loads(self.arguments), sort_keys=True)
+        except (ValueError, RecursionError):
+            return self.name, self.arguments
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any] = field(hash=False)
+
+
+@dataclass(frozen=True)
+class UserMessage:
+    text: str
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True)
+class AssistantMessage:
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    reasoning: dict[str, Any] | None = None
+    """JSON that the provider wants back. Only the adapter that made it looks inside."""
+
+
+@dataclass(frozen=True)
+class ToolMessage:
+    call_id: str
+    text: str
+    failed: bool = False
+    images: tuple[Image, ...] = ()
+
+
+Message = UserMessage | AssistantMessage | ToolMessage
+Ending = Literal["complete", "length", "refusal", "leaked_call"]
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    system: str
+    messages: Sequence[Message]
+    tools: Sequence[ToolSpec] = ()
+    schema: dict[str, Any] | None = None
+    """The JSON that the reply should be. A hint: the caller still validates the reply."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A whole reply. Only one whose `ending` is `complete` is acted on."""
+
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    ending: Ending = "complete"
+    usage: Usage = field(default_factory=Usage.of_call)
+    reasoning: dict[str, Any] | None = None
+    served_model: str = ""
+
+
+OnText = Callable[[str], None]
+
+
+class Model(ABC):
+    """A chat model. Subclass it to bring your own."""
+
+    name: str = "custom"
+    context_window: int = 128_000
+    vision: bool = False
+
+    async def prepare(self) -> None:  # noqa: B027
+        """Start what must be started and settle `context_window`. Called before each use."""
+
+    @abstractmethod
+    async def complete(self, request: ModelRequest, on_text: OnText) -> Reply:
+        """Make one attempt at a reply, passing its text to `on_text` as it arrives.
+
+        Raises:
+            ModelError: No whole reply arrived. The engine retries a `PassingFault`, and
+                shortens the request after a `ContextOverflow`.
+        """
+
+    async def aclose(self) -> None:  # noqa: B027
+        """Release connections and stop what `prepare` started."""
+
+
+async def complete_with_retries(
+    model: Model,
+    request: ModelRequest,
+    on_text: OnText = lambda text: None,
+    on_retry: Callable[[str, float], None] = lambda cause, wait: None,
+) -> Reply:
+    for usual_wait in RETRY_WAITS:
+        try:
+            return await model.complete(request, on_text)
+        except PassingFault as fault:
+            wait = usual_wait if fault.wait is None else fault.wait
+            if wait > LONGEST_RETRY_WAIT:
+                message = f"{fault} The server asks for a wait of {wait:.0f} s; try again then."
+                raise ModelError(message, body=fault.body) from fault
+            on_retry(str(fault), wait)
+            await asyncio.sleep(wait)
+    return await model.complete(request, on_text)

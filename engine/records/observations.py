@@ -1,0 +1,41 @@
+"""What a tool showed: the evidence that an answer is checked against."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Source = Literal["tool", "page", "listing", "draft", "effect", "input", "hook", "recall"]
+CallResult = Literal["ok", "failed", "unknown"]
+
+SOURCE_NOTES: dict[Source, str] = {
+    "page": "page read",
+    "listing": "pages only listed, not read",
+    "draft": "the agent's own writing",
+    "effect": "done outside the draft; cannot be undone",
+    "input": "supplied by the user",
+    "hook": "the user's check, run on the draft",
+    "recall": "an earlier observation, shown again",
+}
+
+
+@dataclass(frozen=True)
+class Observation:
+    number: int
+    """Counts from 1 through a whole thread."""
+    tool: str
+    arguments: str
+    output: str
+    result: CallResult = "ok"
+    source: Source = "tool"
+    images: tuple[str, ...] = ()
+    """Each is `MEDIA_TYPE SHA256`; the bytes are in the store of the run that saw it."""
+    run_id: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return self.result != "ok"
+
+    @property
+    def note(self) -> str:
+        """How far to trust it, in a few words; empty for an ordinary result."""
+        outcome = {"ok": "", "failed": "FAILED", "unknown": "OUTCOME UNKNOWN"}[self.result]
+        return "; ".join(filter(None, [outcome, SOURCE_NOTES.get(self.source)]))

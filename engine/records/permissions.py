@@ -1,0 +1,39 @@
+"""Asking before an effect that a draft cannot hold."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+PermissionAnswer = Literal["once", "always", "deny", "never"]
+ANSWERS: tuple[PermissionAnswer, ...] = ("once", "always", "deny", "never")
+
+
+@dataclass(frozen=True)
+class Permission:
+    """A standing rule covers one `kind` and `subject`, exactly, in one workspace."""
+
+    kind: str
+    """Such as `network`, `unsandboxed`, `fetch` or `mcp`."""
+    subject: str
+    """The command, site or tool."""
+    question: str
+    """What will happen and why it needs asking, with all that a person needs to decide."""
+
+    def is_like(self, other: "Permission") -> bool:
+        return (self.kind, self.subject) == (other.kind, other.subject)
+
+
+@dataclass(frozen=True)
+class PermissionRule:
+    id: int
+    workspace: str
+    kind: str
+    subject: str
+    allowed: bool
+
+
+class PermissionNeeded(Exception):
+    """Parks the run as `waiting`. Once there is an answer, the call starts again."""
+
+    def __init__(self, permission: Permission) -> None:
+        super().__init__(permission.question)
+        self.permission = permission

@@ -1,0 +1,99 @@
+"""What a judge decided about an answer, or about the evidence so far."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from engine.records.usage import Usage
+
+Outcome = Literal["supported", "contradicted", "insufficient_evidence", "verification_error"]
+LABELS: tuple[Outcome, ...] = ("supported", "contradicted", "insufficient_evidence")
+OUTCOMES: tuple[Outcome, ...] = (*LABELS, "verification_error")
+
+Purpose = Literal["verdict", "recheck", "escalated", "reflection"]
+"""`escalated` marks a decision model's verdict that a cascade passed on to the LLM judge."""
+
+# Code picks these sentences, so a judge's own words never steer the agent.
+REPAIR_CHECKS: dict[Outcome, str] = {
+    "contradicted": (
+        "Compare each claim with the tool results and the request; fix the work or the claim "
+        "where they disagree."
+    ),
+    "insufficient_evidence": (
+        "Use a tool to establish each claim that no result shows yet, or say plainly that it is "
+        "unconfirmed."
+    ),
+}
+REFLECTION_CHECKS: dict[Outcome, str] = {
+    "supported": "Confirm that every part of the request is covered before you answer.",
+    "contradicted": "A result has failed or conflicts with the request; resolve that first.",
+    "insufficient_evidence": "Find which fact the request still lacks, and get it with a tool.",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    judge: str
+    route: str
+    """`llm`, `typesafe`, `openrouter` or `local`; `code` when no judge was needed."""
+    purpose: Purpose = "verdict"
+    attempt: int = 1
+    """Which of the run's answers was judged; for a reflection, which round."""
+    probabilities: dict[str, float] | None = None
+    reason: str = ""
+    """An LLM judge's reason, or the cause of an error."""
+    checked_sources: bool = True
+    """False when there was nothing but the request to check the answer against."""
+    saw_changes: bool = True
+    """False when part of the draft's changes was left out of what the judge saw."""
+    invalid: bool = False
+    """For an error: a reply came and was not admitted, as opposed to an outage."""
+    in_cascade: bool = False
+    """It is the first judge's verdict in a cascade, whether or not it stood."""
+    served_model: str = ""
+    seconds: float = 0.0
+    usage: Usage = field(default_factory=Usage)
+    judge_input: str = ""
+    raw_reply: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == "supported"
+
+    @property
+    def should_retry(self) -> bool:
+        return self.outcome in REPAIR_CHECKS
+
+    @property
+    def admitted(self) -> bool:
+        return self.outcome != "verification_error"
+
+    @property
+    def is_final(self) -> bool:
+        return self.purpose in ("verdict", "recheck")
+
+    @property
+    def stated(self) -> bool:
+        """An LLM states its weights; they are not calibrated probabilities."""
+        return self.route == "llm"
+
+    @property
+    def engine(self) -> Literal["llm", "jev"]:
+        return "llm" if self.route in ("llm", "code") else "jev"
+
+    @property
+    def next_check(self) -> str:
+        checks = REFLECTION_CHECKS if self.purpose == "reflection" else REPAIR_CHECKS
+        return checks.get(self.outcome, "")
+
+    def as_json(self) -> dict[str, Any]:
+        """Without the exact input and reply, which are large and belong to the timeline."""
+        fields = {k: v for k, v in vars(self).items() if k not in ("judge_input", "raw_reply")}
+        return fields | {
+            "usage": self.usage.as_json(),
+            "passed": self.passed,
+            "should_retry": self.should_retry,
+            "score": int(self.passed),
+            "stated": self.stated,
+            "next_check": self.next_check,
+        }

@@ -1,0 +1,1 @@
+"""The life of a run outside the loop: queueing it, owning it, executing it and reviewing it."""

@@ -1,0 +1,163 @@
+"""Takes a queued run to its next resting state, and keeps the record true whatever stops it."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from engine.base.errors import GeodeError, LedgerError, Refused
+from engine.base.home import Home
+from engine.base.redaction import Redactor
+from engine.config.settings import Settings
+from engine.learning import daily
+from engine.ledger.ledger import AskedToStop, Ledger, MessagesWaiting
+from engine.ledger.queries import Filter
+from engine.loop import policy, prompts
+from engine.loop.active_run import ActiveRun, replay
+from engine.loop.agent import work_to_a_decision
+from engine.loop.hooks import Candidate, Hook
+from engine.records.events import Briefed, Noted, PermissionAsked, Progress
+from engine.records.permissions import PermissionNeeded
+from engine.records.runs import Run, Status
+from engine.runtime.ownership import RunOwnership
+from engine.runtime.services import Services
+from engine.workspace.diff import digest
+from engine.workspace.paths import check_present
+
+
+@dataclass
+class RunExecutor:
+    home: Home
+    ledger: Ledger
+    ownership: RunOwnership
+    services: Services
+    redact: Redactor
+    hooks: Sequence[Hook]
+    report: Callable[[Progress], None]
+    instructions: str | None
+    closing: bool = False
+    """Whether a cancellation means "the program is closing" and not "stop this task"."""
+
+    async def work(self, run: Run, settings: Callable[[], Settings]) -> Run:
+        try:
+            return await self._work(run, settings)
+        except LedgerError as error:  # so the ledger still says that it runs
+            self.report(Progress(run.id, "stopped", tail=str(error)))
+            raise
+
+    async def _work(self, run: Run, settings: Callable[[], Settings]) -> Run:
+        stop = partial(self.ownership.stop, run)
+        try:
+            active = await self._open(self.ledger.move(run.id, Status.RUNNING), settings())
+            while True:
+                candidate, decision = await work_to_a_decision(active, self.hooks)
+                with suppress(MessagesWaiting):
+                    if not self.ledger.messages_waiting(run.id):
+                        return self._conclude(active, candidate, decision)
+        except PermissionNeeded as needed:
+            asked = needed.permission
+            with self.ledger.transaction(durable=True):
+                self.ledger.record(run.id, PermissionAsked(asked))
+                return stop(Status.WAITING, asked.question, permission=asked)
+        except AskedToStop:
+            return stop(Status.CANCELLED, "You cancelled it.")
+        except asyncio.CancelledError:
+            if self.closing:
+                stop(Status.INTERRUPTED, "geode-tui was closed while it ran.")
+            else:
+                stop(Status.CANCELLED, "You cancelled it.")
+            raise
+        except (GeodeError, OSError) as error:
+            return stop(Status.FAILED, self.redact(str(error)))
+        except Exception as error:  # noqa: BLE001 - a caller's own model may raise anything
+            return stop(Status.FAILED, self.redact(f"{type(error).__name__}: {error}"))
+
+    def _rules(self, workspace: Path) -> str:
+        check_present(workspace)
+        return self.redact(prompts.read_rules(self.ownership.untouched(workspace)))
+
+    async def _open(self, run: Run, settings: Settings) -> ActiveRun:
+        model, judge = self.services.model(settings), self.services.judge(settings)
+        self.report(Progress(run.id, "thinking"))
+        await model.prepare()
+        tools, problems = await self.services.tools(settings)
+        transcript = replay(self.ledger, self.home, run, model.context_window)
+        draft = self.ownership.draft(run)
+        draft.settle()
+        draft.last_read |= transcript.versions_read
+        active = ActiveRun(
+            run,
+            settings,
+            self.ledger,
+            transcript,
+            draft,
+            model,
+            judge,
+            tools,
+            self.redact,
+            self.report,
+            self.instructions,
+            self.services.cascade(settings),
+        )
+        for problem in filter(None, [self.services.route(settings).note, *problems]):
+            active.record(Noted(self.redact(problem)))
+        briefing = Briefed(self.redact(model.name), self._today(run), self._rules(draft.root))
+        if settings.learning:
+            briefing = await asyncio.to_thread(
+                daily.brief, self.ledger, run, settings, briefing, model.context_window
+            )
+        if briefing != transcript.briefing:
+            active.record(briefing)
+            self.ledger.amend(run.id, model=briefing.model)
+        return active
+
+    def _today(self, run: Run) -> str:
+        """A scheduled task is often about what happened since its last run."""
+        if run.schedule_id is None:
+            return prompts.today()
+        delivered = Filter(
+            statuses=[Status.DELIVERED], schedule_id=run.schedule_id, until=run.created_at
+        )
+        previous = next((r.created_at for r in self.ledger.summaries(delivered, limit=1)), None)
+        return prompts.scheduled_moment(run.created_at, previous, self.ledger.zone(run.schedule_id))
+
+    def _conclude(self, active: ActiveRun, candidate: Candidate, decision: policy.Decision) -> Run:
+        run, draft = active.run, active.draft
+        byproducts = [self.redact(name) for name in draft.byproducts()]
+        move = partial(
+            self.ledger.move,
+            run.id,
+            answer=candidate.answer,
+            changes=candidate.changes,
+            byproducts=byproducts,
+            digest=digest(candidate.answer, draft.changes.values()),
+        )
+        review = policy.stricter_review(run.review, self.services.review_policy(active.settings))
+        cause = (
+            decision.reason
+            if decision.action == "escalate"
+            else policy.reason_to_hold(
+                review,
+                candidate.verdict,
+                candidate.changes,
+                was_held=run.was_held,
+                byproducts=byproducts,
+                versions_read=active.transcript.versions_read,
+            )
+        )
+        if cause is None:
+            try:
+                delivered = self.ownership.transfers.apply(
+                    run, draft.changes.values(), partial(move, Status.DELIVERED)
+                )
+            except (AskedToStop, MessagesWaiting):
+                raise
+            except Refused as refusal:
+                cause = self.redact(str(refusal))
+            else:
+                draft.drop_stage()
+                return delivered
+        draft.sync()
+        return move(Status.HELD, cause=cause)

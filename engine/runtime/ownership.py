@@ -1,0 +1,131 @@
+"""Who may act on a run, and what becomes of one whose process has died."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Unpack
+
+from engine.base.errors import GeodeError, Refused, UsageError
+from engine.base.home import Home
+from engine.base.locks import Lock
+from engine.base.redaction import Redactor
+from engine.ledger.ledger import Ledger, RunFields
+from engine.records.runs import ACTIVE, Run, Status
+from engine.workspace.diff import describe
+from engine.workspace.draft import Draft
+from engine.workspace.protected import protected_paths
+from engine.workspace.transfer import Transfers
+
+PATIENCE = 10.0
+
+
+class RunOwnership:
+    """A process holds a run's lock while it works on it or decides it.
+
+    The lock dies with the process, so an active run whose lock is free has been interrupted.
+    """
+
+    def __init__(self, ledger: Ledger, home: Home, redact: Redactor) -> None:
+        self._ledger = ledger
+        self._home = home
+        self._redact = redact
+        self._locks: dict[str, Lock] = {}
+        self._unrecorded: dict[str, str] = {}
+        """Why runs stopped while the ledger could not be written."""
+        self._protected: tuple[Path, ...] = ()
+        self.transfers = Transfers(ledger, home)
+
+    def holds(self, run_id: str) -> bool:
+        return run_id in self._locks
+
+    def is_taken(self, run_id: str) -> bool:
+        return not Lock(self._home.locks / run_id).is_free()
+
+    def take(self, run_id: str, patience: float = 0.0) -> bool:
+        lock = Lock(self._home.locks / run_id)
+        if taken := lock.acquire(patience):
+            self._locks[run_id] = lock
+        return taken
+
+    def claim(self, run_id: str, patience: float = PATIENCE) -> Run:
+        """Take a run that nobody is working on. The caller must release it."""
+        run = self._ledger.run(run_id)
+        if not self.take(run.id, 0 if run.status in ACTIVE else patience):
+            raise Refused(f"Run {run.id} is still being worked on. Wait for it, or cancel it.")
+        try:
+            self.transfers.settle(run)
+            run = self._ledger.run(run.id)
+            if run.status in ACTIVE and not run.for_any_worker:
+                cause = self._unrecorded.get(run.id, "The process that ran it ended.")
+                run = self.stop(run, Status.INTERRUPTED, cause)
+        except BaseException:
+            self.release(run.id)
+            raise
+        return run
+
+    def adopt(self, run_id: str) -> None:
+        """Take a run that was queued for any worker."""
+        if not self.claim(run_id, patience=0).for_any_worker:
+            self.release(run_id)
+            raise Refused(f"Run {run_id} is no longer queued.")
+
+    def release(self, run_id: str) -> None:
+        if lock := self._locks.pop(run_id, None):
+            lock.release()
+
+    def release_all(self) -> None:
+        for run_id in list(self._locks):
+            self.release(run_id)
+
+    @contextmanager
+    def of(self, run_id: str) -> Iterator[Run]:
+        run = self.claim(run_id)
+        try:
+            yield run
+        finally:
+            self.release(run.id)
+
+    def has_orphans(self) -> bool:
+        """Whether `recover` has work to do. Cheap enough to poll."""
+        return not all(map(self.is_taken, self._of_others()))
+
+    def recover(self) -> None:
+        """Mend whatever dead processes left behind."""
+        self.transfers.recover()
+        for run_id in self._of_others():
+            with suppress(GeodeError):
+                self.claim(run_id, patience=0)
+                self.release(run_id)
+
+    def _of_others(self) -> set[str]:
+        """The active runs that some other process should be holding."""
+        return {*self._ledger.ids(ACTIVE)} - {*self._ledger.for_any_worker(), *self._locks}
+
+    def draft(self, run: Run) -> Draft:
+        return self.draft_at(Path(run.workspace), run.id)
+
+    def untouched(self, workspace: Path) -> Draft:
+        """The real folder, through the same guards as a draft. It is only for reading."""
+        return self.draft_at(workspace, "none")
+
+    def check_target(self, path: Path) -> None:
+        """For a file that a person asks to have written."""
+        if self.untouched(path).is_protected(""):
+            raise UsageError(f"{path} holds credentials or geode-tui's state. Choose another.")
+        if path.is_dir() or not path.parent.is_dir():
+            raise UsageError(f"Cannot write {path}: name a file in a folder that exists.")
+
+    def draft_at(self, workspace: Path, store: str) -> Draft:
+        self._protected = self._protected or protected_paths(self._home)
+        return Draft(workspace, self._home.store(store), self._protected)
+
+    def stop(self, run: Run, status: Status, cause: str, **fields: Unpack[RunFields]) -> Run:
+        """End work without an answer. The draft stays, and the record shows what is in it."""
+        with suppress(GeodeError, OSError):  # the move matters more than the picture of the draft
+            draft = self.draft(run)
+            draft.settle()
+            fields["changes"] = describe(draft.changes.values(), draft.blobs, self._redact)
+        self._unrecorded[run.id] = cause
+        stopped = self._ledger.move(run.id, status, cause=cause, **fields)
+        del self._unrecorded[run.id]
+        return stopped

@@ -1,0 +1,71 @@
+"""Runs due and queued work. Any number of workers and open workbenches can share a ledger."""
+
+import asyncio
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from engine.base.errors import Refused
+from engine.ledger import ledger as ledger_module
+from engine.records.runs import Run
+
+if TYPE_CHECKING:
+    from engine.core import Engine
+
+POLL_SECONDS = 0.5
+
+
+class Worker:
+    def __init__(self, engine: "Engine") -> None:
+        self._engine = engine
+        self._sending: asyncio.Task[None] | None = None
+        self._woken = asyncio.Event()
+        self._stopping = False
+
+    def tick(self, due_by: float | None = None) -> None:
+        """Start whatever can be started now. With nothing to do, this only reads."""
+        engine = self._engine
+        if engine.ownership.has_orphans():
+            engine.ownership.recover()
+        self._take_queued()
+        due_by = due_by or ledger_module.now()
+        while engine.free_slots and engine.schedules.any_due(due_by):
+            engine.schedules.queue_due(due_by, engine.free_slots)
+            self._take_queued()
+        if (self._sending is None or self._sending.done()) and engine.handoffs.pending():
+            self._sending = asyncio.create_task(engine.handoffs.send_pending())
+
+    async def work(self, *, once: bool = False) -> None:
+        """Until `stop`; or, with `once`, until what is due now has been done."""
+        due_by = ledger_module.now() if once else None
+        try:
+            while not self._stopping:
+                self._woken.clear()
+                self.tick(due_by)
+                if once and not self._engine.working:
+                    break
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._woken.wait(), POLL_SECONDS)
+        finally:
+            await self.finish_sending()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._woken.set()
+
+    async def finish_sending(self) -> None:
+        if self._sending:
+            await self._sending
+            await self._engine.handoffs.send_pending()
+
+    def _take_queued(self) -> None:
+        engine = self._engine
+        for run_id in engine.ledger.for_any_worker():
+            if engine.free_slots and not engine.ownership.holds(run_id):
+                with suppress(Refused):  # another worker was quicker
+                    engine.ownership.adopt(run_id)
+                    engine.begin(run_id).add_done_callback(self._after_run)
+
+    def _after_run(self, task: "asyncio.Task[Run]") -> None:
+        self._woken.set()
+        if not task.cancelled() and (schedule_id := task.result().schedule_id):
+            self._engine.schedules.pause_if_failing(schedule_id)

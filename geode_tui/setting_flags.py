@@ -1,0 +1,15 @@
+"""The settings that a flag can set for one run, each with the form of its value."""
+
+SETTING_FLAGS = {
+    "model": "PROVIDER:NAME",
+    "judge_model": "PROVIDER:NAME",
+    "base_url": "URL",
+    "judgment_engine": "llm|jev|cascade",
+    "jev_provider": "auto|typesafe|openrouter|local",
+    "reflection": "auto|background|wait|off",
+    "review": "changes|always|failures",
+    "max_steps": "N",
+    "max_cost": "DOLLARS",
+    "max_time": "SECONDS",
+    "shell_timeout": "SECONDS",
+}

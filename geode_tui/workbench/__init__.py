@@ -1,0 +1,1 @@
+"""The terminal app: its frame, its panes and their widgets."""

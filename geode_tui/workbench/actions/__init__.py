@@ -1,0 +1,59 @@
+"""Every action of the workbench. Bindings, the palette, help and docs/keys.md come from here."""
+
+from collections.abc import Mapping
+
+from textual.binding import Binding, BindingType
+
+from geode_tui.workbench.actions import cases, lab, runs, schedules
+
+SCOPE_TITLES = {
+    "app": "Anywhere",
+    "task": "In the task box",
+    "decide": "Deciding the run under the cursor",
+    "browse": "In the review queue and the ledger",
+    "ledger": "In the ledger",
+    "schedules": "In the schedules",
+    "lab": "In the lab",
+    "cases": "In the cases",
+}
+
+
+ACTIONS = (*runs.ACTIONS, *schedules.ACTIONS, *lab.ACTIONS, *cases.ACTIONS)
+BY_NAME = {action.name: action for action in ACTIONS}
+
+_KEY_NAMES = {
+    "left_square_bracket": "[",
+    "right_square_bracket": "]",
+    "question_mark": "?",
+    "plus": "+",
+    "minus": "-",
+    "slash": "/",
+    "escape": "esc",
+}
+
+
+def bindings(*scopes: str) -> list[BindingType]:
+    return [
+        Binding(
+            action.keys or f"unbound_{action.name}",  # a key map can only move a binding
+            action.call,
+            action.label,
+            show=action.in_footer,
+            tooltip=action.help,
+            id=action.name,
+            # Handled in order with the keys around it, so that those after it reach the new page.
+            priority=action.scope == "app" and "escape" not in action.keys,
+        )
+        for action in ACTIONS
+        if action.scope in scopes
+    ]
+
+
+def keys_of(name: str, keymap: Mapping[str, str]) -> list[str]:
+    """An action's keys as a person writes them."""
+    keys = keymap.get(name, BY_NAME[name].keys).split(",")
+    return [
+        _KEY_NAMES.get(key.strip(), key.strip())
+        for key in keys
+        if key and not key.startswith("unbound")
+    ]

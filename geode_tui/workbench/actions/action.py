@@ -1,0 +1,23 @@
+"""What an action is."""
+
+from dataclasses import dataclass
+
+from geode_tui.workbench.panes import PAGES
+
+
+@dataclass(frozen=True)
+class Action:
+    scope: str
+    """Where its keys work: a key of `SCOPE_TITLES`."""
+    name: str
+    """Also its name under `[keys]` in config.toml."""
+    keys: str
+    label: str
+    help: str
+    in_footer: bool = False
+
+    @property
+    def call(self) -> str:
+        if self.name.removeprefix("show_") in PAGES:
+            return f"show('{self.name.removeprefix('show_')}')"
+        return f"decide('{self.name}')" if self.scope == "decide" else self.name

@@ -1,0 +1,53 @@
+"""The command palette and the help panel, both from the table of actions."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from textual.command import DiscoveryHit, Hit, Hits, Provider
+from textual.types import IgnoreReturnCallbackType
+
+from geode_tui.views.overview import MARKS
+from geode_tui.views.rows import Row, heading, row
+from geode_tui.workbench.actions import ACTIONS, BY_NAME, SCOPE_TITLES, keys_of
+from geode_tui.workbench.actions.action import Action
+
+
+class ActionCommands(Provider):
+    """Offers the actions that apply where the palette was opened."""
+
+    async def discover(self) -> Hits:
+        for action, keys, run in self._available():
+            yield DiscoveryHit(action.label, run, help=f"{action.help}{keys}")
+
+    async def search(self, query: str) -> Hits:
+        matcher = self.matcher(query)
+        for action, keys, run in self._available():
+            if score := matcher.match(action.label) or (query.lower() in action.help.lower()) / 10:
+                yield Hit(score, matcher.highlight(action.label), run, help=f"{action.help}{keys}")
+
+    def _available(self) -> Iterator[tuple[Action, str, IgnoreReturnCallbackType]]:
+        active = {b.binding.id: b for b in self.screen.active_bindings.values() if b.enabled}
+        for name, (node, binding, *_) in active.items():
+            if name in BY_NAME and name != "command_palette" and BY_NAME[name].scope != "task":
+                keys = (
+                    ""
+                    if binding.key.startswith("unbound")
+                    else f" ({self.app.get_key_display(binding)})"
+                )
+                yield BY_NAME[name], keys, partial(self.app.run_action, binding.action, node)
+
+
+def help_rows(keymap: Mapping[str, str]) -> list[Row]:
+    rows = []
+    for scope, title in SCOPE_TITLES.items():
+        rows += heading(title)
+        for action in (action for action in ACTIONS if action.scope == scope):
+            keys = " ".join(keys_of(action.name, keymap)) or "palette"
+            rows.append(row((f"{keys:<19}", "accent"), action.help, indent=19))
+    rows += heading("Claims", ("found by code; aids, not verdicts", "dim"))
+    rows += [row(f"{sign} ", (words, mark)) for mark, (sign, words, _) in MARKS.items()]
+    rows += heading("Verdicts")
+    rows.append(
+        row(("stated", "accent"), " marks an LLM judge's own weights, which are not calibrated.")
+    )
+    return rows[1:]

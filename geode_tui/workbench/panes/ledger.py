@@ -1,0 +1,81 @@
+"""The ledger browser: every past run, with search and filters."""
+
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.widgets import Input
+
+from engine.ledger.filters import parse_query
+from engine.ledger.queries import Filter
+from engine.records.runs import Status
+from engine.records.verdicts import OUTCOMES
+from geode_tui.workbench.actions import bindings
+from geode_tui.workbench.dialogs import OneLine, Pick
+from geode_tui.workbench.panes.browser import BrowserPage, RunBrowser
+
+if TYPE_CHECKING:
+    from geode_tui.workbench.app import Workbench
+
+FILTERS = [
+    ("workspace:here", "or any folder's path"),
+    ("since:today", "or a date, or an age such as 7d"),
+    ("until:yesterday", "or a date, or an age"),
+    ("judge:jev", "or any part of a judge's name"),
+    *((f"verdict:{outcome}", "") for outcome in OUTCOMES),
+    *((f"status:{status}", "") for status in Status),
+]
+
+
+class LedgerPane(BrowserPage):
+    BINDINGS: ClassVar[list[BindingType]] = bindings("ledger")
+
+    def __init__(self, bench: "Workbench") -> None:
+        super().__init__(bench)
+        self.browser = RunBrowser(
+            bench, Filter(), "No runs here. Change the search, or start a task."
+        )
+        self._search = OneLine(
+            placeholder="Search, or filter: status:held verdict:contradicted since:7d", compact=True
+        )
+        self._search.cursor_blink = False
+        self._search.border_title = "Ledger"
+
+    def compose(self) -> ComposeResult:
+        yield self._search
+        yield self.browser
+
+    def take_focus(self) -> None:
+        self.action_search()
+
+    async def enter(self) -> None:
+        await self.browser.list.reload(afresh=self.browser.list.current is None)
+
+    @on(Input.Changed)
+    def _find(self) -> None:
+        self.browser.list.which = parse_query(self._search.value, self.bench.workspace)
+        self.bench.attempt(partial(self.browser.list.reload, afresh=True), only="search")
+
+    @on(Input.Submitted)
+    def _go_to_results(self) -> None:
+        self.screen.set_focus(self.browser.list)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "down" and self._search.has_focus:
+            event.stop()
+            self._go_to_results()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "search" or not self._search.has_focus
+
+    def action_search(self) -> None:
+        self.screen.set_focus(self._search)
+
+    def action_add_filter(self) -> None:
+        self.app.push_screen(Pick("Add a filter", FILTERS), self._add)
+
+    def _add(self, choice: int | None) -> None:
+        if choice is not None:
+            self._search.value = f"{self._search.value} {FILTERS[choice][0]}".strip()

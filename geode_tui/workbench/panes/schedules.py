@@ -1,0 +1,162 @@
+"""Schedules, each with its next and last run."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from engine.base.errors import UsageError
+from engine.ledger import ledger
+from engine.records.runs import RunSummary
+from engine.schedule.store import Handoff, Schedule
+from engine.schedule.timing import Timing
+from geode_tui.views.overview import summary_row
+from geode_tui.views.rows import heading, row
+from geode_tui.views.schedules import schedule_details, schedule_row
+from geode_tui.workbench.actions import bindings
+from geode_tui.workbench.dialogs import Ask, Confirm
+from geode_tui.workbench.panes.page import Page
+from geode_tui.workbench.widgets.document import Document
+
+if TYPE_CHECKING:
+    from geode_tui.workbench.app import Workbench
+
+WHEN = "An interval (15m, 6h, 1d), a time (08:00, tomorrow 8am) or cron (0 8 * * mon-fri)."
+RUNS_SHOWN = 10
+
+Entry = tuple[Schedule, RunSummary | None, list[Handoff]]
+
+
+class ScheduleList(Document, can_focus=True, inherit_bindings=False):
+    def row_clicked(self, index: int) -> None:
+        self.query_ancestor(SchedulesPane).choose(index)
+
+
+class SchedulesPane(Page):
+    BINDINGS: ClassVar[list[BindingType]] = bindings("schedules")
+    DEFAULT_CSS = """
+    SchedulesPane ScheduleList { height: auto; max-height: 40%; }
+    SchedulesPane #schedule { height: 1fr; }
+    """
+
+    def __init__(self, bench: "Workbench") -> None:
+        super().__init__(bench)
+        self._schedules, self._handoffs = bench.engine.schedules, bench.engine.handoffs
+        self._list, self._details = ScheduleList().add_class("pane"), Document(id="schedule")
+        self._list.border_title = "Schedules"
+        self._entries: list[Entry] = []
+        self._current: Entry | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._list
+        yield self._details.add_class("pane")
+
+    def take_focus(self) -> None:
+        self.screen.set_focus(self._list)
+
+    async def reload(self, show: Schedule | None = None) -> None:
+        self._entries = await asyncio.to_thread(self._read)
+        add, ids = self.bench.key_for("add_schedule"), [entry[0].id for entry in self._entries]
+        empty = (
+            f"No schedules yet. {add} adds one. They run while geode-tui or `geode-tui worker` is "
+            "open, and each result is judged, then delivered or held."
+        )
+        self._list.show([schedule_row(*entry) for entry in self._entries] or [row((empty, "dim"))])
+        wanted = show or (self._current and self._current[0])
+        # If the chosen schedule has gone, no other takes its place under the keys.
+        self.choose(0 if not wanted else ids.index(wanted.id) if wanted.id in ids else -1)
+
+    def choose(self, index: int) -> None:
+        self._current = self._entries[index] if 0 <= index < len(self._entries) else None
+        self._list.point_at(index if self._current else None)
+        self._details.display = self._current is not None
+        if self._current:
+            latest = self._schedules.runs(self._current[0], RUNS_SHOWN)
+            runs = [summary_row(run, self.bench.workspace) for run in latest]
+            self._details.border_title = f"Schedule {self._current[0].id}"
+            self._details.show(
+                [*schedule_details(*self._current), *(runs and heading("Runs")), *runs]
+            )
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if self._current is None:
+            return action in ("add_schedule", "next_schedule")
+        schedule, last, failures = self._current
+        needs = {"open_last_run": last, "repeat_delivery": failures}
+        return bool(needs.get(action, action != "pause_schedule" or schedule.state != "finished"))
+
+    def action_next_schedule(self) -> None:
+        self.choose(
+            0 if self._list.cursor is None else min(self._list.cursor + 1, len(self._entries) - 1)
+        )
+
+    def action_previous_schedule(self) -> None:
+        self.choose(max((self._list.cursor or 0) - 1, 0))
+
+    def action_add_schedule(self) -> None:
+        self.bench.attempt(self._add)
+
+    def action_pause_schedule(self) -> None:
+        async def switch(schedule: Schedule) -> None:
+            paused = schedule.state == "paused"
+            (self._schedules.resume if paused else self._schedules.pause)(schedule.id)
+
+        self._act(switch)
+
+    def action_run_schedule(self) -> None:
+        self._act(lambda schedule: self.bench.start(partial(self._schedules.run_now, schedule.id)))
+
+    def action_repeat_delivery(self) -> None:
+        async def repeat(schedule: Schedule) -> None:
+            for run_id in dict.fromkeys(f.run_id for f in self._handoffs.failed(schedule.id)):
+                await self._handoffs.repeat(run_id)
+
+        self._act(repeat)
+
+    def action_open_last_run(self) -> None:
+        if self._current and (last := self._current[1]):
+            self.bench.attempt(partial(self.bench.watch_run, last.id))
+
+    def action_remove_schedule(self) -> None:
+        async def remove(schedule: Schedule) -> None:
+            if await self.bench.ask(
+                Confirm(f"Remove schedule {schedule.id}?", schedule.task[:400])
+            ):
+                self._schedules.remove(schedule.id)
+
+        self._act(remove)
+
+    def _act(self, action: Callable[[Schedule], Awaitable[object]]) -> None:
+        async def act_and_reload(schedule: Schedule) -> None:
+            await action(schedule)
+            await self.reload()
+
+        if self._current:
+            self.bench.attempt(partial(act_and_reload, self._current[0]))
+
+    async def _add(self) -> None:
+        bench = self.bench
+        bench.engine.queue.check_start(bench.workspace, bench.options)
+        if not (task := await bench.ask(Ask("Schedule a task", "What should the agent do?"))):
+            return
+        note, typed = WHEN, ""
+        while answer := await bench.ask(Ask("When?", note, typed)):
+            try:
+                timing = Timing.guess(typed := answer, None, ledger.now())
+            except UsageError as error:
+                note = f"{error}\n\n{WHEN}"
+            else:
+                await self.reload(
+                    self._schedules.add(task, bench.workspace, timing, options=bench.options)
+                )
+                return
+
+    def _read(self) -> list[Entry]:
+        return [
+            (s, self._schedules.last_run(s), self._handoffs.failed(s.id))
+            for s in self._schedules.all()
+        ]

@@ -1,0 +1,148 @@
+"""Getting ready to work: a folder, a model, a key, a download."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.adapters import downloads, embedded
+from engine.adapters.discovery import SUGGESTED, available_models, served_models
+from engine.base.errors import UsageError
+from engine.base.files import typed_path
+from engine.base.text import byte_size
+from engine.config.keys import KEY_VARIABLES
+from engine.config.settings import Settings
+from geode_tui.views import labels
+from geode_tui.views.overview import rule_row
+from geode_tui.workbench.dialogs import Ask, Confirm, Downloading, Pick
+
+if TYPE_CHECKING:
+    from geode_tui.workbench.app import Workbench
+
+Step = Callable[[], Awaitable[bool]]
+
+_SERVER_NOTE = "If it wants a key, set api_key beside base_url in config.toml."
+
+
+@dataclass
+class Setup:
+    """Each step answers whether the person went through with it."""
+
+    bench: "Workbench"
+
+    async def show_offers(self) -> None:
+        engine = self.bench.engine
+        offers = await available_models(engine.settings, engine.services.keys, engine.home)
+        if self.bench.frame.loop.run is None and engine.settings.model is None:
+            self.bench.frame.show_welcome([offer.model for offer in offers])
+
+    async def choose_model(self) -> bool:
+        engine = self.bench.engine
+        offers = await available_models(engine.settings, engine.services.keys, engine.home)
+        choices: list[tuple[str, str, Step]] = [
+            *((offer.model, offer.note, partial(self._use, offer.model)) for offer in offers),
+            ("Enter a key…", "OpenAI, Anthropic, OpenRouter or TypeSafe", self._enter_key),
+            ("Use the embedded model…", "runs on this machine; no key", self._use_embedded),
+            ("Use your own server…", "anything that speaks Chat Completions", self._use_server),
+            ("Type a model's name…", "PROVIDER:NAME, or a GGUF file", self._type_name),
+        ]
+        note = "" if offers else "No key was found in the environment, and no running Ollama."
+        choice = await self.bench.ask(Pick("Choose a model", [c[:2] for c in choices], note))
+        return choice is not None and await choices[choice][2]()
+
+    async def download(self, spec: str) -> bool:
+        home = self.bench.engine.home
+        size = await downloads.download_size(spec, home)
+        note = f"{spec}\nfrom Hugging Face, into {labels.folder(home.models)}"
+        if not await self.bench.ask(Confirm(f"Download {byte_size(size)}?", note)):
+            return False
+        dialog = Downloading("Downloading", spec)
+        fetching = asyncio.create_task(downloads.download(spec, home, dialog.advance))
+        await self.bench.push_screen(
+            dialog, lambda _: None if fetching.done() else _cancel(fetching)
+        )
+        try:
+            await asyncio.wait([fetching])
+        finally:
+            fetching.cancel()
+        if dialog.is_current:
+            dialog.dismiss()
+        return not fetching.cancelled() and bool(fetching.result())
+
+    async def review_rules(self) -> None:
+        ledger = self.bench.engine.ledger
+        while rules := ledger.rules():
+            options = [(rule_row(rule).text, "") for rule in rules]
+            choice = await self.bench.ask(Pick("Permission rules", options, "Enter revokes one."))
+            if choice is None:
+                return
+            ledger.revoke_rule(rules[choice].id)
+        self.bench.tell("There are no standing permission rules.")
+
+    async def _use(self, model: str) -> bool:
+        engine = self.bench.engine
+        try:
+            engine.services.model(engine.settings.changed(model=model))
+        except downloads.ModelMissing as missing:
+            if not await self.download(missing.spec):
+                return False
+        self.bench.change_settings(model=model)
+        return True
+
+    async def _enter_key(self) -> bool:
+        providers = list(KEY_VARIABLES)
+        choice = await self.bench.ask(Pick("Whose key?", list(KEY_VARIABLES.items())))
+        if choice is None:
+            return False
+        provider, engine = providers[choice], self.bench.engine
+        if not (
+            key := await self.bench.ask(Ask(f"Key for {provider}", "Paste it here.", secret=True))
+        ):
+            return False
+        engine.redact.learn([key])
+        place = await asyncio.to_thread(engine.services.keys.save, provider, key)
+        where = "the system keyring" if place == "keyring" else "a file that only you can read"
+        self.bench.tell(f"The key is saved in {where}.")
+        self.bench.ledger_changed()
+        return await self.choose_model() if provider in SUGGESTED else False
+
+    async def _use_embedded(self) -> bool:
+        return await self._use(f"embedded:{embedded.DEFAULT_CHAT_MODEL}")
+
+    async def _use_server(self) -> bool:
+        """Nothing is saved until there is both an address and a model."""
+        current, note = self.bench.engine.settings, _SERVER_NOTE
+        typed: str | None = current.base_url or "http://127.0.0.1:8080/v1"
+        while typed := await self.bench.ask(Ask("The server's address", note, typed or "")):
+            try:
+                settings = current.changed(base_url=typed)
+            except UsageError as error:
+                note = str(error)
+                continue
+            if settings.api_key != current.api_key:
+                raise UsageError("api_key is set for another server. Change both in config.toml.")
+            if name := await self._model_at(settings):
+                self.bench.change_settings(base_url=typed, model=f"compatible:{name}")
+            return bool(name)
+        return False
+
+    async def _model_at(self, settings: Settings) -> str | None:
+        if names := await served_models(settings):
+            choice = await self.bench.ask(Pick("Which model?", [(name, "") for name in names]))
+            return None if choice is None else names[choice]
+        note = "The server listed no models. It may be off, or want a key."
+        return await self.bench.ask(Ask("The model's name on that server", note))
+
+    async def _type_name(self) -> bool:
+        note = "Such as ollama:qwen3, or the path of a .gguf file."
+        if not (name := (await self.bench.ask(Ask("The model's name", note)) or "").strip()):
+            return False
+        is_file = name.lower().endswith(".gguf") and ":" not in name
+        path = typed_path(name, self.bench.workspace)
+        return await self._use(f"embedded:{path if path.exists() else name}" if is_file else name)
+
+
+def _cancel(task: asyncio.Task[Path]) -> None:
+    task.cancel()
