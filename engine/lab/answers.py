@@ -1,6 +1,5 @@
 """Recorded answers: a row for each item, question and judge. Reports need nothing else."""
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +9,9 @@ from unicodedata import normalize
 from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, TypeAdapter
 
 from engine.base.errors import UsageError
-from engine.base.files import write_private
+from engine.base.jsonl import BadLine, JsonlFile
 from engine.base.text import shorten
-from engine.lab.files import BadLine
-from engine.lab.records import from_cell, from_word, plain_name, read_records
+from engine.lab.records import CutShort, from_cell, from_word, plain_name, read_records
 from engine.lab.trials.records import is_trial
 from engine.records.verdicts import LABELS
 
@@ -69,9 +67,6 @@ class RecordedAnswer:
         values = ((name, getattr(self, name)) for name in self.__dataclass_fields__)
         return {name: value for name, value in values if value is not None or name in _ALWAYS}
 
-    def as_line(self) -> bytes:
-        return f"{json.dumps(self.as_json())}\n".encode()
-
 
 _ALWAYS = frozenset({"cluster", "label", "choice", "probabilities", "latency_s"})
 _PLAIN = frozenset(VERDICT_LABELS)
@@ -81,8 +76,18 @@ _SHAPE = TypeAdapter(RecordedAnswer)
 
 
 def answer_rows(path: Path) -> Iterator[tuple[int, RecordedAnswer]]:
-    """Every row as it is written, with the number of its line."""
-    return read_records(path, _SHAPE, ("id", "judge", "choice"))
+    """Every row as it is written, with the number of its line.
+
+    A last line that was cut short is skipped in a panel run's own file, where a crash explains it.
+    """
+    is_from_a_panel_run = False
+    try:
+        for line, answer in read_records(path, _SHAPE, ("id", "judge", "choice")):
+            is_from_a_panel_run = answer.state_hash is not None
+            yield line, answer
+    except CutShort:
+        if not is_from_a_panel_run:
+            raise
 
 
 def read_answers(path: Path) -> list[RecordedAnswer]:
@@ -112,7 +117,7 @@ def read_answers(path: Path) -> list[RecordedAnswer]:
 
 
 def write_answers(path: Path, answers: Iterable[RecordedAnswer]) -> None:
-    write_private(path, b"".join(answer.as_line() for answer in answers))
+    JsonlFile(path).replace(answer.as_json() for answer in answers)
 
 
 def _respell(answer: RecordedAnswer) -> None:

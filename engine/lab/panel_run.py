@@ -1,7 +1,6 @@
 """Puts probes to judges side by side, appending each answer to a file as it comes."""
 
 import asyncio
-import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -9,13 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.base.errors import LimitReached, Refused, UsageError
-from engine.base.files import make_private_folder
 from engine.base.home import Home
-from engine.base.locks import Lock
+from engine.base.jsonl import JsonlFile
 from engine.base.redaction import Redactor
 from engine.base.text import count, shorten
 from engine.judging.judge import Judgment
-from engine.judging.thresholds import fingerprint
 from engine.lab.answers import RecordedAnswer, read_answers
 from engine.lab.budget import Budget
 from engine.lab.judges import THIS_MACHINE, LabJudge
@@ -51,7 +48,7 @@ class PanelRun:
         self.budget = Budget(min(entrant.settings.max_cost for entrant in entrants))
         self._probes, self._entrants = probes, entrants
         self._redact, self._margin = redact, margin
-        self._lock = Lock(home.locks / f"lab-{fingerprint(str(output.resolve()))}")
+        self._file = JsonlFile(output.resolve())
         self._outages: Counter[str] = Counter()
         self._stopped = ""
         self._next_start: dict[str, float] = {}
@@ -76,13 +73,9 @@ class PanelRun:
         """`rate` is the most calls a second that any one judge gets."""
         # A model on this machine takes calls in turn, and the queue would count as its latency.
         is_local = any(entrant.place == THIS_MACHINE for entrant in self._entrants)
-        if not self._lock.acquire():
-            raise Refused(f"Another process is writing {self.output}. Wait for it to end.")
-        try:
+        with self._file.locked():
             self._load()
             await self._work(on_progress, concurrency or (1 if is_local else 4), rate)
-        finally:
-            self._lock.release()
         if self._stopped:
             raise Refused(f"{self._stopped} {HOW_TO_RESUME}")
 
@@ -151,11 +144,7 @@ class PanelRun:
             row.margin = self._margin
             row.error = row.error and shorten(self._redact(row.error), 500)
             row.served_model = row.served_model and self._redact(row.served_model)
-        make_private_folder(self.output.parent)
-        with open(
-            os.open(self.output, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb"
-        ) as file:
-            file.write(b"".join(row.as_line() for row in rows))
+        self._file.append(*(row.as_json() for row in rows))
 
     def _load(self) -> None:
         on_file = answers_so_far(self.output)
@@ -192,13 +181,11 @@ class PanelRun:
 
 
 def answers_so_far(path: Path) -> list[RecordedAnswer]:
-    """What a sitting has written, once a last line that a crash cut short is taken off."""
-    if not path.exists():
+    """What earlier panel runs have recorded in a file, which may not exist yet."""
+    file = JsonlFile(path)
+    if file.is_empty():
         return []
-    whole, newline, rest = path.read_bytes().rpartition(b"\n")
-    if b'"state_hash": ' in whole and rest.startswith(b"{") and not rest.endswith(b'"}'):
-        os.truncate(path, len(whole + newline))
-    elif b'"state_hash": ' in rest:
-        with path.open("ab") as file:
-            file.write(b"\n")
-    return read_answers(path) if whole or rest else []
+    _, first_line = next(file.lines())
+    if not first_line.startswith(b"{"):
+        raise UsageError(f"{path} is not JSONL, so no answer can be added. Choose another file.")
+    return read_answers(path)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, model_valid
 
 from engine.base.errors import UsageError
 from engine.base.home import Home
+from engine.base.jsonl import BadLine
 from engine.base.redaction import Redactor
 from engine.base.text import count, shorten
 from engine.judging.contracts import Choice, Noul, Question, Score
@@ -17,7 +18,6 @@ from engine.judging.evidence import WorkToJudge, gather
 from engine.judging.thresholds import fingerprint, lab_folder
 from engine.judging.verify import COMPLETION
 from engine.lab.answers import READING, VERDICT, VERDICT_LABELS, Name
-from engine.lab.files import BadLine
 from engine.lab.probes import BEST, Probe
 from engine.lab.records import from_cell, from_word, plain_name, read_records
 from engine.records.observations import Observation

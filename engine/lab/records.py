@@ -13,8 +13,8 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from engine.base.errors import UsageError
-from engine.base.text import shorten
-from engine.lab.files import LARGEST_FILE, BadLine, read_text
+from engine.base.jsonl import BadLine, first_problem, is_cut_short
+from engine.lab.files import LARGEST_FILE, read_text
 
 MOST_TITLE_LINES = 20
 LONGEST_HEADER = 100_000
@@ -23,6 +23,10 @@ T = TypeVar("T")
 Record = dict[str, Any]
 
 _JSON_START = re.compile(r"\s*[{\[]")
+
+
+class CutShort(BadLine):
+    """The file ends in the middle of a JSON object."""
 
 
 def read_records(
@@ -62,7 +66,8 @@ def plain_name(name: str) -> str:
 def _json_lines(path: Path, text: str) -> Iterator[tuple[int, Record]]:
     names: list[str] = []
     plain: list[str] = []
-    for line, written in enumerate(text.split("\n"), 1):
+    lines = text.split("\n")
+    for line, written in enumerate(lines, 1):
         if not (written := written.strip()):
             continue
         try:
@@ -72,7 +77,10 @@ def _json_lines(path: Path, text: str) -> Iterator[tuple[int, Record]]:
         if not isinstance(record, dict):
             if written.startswith("[") and not names:
                 raise UsageError(f"{path}, line {line}: it is an array. `jq -c '.[]'` makes JSONL.")
-            raise BadLine(path, line, "it is not one whole JSON object, as each line must be")
+            problem = "it is not one whole JSON object, as each line must be"
+            if line == len(lines) and is_cut_short(written.encode()):
+                raise CutShort(path, line, problem)
+            raise BadLine(path, line, problem)
         if "" in record.values():  # like an empty cell
             record = {name: value for name, value in record.items() if value != ""}
         if (keys := list(record)) != names:
@@ -116,16 +124,3 @@ def _find_header(
                     raise BadLine(path, line, f"it names the column `{commonest}` twice")
                 return line, delimiter, header
     raise UsageError(f"{path} is neither JSONL nor CSV with the columns {', '.join(required)}.")
-
-
-def first_problem(error: ValidationError) -> str:
-    first = error.errors()[0]
-    name = shorten(".".join(map(str, first["loc"])), 60)
-    cause = first["msg"].removeprefix("Value error, ")
-    if first["type"] == "missing":
-        return f"`{name}` is missing"
-    if first["type"] == "float_parsing":
-        cause = "write a plain number, such as 0.25"
-    if not name:
-        return cause
-    return f"`{name}` is {shorten(repr(first['input']), 40)} ({cause[0].lower()}{cause[1:]})"

@@ -7,13 +7,13 @@ from statistics import fmean
 from typing import Any
 
 from engine.base.errors import UsageError
-from engine.learning.results import Row, read_rows
+from engine.learning.results import ResultRow, read_rows
 
 _WITH_MANUALS = [f"{domain}_l{tier}" for domain in ("retail", "banking") for tier in (1, 2, 3)]
 _ALL = [*_WITH_MANUALS, "pitch_l1", "pitch_l2", "pitch_l3"]
 
 
-def setting_scores(rows: Iterable[Row]) -> dict[str, Any]:
+def setting_scores(rows: Iterable[ResultRow]) -> dict[str, Any]:
     """Of the test rows, pooled over windows, from 0 to 100."""
     tests = [row for row in rows if row["phase"] == "test"]
     scores = {
@@ -25,7 +25,7 @@ def setting_scores(rows: Iterable[Row]) -> dict[str, Any]:
 
 def summarize(paths: Iterable[str | os.PathLike[str]]) -> list[dict[str, Any]]:
     """An entry for each model and method. An average is None unless it has all its scenarios."""
-    groups: dict[tuple[str, str], dict[str, Row]] = defaultdict(dict)
+    groups: dict[tuple[str, str], dict[str, ResultRow]] = defaultdict(dict)
     for path in dict.fromkeys(map(os.path.realpath, paths)):
         config, rows = read_rows(path)
         scenarios = groups[config["model"], config["method"]]
@@ -44,7 +44,7 @@ def summarize(paths: Iterable[str | os.PathLike[str]]) -> list[dict[str, Any]]:
     ]
 
 
-def _with_details(rows: Sequence[Row]) -> Row:
+def _with_details(rows: Sequence[ResultRow]) -> ResultRow:
     def total(field: str, count: str) -> int:
         return sum((row.get(field) or {}).get(count, 0) for row in rows)
 

@@ -119,7 +119,7 @@ def test_too_many_items_are_refused_before_any_is_redacted(tmp_path, monkeypatch
     ["lab panel", "lab report", "lab bundle", "lab trial", "lab trial-report", "learn score"],
 )
 def test_one_endless_line_is_refused_by_its_size(cli, workspace, monkeypatch, command):
-    monkeypatch.setattr("engine.lab.files.LONGEST_LINE", 1000)
+    monkeypatch.setattr("engine.base.jsonl.LONGEST_LINE", 1000)
     with (workspace / "endless").open("wb") as file:
         file.truncate(LARGEST_FILE + 1)
     assert cli(*command.split(), "endless") == 2
@@ -139,6 +139,12 @@ def test_answers_come_back_as_written_and_only_to_their_owner(tmp_path):
     write_answers(path := tmp_path / "answers.jsonl", answers)
     assert read_answers(path) == answers
     assert path.stat().st_mode & 0o077 == 0
+
+
+def test_answers_from_elsewhere_that_end_in_mid_row_are_refused(tmp_path):
+    (path := tmp_path / "answers.jsonl").write_text(f'{json.dumps(ROW)}\n{{"id": "2", "jud')
+    with pytest.raises(UsageError, match="line 2: it is not one whole JSON object"):
+        read_answers(path)
 
 
 def test_answers_can_be_a_spreadsheet(tmp_path):

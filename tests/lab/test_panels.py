@@ -98,6 +98,31 @@ def test_a_line_that_a_crash_cut_short_is_asked_again(cli, judges, tmp_path):
     assert len(judges.requests) == 5
 
 
+@pytest.mark.parametrize(("cut", "kept"), [(1, 4), (30, 3)], ids=["no newline", "cut short"])
+def test_an_estimate_or_a_report_changes_no_file(cli, judges, tmp_path, cut, kept):
+    judges.systemone(then=jev())
+    output = tmp_path / "out.jsonl"
+    command = ("lab", "panel", starter_file(tmp_path, "verdict"), "-o", output, *ONLY_JEV)
+    cli(*command)
+    *earlier, last = output.read_text().splitlines()
+    # Another tool may order the fields otherwise, so that a row does not end in a string.
+    last = json.dumps(dict(reversed(json.loads(last).items())) | {"rank": 1})
+    saved = "\n".join([*earlier, last, ""])[:-cut]
+    output.write_text(saved)
+    assert cli.json(*command, "--estimate")[0]["calls"] == 4 - kept
+    assert cli.json("lab", "report", output)["judges"][JEV]["n"] == kept
+    assert output.read_text() == saved
+    assert cli.json(*command)["judges"][JEV]["n"] == 4
+    assert len(judges.requests) == 4 + (4 - kept)
+
+
+@pytest.mark.parametrize("text", ["My notes", "{'id': 1}", "id,judge,choice\n1,jev,supported"])
+def test_answers_are_never_added_to_another_kind_of_file(cli, judges, tmp_path, text):
+    (output := tmp_path / "mine.txt").write_text(text)
+    assert cli("lab", "panel", starter_file(tmp_path, "verdict"), "-o", output, *ONLY_JEV) == 2
+    assert output.read_text() == text
+
+
 def test_a_judge_that_is_down_stops_the_panel(cli, judges, tmp_path):
     judges.systemone(then=Raw(401))
     assert cli("lab", "panel", starter_file(tmp_path, clusters=3), *ONLY_JEV) == 1

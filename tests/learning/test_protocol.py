@@ -168,7 +168,7 @@ async def test_results_are_never_overwritten_or_mixed(run, out, method, options,
     assert out.read_bytes() == before
 
 
-@pytest.mark.parametrize("text", ["my notes", '{"config": {}}\n', "\n\n"])
+@pytest.mark.parametrize("text", ["my notes", '{"config": {}}\n', '{"notes": 1,}'])
 async def test_a_file_of_something_else_is_left_alone(run, out, text):
     out.parent.mkdir()
     out.write_text(text)

@@ -224,7 +224,8 @@ async def test_a_whole_last_record_is_kept_though_its_line_has_no_end(home):
     trial = make_trial(home)
     whole = (await finish(trial)).path.read_bytes()
     trial.path.write_bytes(whole.rstrip())
-    assert (await finish(trial)).path.read_bytes() == whole
+    assert trial.remaining() == []
+    assert (await finish(trial)).path.read_bytes() == whole.rstrip()
 
 
 async def test_a_record_reads_the_same_after_an_editor_has_saved_it(home):

@@ -10,9 +10,10 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from engine.base.errors import UsageError
+from engine.base.jsonl import first_problem
 from engine.base.text import shorten
 from engine.lab.files import read_text
-from engine.lab.records import first_problem, read_records
+from engine.lab.records import read_records
 from engine.lab.serve_learn.banking import Bank, Json, reason_codes, sections
 from engine.learning.method import Phase, Task
 from engine.records.model import ToolSpec

@@ -8,17 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-from engine.base.errors import ModelError, PassingFault, Refused, UsageError
-from engine.base.locks import Lock
+from engine.base.errors import ModelError, PassingFault, UsageError
 from engine.base.text import well_formed
 from engine.lab.serve_learn.bundle import MeteredModel, bundle_for
 from engine.lab.serve_learn.dataset import Problem, Scenario
 from engine.lab.serve_learn.episode import Episode, play
 from engine.lab.serve_learn.referee import MAX_STEPS, TOOL_BUDGET, token_counts
+from engine.lab.serve_learn.result_file import ResultFile
 from engine.learning.loading import blamed_on
 from engine.learning.method import EpisodeResult, Method
 from engine.learning.record import write_record
-from engine.learning.results import ResultFile, Row
+from engine.learning.results import ResultRow
 from engine.records.model import Model
 from engine.records.usage import Usage
 
@@ -40,7 +40,11 @@ class BenchmarkRun:
     windows: Collection[int] | None = None
     on_progress: Callable[[int, int], None] = lambda done, total: None
     on_retry: Callable[[str, float], None] = lambda cause, pause: None
-    _rows: dict[tuple[str, str], Row] = field(default_factory=dict, init=False)
+    _rows: dict[tuple[str, str], ResultRow] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def _file(self) -> ResultFile:
+        return ResultFile(self.out)
 
     @cached_property
     def planned(self) -> set[tuple[str, str]]:
@@ -55,14 +59,11 @@ class BenchmarkRun:
         if self.workers < 1:
             raise UsageError("There must be at least one worker.")
         if not self.resume:
-            ResultFile(self.out, {}).earlier_rows(resume=False)
+            self._file.check_unused()
 
     async def run(self) -> Path:
-        self.check()
-        self.out.parent.mkdir(parents=True, exist_ok=True)
-        if not (lock := Lock(self.out.with_name(f".{self.out.name}.lock"))).acquire():
-            raise Refused(f"Another process is writing {self.out}. Wait for it, or stop it.")
-        try:
+        with self._file.locked():
+            self.check()
             await self._open()
             await self.model.prepare()
             with TemporaryDirectory(prefix="geode-tui-learn-") as scratch:
@@ -71,8 +72,6 @@ class BenchmarkRun:
                     await self._play_all([p for p in batch if _key(p) not in self._rows])
                     if batch[0].split == "serving":
                         await self._ask(self.method.update, [self._result(p) for p in batch])
-        finally:
-            lock.release()
         return self.out
 
     async def _open(self) -> None:
@@ -91,14 +90,14 @@ class BenchmarkRun:
             "dataset": self.scenario.fingerprint(),
         }
         config = await self._ask(lambda: dict(self.method.config()))
-        self._file = ResultFile(self.out, self._names | config | self._names | ours)
-        rows = self._file.earlier_rows(resume=self.resume)
+        config = self._names | config | self._names | ours  # a method cannot replace our fields
+        rows = self._file.earlier_rows(config)
         self._rows = {(row["phase"], row["task_id"]): row for row in rows}
         for batch in self._batches():
             if batch[0].split == "serving" and any(_key(p) not in self._rows for p in batch):
                 for problem in batch:
                     self._rows.pop(_key(problem), None)
-        self._file.start(self._rows.values())
+        self._file.start(config, self._rows.values())
         self._report()
 
     def _batches(self) -> Iterator[list[Problem]]:
@@ -127,7 +126,7 @@ class BenchmarkRun:
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
-    async def _play(self, problem: Problem) -> Row:
+    async def _play(self, problem: Problem) -> ResultRow:
         asked = (problem.public(), problem.split, problem.window)
         context = await self._ask(lambda: well_formed(self.method.context(*asked) or ""))
         episode = await self._with_retries(problem, context)
@@ -166,7 +165,7 @@ def _key(problem: Problem) -> tuple[str, str]:
     return problem.split, problem.task_id
 
 
-def _row(problem: Problem, episode: Episode, by_method: Usage) -> Row:
+def _row(problem: Problem, episode: Episode, by_method: Usage) -> ResultRow:
     unfinished = {} if episode.finished else {"reason": "no accepted finish"}
     row = {
         "phase": problem.split,

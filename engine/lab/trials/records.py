@@ -10,8 +10,7 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from engine.base.errors import UsageError
-from engine.base.files import write_private
-from engine.lab.files import BadLine, whole_lines
+from engine.base.jsonl import BadLine, JsonlFile
 from engine.records.usage import Usage
 
 MOST_RUNS = 100_000
@@ -94,11 +93,11 @@ class Records:
 
     @staticmethod
     def create(path: Path, plan: Plan) -> None:
-        write_private(path, _encoded(plan))
+        JsonlFile(path).replace([plan])
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        lines = whole_lines(path)
+        lines = JsonlFile(path).lines()
         try:
             plan = Plan.model_validate_json(next(lines, (0, b""))[1])
         except ValidationError:
@@ -117,17 +116,8 @@ class Records:
         return records
 
     def add(self, record: Record) -> None:
-        with self.path.open("ab") as file:
-            file.write(_encoded(record))
-            file.flush()
-            os.fsync(file.fileno())
+        JsonlFile(self.path, durable=True).append(record)
         self.runs[record.number] = record
-
-    def mend_last_line(self) -> None:
-        """See that the next record starts a line of its own."""
-        if not self.path.read_bytes().endswith(b"\n"):
-            whole = (line + b"\n" for _, line in whole_lines(self.path))
-            write_private(self.path, b"".join(whole), durable=True)
 
     @property
     def latest(self) -> dict[Cell, Record]:
@@ -146,7 +136,3 @@ def is_trial(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return bool(_OPENING.match(file.read(1000).removeprefix(BOM_UTF8)))
-
-
-def _encoded(line: _Line) -> bytes:
-    return f"{line.model_dump_json()}\n".encode()

@@ -4,8 +4,9 @@ import time
 from collections.abc import AsyncGenerator, Collection, Iterable, Sequence
 from pathlib import Path
 
-from engine.base.errors import ModelError, Refused, UsageError
-from engine.base.locks import Lock
+from engine.base.errors import ModelError, UsageError
+from engine.base.files import typed_path
+from engine.base.jsonl import JsonlFile
 from engine.base.text import shorten
 from engine.config.settings import Settings
 from engine.judging.thresholds import fingerprint, lab_folder
@@ -61,29 +62,23 @@ class Trial:
             cells=_cells(tasks, faults, repeats, arms),
         )
         name = f"trial-{fingerprint(self.plan.model_dump())}.jsonl"
-        self.path = (path or lab_folder(services.home) / name).expanduser().resolve()
+        self.path = typed_path(path or lab_folder(services.home) / name)
 
     def remaining(self) -> list[Cell]:
         return self._on_record().remaining if self.path.exists() else self.plan.cells
 
     async def runs(self) -> AsyncGenerator[Record, None]:
         """Make the remaining runs, one at a time so that their times can be compared."""
-        lock = Lock(self._services.home.locks / f"trial-{fingerprint(str(self.path))}")
-        if not lock.acquire():
-            raise Refused(f"Another process is recording to {self.path}. Wait for it.")
-        try:
+        with JsonlFile(self.path).locked():
             if not self.path.exists():
                 Records.create(self.path, self.plan)
             records = self._on_record()
-            records.mend_last_line()
             outages = 0
             for cell in records.remaining:
                 self.budget.check()
                 yield (record := await self._run(records, cell))
                 if (outages := 0 if record.measured else outages + 1) == MOST_OUTAGES:
                     raise ModelError(f"Stopped after {outages} outages in a row. {record.cause}")
-        finally:
-            lock.release()
 
     async def _run(self, records: Records, cell: Cell) -> Record:
         arm = self._arms[cell.arm]
