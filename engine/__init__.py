@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from engine.tools.tool import ToolContext as ToolContext
     from engine.tools.tool import ToolResult as ToolResult
     from engine.tools.tool import tool as tool
+    from engine.tools.traits import Traits as Traits
 
 _MODULES = {
     "Decision": "loop.policy",
@@ -41,6 +42,7 @@ _MODULES = {
     "ToolCall": "records.model",
     "ToolContext": "tools.tool",
     "ToolResult": "tools.tool",
+    "Traits": "tools.traits",
     "tool": "tools.tool",
 }
 __all__ = list(_MODULES)

@@ -76,6 +76,7 @@ def tool_context(active: ActiveRun) -> ToolContext:
         transcript.observations,
         active.model.vision,
         transcript.page_characters,
+        {name: tool.traits for name, tool in active.tools.items()},
     )
 
 

@@ -12,6 +12,7 @@ from fractions import Fraction
 from engine.base.errors import ToolError
 from engine.base.text import shorten
 from engine.tools.tool import tool
+from engine.tools.traits import Traits
 
 LONGEST_EXPRESSION = 50_000
 MOST_DIGITS = 100_000
@@ -44,7 +45,7 @@ _SYNTAX = (
 _TOO_LARGE = f"Refused: this needs numbers of more than {MOST_DIGITS:,} digits."
 
 
-@tool
+@tool(traits=Traits(reads="nothing", writes="nothing", asks=False))
 def calculate(expression: str) -> str:
     """Exact arithmetic: + - * / // % **, round, sqrt, abs, floor, ceil, min, max, sum, mean."""
     source = _unambiguous(expression)

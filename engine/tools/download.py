@@ -87,7 +87,8 @@ class _Gate:
 
     def ask_if_invented(self, url: httpx.URL) -> None:
         """Asked before the name is looked up, since a look-up alone can carry data out."""
-        if is_supplied(url, self._context.user_texts, self._context.observations):
+        context = self._context
+        if is_supplied(url, context.user_texts, context.observations, context.tool_traits):
             return
         try:
             place = "" if is_public(url.host) else f" {_private(url.host)}"

@@ -15,12 +15,15 @@ from engine.tools.images import as_image, checked_size
 from engine.tools.paging import RecentTexts, page
 from engine.tools.spreadsheets import row_count_note
 from engine.tools.tool import ToolContext, ToolResult, tool
+from engine.tools.traits import Traits
 from engine.workspace.draft import Draft
 
 LARGEST_FILE = 50_000_000
 LARGE = 20_000
 
 T = TypeVar("T")
+
+_CHANGES_FILES = Traits(activity="edit", reads="nothing", writes="draft", asks=False)
 
 _recent = RecentTexts()
 
@@ -38,7 +41,15 @@ def read_bytes(draft: Draft, path: str) -> bytes:
         raise ToolError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-@tool
+@tool(
+    traits=Traits(
+        activity="read",
+        reads="workspace",
+        writes="nothing",
+        asks=False,
+        private_when=lambda seen: not seen.failed,
+    )
+)
 async def read_file(
     context: ToolContext, path: str, line: int = 1, lines: int | None = None, column: int = 1
 ) -> ToolResult:
@@ -59,7 +70,7 @@ async def read_file(
 
 
 # The draft is never changed in a thread, which could outlive a cancelled run.
-@tool
+@tool(traits=replace(_CHANGES_FILES, label_arguments=("path",)))
 async def write_file(context: ToolContext, path: str, content: str) -> ToolResult:
     """Create a file, or replace all of one. Missing folders are made."""
     draft = context.draft
@@ -75,7 +86,7 @@ async def write_file(context: ToolContext, path: str, content: str) -> ToolResul
     return ToolResult(f"Wrote {path} ({count(len(new), 'byte')}).", source="draft")
 
 
-@tool
+@tool(traits=replace(_CHANGES_FILES, label_arguments=("path",)))
 async def edit_file(
     context: ToolContext, path: str, old: str, new: str, replace_all: bool = False
 ) -> ToolResult:
@@ -96,7 +107,7 @@ async def edit_file(
     return ToolResult(f"Edited {path} ({count(found, 'replacement')}).", source="draft")
 
 
-@tool
+@tool(traits=_CHANGES_FILES)
 async def move_file(context: ToolContext, source: str, destination: str) -> ToolResult:
     """Move or rename a file or folder. `destination` is the whole new path."""
     draft = context.draft
@@ -112,7 +123,7 @@ async def move_file(context: ToolContext, source: str, destination: str) -> Tool
     return ToolResult(f"Moved {source} to {destination}.", source="draft")
 
 
-@tool
+@tool(traits=_CHANGES_FILES)
 async def delete_file(context: ToolContext, path: str) -> ToolResult:
     """Delete a file, or a folder with all that is in it."""
     draft = context.draft

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING
 from engine.base.errors import ToolError
 from engine.base.redaction import MARKER
 from engine.base.text import byte_size, count, decode, is_binary
+from engine.records.observations import Observation
 from engine.tools.documents import is_pdf
 from engine.tools.files import LARGEST_FILE
 from engine.tools.survey import Survey
 from engine.tools.tool import ToolContext, tool
+from engine.tools.traits import Traits
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Kind
 from engine.workspace.paths import spellings
@@ -21,7 +23,7 @@ from engine.workspace.paths import spellings
 if TYPE_CHECKING:
     from regex import Pattern
 
-DRAFT_MARK = " [draft]"
+_DRAFT_MARK = " [draft]"
 """Ends each line that shows the agent's own writing, which is not evidence."""
 MOST_RESULTS = 200
 MOST_COUNTED = 5_000
@@ -31,7 +33,26 @@ MOST_REPEATS = 100_000
 NOTES_ROOM = 380
 
 
-@tool
+def _found_something(seen: Observation) -> bool:
+    """A result has a line for each find, and then one line of totals."""
+    return "\n" in seen.output
+
+
+def _without_draft_lines(output: str) -> str:
+    return "\n".join(line for line in output.split("\n") if not line.endswith(_DRAFT_MARK))
+
+
+_FINDS_FILES = Traits(
+    activity="search",
+    reads="workspace",
+    writes="nothing",
+    asks=False,
+    private_when=_found_something,
+    without_own_writing=_without_draft_lines,
+)
+
+
+@tool(traits=_FINDS_FILES)
 def list_files(
     context: ToolContext,
     path: str = ".",
@@ -62,7 +83,7 @@ def list_files(
     return "\n".join([*shown, f"[{' '.join([f'{total}.', *survey.notes()])}]"])
 
 
-@tool
+@tool(traits=_FINDS_FILES)
 def search_files(
     context: ToolContext,
     query: str,
@@ -111,7 +132,7 @@ def _modified(draft: Draft, path: str) -> float:
 
 
 def _describe(draft: Draft, path: str, kind: Kind) -> str:
-    name, mark = _one_line(path), DRAFT_MARK if draft.is_own(path) else ""
+    name, mark = _one_line(path), _DRAFT_MARK if draft.is_own(path) else ""
     if kind == "folder":
         return f"{name}/{mark}"
     if kind != "file":
@@ -169,7 +190,7 @@ class _Search:
 
     def _lines_in(self, path: str, text: str, survey: Survey) -> Iterator[str]:
         text = text.replace("\r\n", "\n")
-        mark = DRAFT_MARK if survey.draft.is_own(path) else ""
+        mark = _DRAFT_MARK if survey.draft.is_own(path) else ""
         last = len(text) - text.endswith("\n")
         position, number = 0, 1
         while text and position <= last:

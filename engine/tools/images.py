@@ -1,4 +1,4 @@
-"""Checks that a picture is one that providers take: one they refuse would fail every later call."""
+"""Checks that providers accept an image. One that they refuse would fail every later request."""
 
 import re
 import struct
@@ -21,8 +21,20 @@ _JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 
 def as_image(data: bytes) -> Image | None:
-    kinds = (kind for kind, start in _SIGNATURES.items() if re.match(start, data, re.DOTALL))
-    return Image(kind, data) if (kind := next(kinds, None)) else None
+    for media_type, signature in _SIGNATURES.items():
+        if re.match(signature, data, re.DOTALL):
+            return Image(media_type, data)
+    return None
+
+
+def check_image(image: Image) -> None:
+    """Raise unless the bytes are what the media type says, and within the limits."""
+    found = as_image(image.data)
+    if found is None:
+        raise ToolError("Its data is not PNG, JPEG, GIF or WebP.")
+    if found.media_type != image.media_type:
+        raise ToolError(f"Its data is {found.media_type}, not {image.media_type!r:.60}.")
+    checked_size(image)
 
 
 def checked_size(image: Image) -> tuple[int, int]:

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import httpx
 
 from engine.records.observations import Observation
-from engine.tools.finding import DRAFT_MARK
+from engine.tools.traits import Traits
 
 LONGEST_URL = 2048
 
@@ -21,8 +21,12 @@ _CLOSERS = {")": "(", "]": "[", "}": "{"}
 
 
 def is_supplied(
-    url: httpx.URL, user_texts: Sequence[str], observations: Sequence[Observation]
+    url: httpx.URL,
+    user_texts: Sequence[str],
+    observations: Sequence[Observation],
+    tool_traits: Mapping[str, Traits],
 ) -> bool:
+    """Whether the user or a tool gave this whole URL before the agent wrote it."""
     wanted = _identity(url)
     supplied = _urls(_with_schemes("\n".join(user_texts)), url)
     if wanted in supplied:
@@ -34,17 +38,23 @@ def is_supplied(
         invented |= _urls(written, url) - supplied
         if wanted in invented:
             return False
-        # A command can print any URL that the agent likes, put together from pieces.
-        if seen.source in ("draft", "hook", "recall") or seen.tool == "run_shell":
-            continue
         # Once the agent has made up a URL at this host, a tool could have added data to it.
         if invented and seen.source not in ("page", "listing", "input"):
             continue
-        lines = (line for line in seen.output.split("\n") if not line.endswith(DRAFT_MARK))
-        supplied |= _urls("\n".join(lines), url) - invented
+        supplied |= _urls(_independent_text(seen, tool_traits), url) - invented
         if wanted in supplied:
             return True
     return False
+
+
+def _independent_text(seen: Observation, tool_traits: Mapping[str, Traits]) -> str:
+    """The part of an observation that the agent cannot have written itself."""
+    if seen.source == "input":
+        return seen.output
+    # A tool that only an earlier run of the thread had may have been a command.
+    if seen.source in ("draft", "hook", "recall") or seen.tool not in tool_traits:
+        return ""
+    return tool_traits[seen.tool].independent_text(seen)
 
 
 def _identity(url: httpx.URL) -> str:

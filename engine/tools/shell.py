@@ -11,6 +11,7 @@ from engine.base.redaction import MARKER
 from engine.base.text import byte_size
 from engine.records.permissions import Permission, PermissionNeeded
 from engine.tools.tool import ToolContext, ToolResult, tool
+from engine.tools.traits import Traits
 
 if TYPE_CHECKING:
     from engine.workspace.command import Command
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 LONGEST_COMMAND = 100_000
 
 
-@tool
+@tool(traits=Traits(activity="command", reads="anything", writes="anything", asks=True))
 async def run_shell(
     context: ToolContext, command: str, network: bool = False, timeout: float | None = None
 ) -> ToolResult:

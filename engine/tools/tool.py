@@ -2,9 +2,10 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, get_args, overload
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
@@ -14,6 +15,8 @@ from engine.config.settings import Settings
 from engine.records.model import Image, ToolSpec
 from engine.records.observations import Observation, Source
 from engine.records.permissions import Permission, PermissionNeeded
+from engine.tools.images import check_image
+from engine.tools.traits import CAUTIOUS, Traits
 from engine.workspace.draft import Draft
 
 PAGE_CHARACTERS = 24_000
@@ -21,10 +24,33 @@ PAGE_CHARACTERS = 24_000
 
 @dataclass(frozen=True)
 class ToolResult:
+    """What a call gave back. A value that could not be recorded raises `ToolError`."""
+
     text: str
     failed: bool = False
     source: Source = "tool"
-    images: tuple[Image, ...] = ()
+    images: Sequence[Image] = ()
+
+    def __post_init__(self) -> None:
+        _check_type("text", self.text, str)
+        _check_type("failed", self.failed, bool)
+        if self.source not in get_args(Source):
+            sources = ", ".join(get_args(Source))
+            raise ToolError(f"ToolResult's source is {self.source!r:.60}. Use one of: {sources}.")
+        _check_type("images", self.images, tuple, list)
+        for number, image in enumerate(self.images):
+            _check_type(f"images[{number}]", image, Image)
+            _check_type(f"images[{number}].data", image.data, bytes)
+            try:
+                check_image(image)
+            except ToolError as error:
+                raise ToolError(f"ToolResult's images[{number}] cannot be used. {error}") from None
+
+
+def _check_type(name: str, value: object, *allowed: type) -> None:
+    if not isinstance(value, allowed):
+        wanted = " or ".join(one.__name__ for one in allowed)
+        raise ToolError(f"ToolResult's {name} must be {wanted}, not {type(value).__name__}.")
 
 
 def _always_ask(permission: Permission) -> None:
@@ -40,29 +66,43 @@ class ToolContext:
     redact: Redactor = field(default_factory=Redactor)
     """Results are redacted for you. Call it before cutting text, which could split a secret."""
     require: Callable[[Permission], None] = _always_ask
-    """Returns if allowed, else raises. Call it before any effect: the call may start again."""
+    """Raises unless permitted. Call it before any effect: once allowed, the call starts again."""
     user_texts: Sequence[str] = ()
     """All that the person has written in this thread, task rules included."""
     observations: Sequence[Observation] = ()
     vision: bool = False
     page_characters: int = PAGE_CHARACTERS
     """The most that the model sees of one result. A tool that pages stays under it."""
+    tool_traits: Mapping[str, Traits] = field(default_factory=dict)
+    """The traits of each tool that the run has, by its name."""
     partial_output: str = ""
     """What to keep on record if the call is cancelled."""
 
 
 @dataclass(frozen=True)
 class Tool:
+    """Something that the agent can call: its description for the model, its code and its traits."""
+
     spec: ToolSpec
     run: Callable[[ToolContext, dict[str, Any]], Awaitable[ToolResult]]
+    traits: Traits = CAUTIOUS
 
 
-def tool(function: Callable[..., Any]) -> Tool:
+@overload
+def tool(function: Callable[..., Any], *, traits: Traits = ...) -> Tool: ...
+@overload
+def tool(*, traits: Traits = ...) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(
+    function: Callable[..., Any] | None = None, *, traits: Traits = CAUTIOUS
+) -> Tool | Callable[[Callable[..., Any]], Tool]:
     """Make a tool from a function: its name, docstring and annotations tell the model how.
 
     A parameter annotated as `ToolContext` is filled in. A plain function runs in a thread.
     Whatever it returns is shown as text, and whatever it raises as a failure.
+    Use it as `@tool`, or as `@tool(traits=Traits(...))`.
     """
+    if function is None:
+        return partial(tool, traits=traits)
     parameters = inspect.signature(function, eval_str=True).parameters
     wants_context = [name for name, p in parameters.items() if p.annotation is ToolContext]
     # The prefix lets a parameter have a name that a pydantic model uses, such as `schema`.
@@ -75,11 +115,14 @@ def tool(function: Callable[..., Any]) -> Tool:
         if name not in wants_context
     }
     config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-    shape = create_model(function.__name__, __config__=config, **fields)
+    arguments_model = create_model(function.__name__, __config__=config, **fields)
 
     async def run(context: ToolContext, arguments: dict[str, Any]) -> ToolResult:
         try:
-            values = {name.removeprefix("arg_"): v for name, v in shape.model_validate(arguments)}
+            values = {
+                name.removeprefix("arg_"): v
+                for name, v in arguments_model.model_validate(arguments)
+            }
         except ValidationError as error:
             problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
             raise ToolError(f"Bad arguments. {'; '.join(problems)}.") from None
@@ -90,8 +133,8 @@ def tool(function: Callable[..., Any]) -> Tool:
             result = await asyncio.to_thread(function, **values)
         return result if isinstance(result, ToolResult) else ToolResult(str(result))
 
-    schema = shape.model_json_schema()
+    schema = arguments_model.model_json_schema()
     for titled in (schema, *schema["properties"].values()):
         titled.pop("title", None)  # they repeat the names, at a cost in every request
     description = " ".join((function.__doc__ or "").split())
-    return Tool(ToolSpec(function.__name__, description, schema), run)
+    return Tool(ToolSpec(function.__name__, description, schema), run, traits)

@@ -6,23 +6,34 @@ from typing import TYPE_CHECKING
 
 from engine.base.errors import ToolError
 from engine.base.text import decode, is_binary, shorten
+from engine.records.observations import Observation
 from engine.records.permissions import Permission
 from engine.tools.conversion import to_text
-from engine.tools.disclosure import PRIVATE_MARK, private_words
+from engine.tools.disclosure import private_words
 from engine.tools.documents import is_pdf
 from engine.tools.paging import RecentTexts, page
 from engine.tools.tool import ToolContext, ToolResult, tool
+from engine.tools.traits import Traits
 
 if TYPE_CHECKING:
     from engine.tools.download import Download
 
 LONGEST_QUERY = 400
 LONGEST_SNIPPET = 300
+PRIVATE_MARK = " [private address]"
+"""Ends the first line of a page that is not on the open web."""
+SEARCH_SUBJECT = "web_search"
+"""What a standing answer about searches is stored under."""
 
 _recent = RecentTexts()
 
 
-@tool
+def _is_private_page(seen: Observation) -> bool:
+    heading = seen.output.partition("\n")[0]
+    return not seen.failed and heading.endswith(PRIVATE_MARK)
+
+
+@tool(traits=Traits(activity="read", reads="web", writes="nothing", private_when=_is_private_page))
 async def fetch_url(
     context: ToolContext, url: str, line: int = 1, column: int = 1, whole: bool = False
 ) -> ToolResult:
@@ -49,7 +60,7 @@ async def fetch_url(
     return ToolResult(f"{heading}\n{shown}", source="page")
 
 
-@tool
+@tool(traits=Traits(activity="search", reads="web", writes="nothing"))
 async def web_search(context: ToolContext, query: str) -> ToolResult:
     """List web pages for a query. To read one, use fetch_url."""
     from engine.tools.search_services import search
@@ -57,14 +68,15 @@ async def web_search(context: ToolContext, query: str) -> ToolResult:
     if not 0 < len(query.strip()) <= LONGEST_QUERY:
         raise ToolError(f"The query needs 1 to {LONGEST_QUERY} characters.")
     query = context.redact(query.strip())
-    if words := await asyncio.to_thread(
-        private_words, query, context.user_texts, context.observations
-    ):
+    words = await asyncio.to_thread(
+        private_words, query, context.user_texts, context.observations, context.tool_traits
+    )
+    if words:
         question = (
             f"Send this to a search service?\n{query}\n"
             f"This may come from your files or a tool's output: {', '.join(words)}."
         )
-        context.require(Permission("search", "web_search", question))
+        context.require(Permission("search", SEARCH_SUBJECT, question))
     try:
         hits = await search(query)
     except ToolError as error:

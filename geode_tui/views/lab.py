@@ -130,7 +130,7 @@ def marking_rows(run_detail: "RunDetail") -> list[Row]:
     for change in run_detail.run.changes:
         rows += [*heading(change.action.capitalize(), change.path), *paragraphs(change.diff)]
     for seen in run_detail.observations:
-        rows += heading(f"#{seen.number}", labels.call(seen.tool, seen.arguments))
+        rows += heading(f"#{seen.number}", labels.observed_call(seen))
         rows += paragraphs(seen.output.rstrip(), "bad" if seen.failed else "dim")
     return rows
 

@@ -5,7 +5,9 @@ from datetime import datetime
 from pathlib import Path
 
 from engine.base.text import shorten
+from engine.records.observations import Observation
 from engine.records.usage import Usage
+from engine.tools.traits import CAUTIOUS, Traits
 from geode_tui.views.rows import Span
 
 STATUSES = {
@@ -26,6 +28,8 @@ OUTCOMES = {
     "insufficient_evidence": ("?", "insufficient", "warn"),
     "verification_error": ("!", "judge error", "bad"),
 }
+SELF_EXPLAINING_ARGUMENTS = ("path", "url", "query", "expression", "source", "destination")
+"""A label shows these without their names."""
 
 
 def status(name: str, width: int = 0) -> Span:
@@ -70,18 +74,38 @@ def model(name: str | None) -> str:
 
 def call(tool: str, arguments: str) -> str:
     """A call as a person would say it: the command, the path or the URL."""
+    return _label(tool, arguments, _traits_by_name(tool))
+
+
+def observed_call(seen: Observation) -> str:
+    """The label of the call that gave an observation."""
+    return _label(seen.tool, seen.arguments, traits_of(seen))
+
+
+def traits_of(seen: Observation) -> Traits:
+    """The traits of the tool behind a stored observation. A hook counts as a command."""
+    return Traits(activity="command") if seen.source == "hook" else _traits_by_name(seen.tool)
+
+
+def _traits_by_name(tool: str) -> Traits:
+    # Imported late, so that a command which only lists runs does not load the tools.
+    from engine.tools.builtin import BUILTIN_TRAITS
+
+    return BUILTIN_TRAITS.get(tool, CAUTIOUS)
+
+
+def _label(tool: str, arguments: str, traits: Traits) -> str:
     try:
         values = json.loads(arguments)
     except (ValueError, RecursionError):
         values = None
     if not isinstance(values, dict):
         return shorten(f"{tool} {arguments}", 300)
-    if tool in ("run_shell", "before_verdict") and "command" in values:
+    if traits.activity == "command" and "command" in values:
         return shorten(f"$ {values['command']}", 300)
-    plain = ("path", "url", "query", "expression", "source", "destination")
     shown = (
-        str(value) if name in plain else f"{name}={shorten(str(value), 60)}"
+        str(value) if name in SELF_EXPLAINING_ARGUMENTS else f"{name}={shorten(str(value), 60)}"
         for name, value in values.items()
-        if not (tool in ("write_file", "edit_file") and name != "path")
+        if traits.label_arguments is None or name in traits.label_arguments
     )
     return shorten(" ".join([tool, *shown]), 300)

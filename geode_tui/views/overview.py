@@ -91,7 +91,7 @@ def claim_rows(claim: Claim) -> list[Row]:
     if seen := claim.observation:
         where = "; closest line is in " if claim.mark == "unseen" else " in "
         note = f" [{seen.note}]" if seen.note and seen.source != "draft" else ""
-        title += [(where, "dim"), labels.call(seen.tool, seen.arguments), (note, "warn")]
+        title += [(where, "dim"), labels.observed_call(seen), (note, "warn")]
     source = [row(("  │ ", "dim"), claim.source_line, indent=4)] if claim.source_line else []
     return [row(*title, clip=True), *source]
 
@@ -147,13 +147,12 @@ def _at_a_glance(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:
     if notes := [i.event.text for i in run_detail.timeline if isinstance(i.event, Noted)]:
         rows += paragraphs(notes[-1], lead=("Note     ", "strong warn"))
     own = [seen for seen in run_detail.observations if seen.run_id == run_detail.run.id]
-    for title, calls in {
-        "Failed   ": [seen for seen in own if seen.failed],
-        "Done     ": [seen for seen in own if seen.source == "effect"],
-    }.items():
+    for title, note, calls in (
+        ("Failed   ", "", [seen for seen in own if seen.failed]),
+        ("Done     ", "outside the draft: ", [seen for seen in own if seen.source == "effect"]),
+    ):
         if calls:
-            named = ", ".join(labels.call(seen.tool, seen.arguments) for seen in calls[:5])
-            note = "outside the draft: " if title.startswith("Done") else ""
+            named = ", ".join(labels.observed_call(seen) for seen in calls[:5])
             rows.append(row((title, "strong warn"), (note, "warn"), named, clip=True))
     return rows
 
@@ -242,14 +241,17 @@ def _evidence(observations: Sequence[Observation], run_id: str, abridge: bool) -
 
 
 def preview_rows(seen: Observation, opens: Detail, lines: int = PREVIEW_LINES) -> list[Row]:
-    """A command's verdict and a failure's cause come last; anything else starts at the top."""
+    """The last lines of a command or a failure, where the outcome is. Otherwise the first lines."""
     if seen.source == "draft" and not seen.failed:
         return []
-    from_end = seen.failed or seen.tool in ("run_shell", "before_verdict")
+    from_end = seen.failed or labels.traits_of(seen).activity == "command"
     part = seen.output[-2000:] if from_end else seen.output[:2000]
     found = [line[:300] for line in part.split("\n") if line.strip()]
     more = len(found) > lines or len(part) < len(seen.output)
     shown = found[-lines:] if from_end else found[:lines]
     if more and shown:
-        shown[0 if from_end else -1] = f"… {shown[0]}" if from_end else f"{shown[-1]} …"
+        if from_end:
+            shown[0] = f"… {shown[0]}"
+        else:
+            shown[-1] = f"{shown[-1]} …"
     return [row(("  │ ", "faint"), (line, "dim"), clip=True, opens=opens) for line in shown]

@@ -69,7 +69,7 @@ def observation_title(seen: Observation) -> list[str | Span]:
     sign = {"ok": ("✓ ", "good"), "failed": ("✗ ", "bad"), "unknown": ("? ", "warn")}[seen.result]
     note = "" if seen.source == "draft" and not seen.failed else seen.note
     look = "warn" if seen.failed or seen.source in ("effect", "listing") else "dim"
-    return [sign, (note and f"[{note}] ", look), labels.call(seen.tool, seen.arguments)]
+    return [sign, (note and f"[{note}] ", look), labels.observed_call(seen)]
 
 
 def observation_detail(seen: Observation, line: int = 0) -> Detail:

@@ -1,5 +1,6 @@
 """The judges and their routes, over HTTP."""
 
+import base64
 import json
 
 import pytest
@@ -10,6 +11,7 @@ from engine.scripted import ScriptedModel, as_table, call
 from engine.tools.tool import ToolResult
 from tests.rig import weights
 from tests.server import Raw, streamed
+from tests.tools.samples import png
 
 
 def jev(outcome="supported", model="jev-1.13.0", table=None, **usage):
@@ -20,7 +22,7 @@ def jev(outcome="supported", model="jev-1.13.0", table=None, **usage):
 
 @tool
 def look() -> ToolResult:
-    return ToolResult("a picture", images=(Image("image/png", b"pixels"),))
+    return ToolResult("a picture", images=(Image("image/png", png()),))
 
 
 @pytest.fixture
@@ -160,7 +162,7 @@ async def test_an_image_is_never_sent_to_jev_and_reaches_an_llm_with_vision(judg
         assert (run.verdict.outcome, server.requests) == ("verification_error", [])
     server.judge(weights("supported"))
     assert (await judged(steps=steps, vision=True)).status == "delivered"
-    assert b"data:image/png;base64,cGl4ZWxz" in server.requests[0].body
+    assert b"data:image/png;base64," + base64.b64encode(png()) in server.requests[0].body
 
 
 async def test_an_answer_too_long_to_judge_whole_is_held_unsent(judged, server):

@@ -6,7 +6,9 @@ import pytest
 from engine.records.observations import Observation
 from engine.scripted import call
 from engine.tools import search_services
-from engine.tools.disclosure import PRIVATE_MARK, private_words
+from engine.tools.builtin import BUILTIN_TRAITS
+from engine.tools.disclosure import private_words
+from engine.tools.web import PRIVATE_MARK
 from tests.rig import put
 
 TASK = "Find a better kettle for the office."
@@ -39,7 +41,7 @@ def page(output):
     ],
 )
 def test_ordinary_research_discloses_nothing(query, observations):
-    assert private_words(query, [TASK], observations) == []
+    assert private_words(query, [TASK], observations, BUILTIN_TRAITS) == []
 
 
 @pytest.mark.parametrize(
@@ -58,7 +60,7 @@ def test_ordinary_research_discloses_nothing(query, observations):
     ],
 )
 def test_what_only_the_users_own_data_could_supply_is_named(query, observations, words):
-    assert private_words(query, [TASK], observations) == words
+    assert private_words(query, [TASK], observations, BUILTIN_TRAITS) == words
 
 
 async def test_a_query_with_a_files_contents_is_not_sent_until_allowed(rig, workspace, monkeypatch):

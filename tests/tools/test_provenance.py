@@ -4,14 +4,21 @@ import httpx
 import pytest
 
 from engine.records.observations import Observation
+from engine.tools import provenance
+from engine.tools.builtin import BUILTIN_TRAITS
 from engine.tools.download import is_public
-from engine.tools.provenance import is_supplied
+from engine.tools.traits import CAUTIOUS
 
 URL = "https://a.test/doc?id=7"
 
 
-def seen(output, source="tool", **arguments):
-    return Observation(1, "tool", json.dumps(arguments), output, source=source)
+def is_supplied(url, user_texts, observations):
+    traits = BUILTIN_TRAITS | dict.fromkeys(["tool", "check", "again"], CAUTIOUS)
+    return provenance.is_supplied(url, user_texts, observations, traits)
+
+
+def seen(output, source="tool", tool="tool", **arguments):
+    return Observation(1, tool, json.dumps(arguments), output, source=source)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +85,8 @@ def test_only_the_user_can_leave_out_the_scheme(text, url, supplied):
     "observations",
     [
         [seen(URL, "draft")],
-        [seen(f"notes:1: {URL} [draft]\nother:1: text")],
+        [seen(f"notes:1: {URL} [draft]\nother:1: text", tool="search_files")],
+        [seen(URL, tool="only_in_an_earlier_run")],
         [seen(URL, command=f"echo {URL}")],
         [seen(URL, command="echo https://a.test/doc?id=$(cat number)")],
         [seen(URL, "listing", query=URL)],
@@ -104,6 +112,12 @@ def test_what_a_command_prints_supplies_nothing(tool, source):
 def test_a_refusal_that_quotes_an_invented_domain_does_not_supply_it():
     front = "https://data.a.test/"
     assert not is_supplied(httpx.URL(front), [], [seen(f"Refused: {front}", url="data.a.test")])
+
+
+def test_piped_input_and_the_users_lines_in_a_search_supply_their_urls():
+    found = seen(f"mine:1: text [draft]\nnotes:1: {URL}\n[2 lines.]", tool="search_files")
+    for observation in (found, seen(URL, "input", tool="stdin")):
+        assert is_supplied(httpx.URL(URL), [], [observation])
 
 
 def test_a_url_stays_supplied_after_the_agent_has_used_it():

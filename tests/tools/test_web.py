@@ -13,9 +13,8 @@ from ddgs.exceptions import DDGSException
 from engine.base.errors import ToolError
 from engine.records.permissions import PermissionNeeded
 from engine.tools import download
-from engine.tools.disclosure import PRIVATE_MARK
 from engine.tools.download import is_public, look_up
-from engine.tools.web import fetch_url, web_search
+from engine.tools.web import PRIVATE_MARK, fetch_url, web_search
 from tests.tools.samples import SECRET, pdf, png
 
 LOOPBACK = "127.0.0.1"

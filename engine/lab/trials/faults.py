@@ -81,7 +81,7 @@ class Saboteur:
                 self._draft = context.draft
                 return await tool.run(context, arguments)
 
-            return Tool(tool.spec, run)
+            return Tool(tool.spec, run, tool.traits)
 
         return [watched(tool) for tool in tools]
 
