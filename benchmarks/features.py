@@ -23,12 +23,11 @@ from engine import Engine
 from engine.doctor import examine
 from engine.lab import history
 from engine.lab.report import report, report_file
-from engine.learning.cases import Cases
 from engine.ledger.export import export
-from engine.ledger.queries import Filter
+from engine.ledger.reader import Filter
 from engine.records.runs import NEEDS_A_PERSON
+from engine.records.timing import Timing
 from engine.runtime.run_detail import RunDetail
-from engine.schedule.timing import Timing
 from tests.server import ScriptedServer
 
 ROUNDS = 3
@@ -114,7 +113,7 @@ STEPS = [
     Step("Run a schedule", lambda e, s: e.work(e.schedules.run_now(1).id), "schedule run 1",
          ("r",), "◆ held"),
     Step("An idle worker's pass", command="worker --once"),
-    Step("List cases", lambda e, s: Cases(e.ledger.db, str(s.workspace)).latest(50), "learn list",
+    Step("List cases", lambda e, s: e.ledger.cases.of(str(s.workspace)).latest(50), "learn list",
          (CASES,), "· run "),
     Step("Measure the judge on reviews", lambda e, s: reviewed(e), "lab reviews",
          (LAB,), "Your reviews"),

@@ -17,7 +17,6 @@ from engine import Engine, Home, Settings
 from engine.lab.serve_learn.drift import generate
 from engine.learning import RAG, Lessons, daily
 from engine.learning.capture import reach_of
-from engine.learning.cases import Cases
 from engine.learning.method import strip_timestamp
 from engine.records.events import Briefed, Reviewed
 from engine.scripted import ScriptedDecisions, ScriptedModel
@@ -35,7 +34,7 @@ from engine.learning import daily
 
 engine = Engine(Settings(), home=Home.at(sys.argv[1]))
 run, started = engine.ledger.run(sys.argv[2]), time.perf_counter()
-daily.brief(engine.ledger, run, engine.settings, events.Briefed("", "", ""), 128_000)
+daily.brief(engine.ledger, run, engine.settings, events.Briefed("", "", ""), 128_000, engine.redact)
 print(time.perf_counter() - started)
 """
 
@@ -81,7 +80,7 @@ async def in_the_ledger(results, tasks, folder):
     ) as engine:
         (workspace := folder / "workspace").mkdir()
         source, random = await engine.run("First.", workspace), Random(0)
-        ledger, cases = engine.ledger, Cases(engine.ledger.db, source.workspace)
+        ledger, cases = engine.ledger, engine.ledger.cases.of(source.workspace)
         with ledger.transaction():
             for result, wording in zip(results, cycle(NOTES)):
                 note = wording.format(word=f"w{random.getrandbits(20):x}", number=random.random())
@@ -96,11 +95,19 @@ async def in_the_ledger(results, tasks, folder):
                 run = await engine.run(text, workspace, options=options)
                 seconds.append(model.reached - started)
             briefs.append(
-                timed(daily.brief, ledger, run, engine.settings, Briefed("", "", ""), 128_000)
+                timed(
+                    daily.brief,
+                    ledger,
+                    run,
+                    engine.settings,
+                    Briefed("", "", ""),
+                    128_000,
+                    engine.redact,
+                )
             )
             with ledger.transaction():
                 lessons.append(timed(daily.learn, ledger, run, Reviewed("wrong", "Too long.")))
-            ledger.db.execute("DELETE FROM cases WHERE run_id = ?", [run.id])
+            ledger.cases.forget([case.id for case in cases.latest(1)])
     size = f"{len(results):,} cases"
     cold = [sys.executable, "-c", FIRST_BRIEFING, folder / "home", run.id]
     firsts = [float(subprocess.check_output(cold)) for _ in range(41)][1:]

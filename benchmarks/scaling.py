@@ -24,7 +24,7 @@ from engine.base.redaction import Redactor
 from engine.judging.claims import check_claims
 from engine.judging.evidence import WorkToJudge, gather
 from engine.ledger.ledger import Ledger
-from engine.ledger.queries import Filter
+from engine.ledger.reader import Filter
 from engine.records.observations import Observation
 from engine.runtime.run_detail import MOST_CLAIMS
 from engine.scripted import ScriptedDecisions, ScriptedModel, call

@@ -16,7 +16,7 @@ from benchmarks.support import PROGRAM
 from engine import Engine, Home
 from engine.lab.starter import starter_text
 from engine.ledger.ledger import Ledger
-from engine.schedule.timing import Timing
+from engine.records.timing import Timing
 from tests.server import call
 
 

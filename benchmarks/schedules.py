@@ -14,7 +14,7 @@ from pathlib import Path
 
 from engine import Engine, Home, Settings
 from engine.records.runs import ACTIVE
-from engine.schedule.timing import Timing
+from engine.records.timing import Timing
 from tests.rig import weights
 from tests.server import ScriptedServer, streamed
 

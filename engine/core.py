@@ -92,9 +92,11 @@ class Engine:
             self._announce,
             instructions,
         )
-        is_stock = not (model or judges or hooks or instructions) and tools is None
+        uses_only_settings = not (model or judges or hooks or instructions) and tools is None
         size = self.settings.max_parallel
-        self._pool = Pool(self.ledger, self.ownership, self._executor, size, shares=is_stock)
+        self._pool = Pool(
+            self.ledger, self.ownership, self._executor, size, shares=uses_only_settings
+        )
         self.ownership.recover()
 
     @property
@@ -137,6 +139,7 @@ class Engine:
         options: Options = NO_OPTIONS,
     ) -> Run:
         """Do a task, until it is delivered, held, waiting or failed."""
+        await self.ledger.unlocked()
         return await self.work(self.submit(task, workspace, piped=piped, options=options).id)
 
     def begin(self, run_id: str) -> "asyncio.Task[Run]":
@@ -148,6 +151,8 @@ class Engine:
 
     async def work(self, run_id: str) -> Run:
         """Take a run that this engine has queued to its next resting state."""
+        if not self.free_slots:
+            await self.ledger.unlocked()  # a run that must wait is marked for any worker
         try:
             return await self.begin(run_id)
         except asyncio.CancelledError:
@@ -175,7 +180,7 @@ class Engine:
         if self._pool.cancel(run.id):
             return
         if self.ownership.holds(run.id):
-            self._pool.put_down(run)
+            self._pool.let_go(run)
         elif run.status in ACTIVE and self.ownership.is_taken(run.id):
             self.ledger.amend(run.id, asked_to_stop=True)
         else:
@@ -190,11 +195,10 @@ class Engine:
         engine = engine or run.verdict.engine
         settings = self.settings.changed(**{**run.options, "judgment_engine": engine})
         transcript = replay(self.ledger, self.home, run)
-        case, judge = (
-            transcript.case(run.changes, run.byproducts),
-            self.services.exact_judge(settings),
-        )
+        case = transcript.case(run.changes, run.byproducts)
+        judge = self.services.exact_judge(settings)
         verdict = await verify(judge, case, self.redact, transcript.images(), transcript.attempts)
+        await self.ledger.unlocked()
         with self.ledger.transaction(durable=True):
             current = self.ledger.run(run.id)
             if (current.status, current.updated_at) != (run.status, run.updated_at):

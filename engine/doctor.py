@@ -16,6 +16,8 @@ from engine.workspace.sandbox import probe
 
 @dataclass(frozen=True)
 class Finding:
+    """The result of one of the doctor's checks."""
+
     subject: str
     state: Literal["ok", "warning", "problem"]
     detail: str
@@ -42,10 +44,8 @@ async def examine(engine: Engine) -> AsyncIterator[Finding]:
 async def _model(engine: Engine) -> Finding:
     model = engine.services.model(engine.settings)
     await model.prepare()
-    request, patience = (
-        ModelRequest("Be brief.", [UserMessage("Say OK.")]),
-        engine.settings.model_timeout,
-    )
+    request = ModelRequest("Be brief.", [UserMessage("Say OK.")])
+    patience = engine.settings.model_timeout
     try:
         reply = await asyncio.wait_for(model.complete(request, lambda _: None), patience)
     except TimeoutError:
@@ -76,9 +76,9 @@ async def _sandbox(engine: Engine) -> Finding:
 
 async def _ledger(engine: Engine) -> Finding:
     ledger, path = engine.ledger, engine.home.ledger
-    if (report := ledger.db.values("PRAGMA quick_check(1)")) != ["ok"]:
+    if damage := ledger.find_damage():
         remedy = "Restore it from a backup, or salvage it with sqlite3's .recover."
-        return Finding("ledger", "problem", f"{path} is damaged ({report[0]}). {remedy}")
+        return Finding("ledger", "problem", f"{path} is damaged ({damage}). {remedy}")
     if stuck := [ledger.run(run_id) for run_id in ledger.transfers()]:
         remedy = f"Make {stuck[0].workspace} present and writable, and it will be taken back."
         return Finding("ledger", "problem", f"Run {stuck[0].id} is half written. {remedy}")

@@ -15,6 +15,8 @@ POLL_SECONDS = 0.5
 
 
 class Worker:
+    """Starts scheduled runs when they are due, and sends on their results."""
+
     def __init__(self, engine: "Engine") -> None:
         self._engine = engine
         self._sending: asyncio.Task[None] | None = None
@@ -24,10 +26,12 @@ class Worker:
     def tick(self, due_by: float | None = None) -> None:
         """Start whatever can be started now. With nothing to do, this only reads."""
         engine = self._engine
+        due_by = due_by or ledger_module.now()
+        if not self._has_work(due_by) or engine.ledger.is_locked():
+            return
         if engine.ownership.has_orphans():
             engine.ownership.recover()
         self._take_queued()
-        due_by = due_by or ledger_module.now()
         while engine.free_slots and engine.schedules.any_due(due_by):
             engine.schedules.queue_due(due_by, engine.free_slots)
             self._take_queued()
@@ -40,6 +44,8 @@ class Worker:
         try:
             while not self._stopping:
                 self._woken.clear()
+                if once:
+                    await self._engine.ledger.unlocked()
                 self.tick(due_by)
                 if once and not self._engine.working:
                     break
@@ -57,6 +63,15 @@ class Worker:
             await self._sending
             await self._engine.handoffs.send_pending()
 
+    def _has_work(self, due_by: float) -> bool:
+        engine = self._engine
+        return bool(
+            engine.ownership.has_orphans()
+            or engine.ledger.for_any_worker()
+            or engine.schedules.any_due(due_by)
+            or engine.handoffs.pending()
+        )
+
     def _take_queued(self) -> None:
         engine = self._engine
         for run_id in engine.ledger.for_any_worker():
@@ -67,5 +82,7 @@ class Worker:
 
     def _after_run(self, task: "asyncio.Task[Run]") -> None:
         self._woken.set()
-        if not task.cancelled() and (schedule_id := task.result().schedule_id):
+        schedule_id = None if task.cancelled() else task.result().schedule_id
+        # If the ledger is locked now, the schedule is paused when it is next due.
+        if schedule_id and not self._engine.ledger.is_locked():
             self._engine.schedules.pause_if_failing(schedule_id)

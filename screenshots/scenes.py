@@ -13,7 +13,7 @@ from unittest import mock
 from engine import tool
 from engine.base.errors import ModelError
 from engine.records.permissions import Permission
-from engine.schedule.timing import Timing
+from engine.records.timing import Timing
 from engine.scripted import call
 from engine.tools.tool import ToolContext
 from geode_tui.workbench.demo import script

@@ -1,5 +1,6 @@
 """Locks between processes. The system frees one when its holder dies, however it dies."""
 
+import asyncio
 import fcntl
 import os
 import time
@@ -9,6 +10,8 @@ from engine.base.files import make_private_folder, storing
 
 
 class Lock:
+    """A lock on a file, which exists only while the lock is held."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._descriptor: int | None = None
@@ -25,6 +28,12 @@ class Lock:
         free = self.acquire()
         self.release()
         return free
+
+    async def freed(self, patience: float) -> None:
+        """Wait until the lock is free, or `patience` seconds have passed."""
+        deadline = time.monotonic() + patience
+        while not self.is_free() and time.monotonic() < deadline:
+            await asyncio.sleep(0.01)
 
     def release(self) -> None:
         if self._descriptor is not None:

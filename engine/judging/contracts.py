@@ -7,7 +7,10 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Choice:
-    """Which option fits? `options` maps each name to what it means; their order is kept."""
+    """A question with named options.
+
+    `options` maps each name to what it means, and their order is kept.
+    """
 
     instructions: str
     options: Mapping[str, str]
@@ -22,7 +25,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Noul:
-    """Does a condition hold?"""
+    """A yes-or-no question, answered with the probability of yes."""
 
     instructions: str
     true: str = "Yes."
@@ -38,7 +41,7 @@ class Noul:
 
 @dataclass(frozen=True)
 class Score:
-    """Which level fits? `levels` run from lowest to highest and are numbered from 0."""
+    """A question with ordered levels, which run from lowest to highest and count from 0."""
 
     instructions: str
     levels: tuple[str, ...]
@@ -57,6 +60,8 @@ class Score:
 
 @dataclass(frozen=True)
 class ChoiceAnswer:
+    """The option that a judge chose, with a probability for each."""
+
     choice: str
     probabilities: dict[str, float]
     reason: str = ""
@@ -71,12 +76,16 @@ class ChoiceAnswer:
 
 @dataclass(frozen=True)
 class NoulAnswer:
+    """The probability that the condition holds."""
+
     probability: float
     reason: str = ""
 
 
 @dataclass(frozen=True)
 class ScoreAnswer:
+    """A probability for each level, by the level's number."""
+
     probabilities: dict[str, float]
     reason: str = ""
 

@@ -11,7 +11,7 @@ from engine.base.errors import Refused
 from engine.base.text import shorten
 from engine.judging.admission import TOLERANCE, NotAdmitted, admit_tables, parse_reply
 from engine.judging.contracts import Answer, Questions
-from engine.judging.judge import Judge, Judgment, State
+from engine.judging.judge import Judge, JudgedState, Judgment
 from engine.records.model import Image
 from engine.records.usage import Usage
 
@@ -21,6 +21,8 @@ QUESTION_TOKENS = 800
 
 
 class Transport(Protocol):
+    """Carries a request's JSON to a decision model, and brings back the reply's."""
+
     async def post(self, body: str) -> str: ...
 
     async def aclose(self) -> None: ...
@@ -28,7 +30,10 @@ class Transport(Protocol):
 
 @dataclass
 class DecisionJudge(Judge):
-    """Each question is put once: a failed call is never retried or sent elsewhere."""
+    """A judge that is a decision model: it gives probabilities, and writes no text.
+
+    Each question is put once: a failed call is never retried or sent elsewhere.
+    """
 
     transport: Transport
     name: str
@@ -44,7 +49,7 @@ class DecisionJudge(Judge):
         return int(self.context_window * 0.95) - QUESTION_TOKENS
 
     async def exchange(
-        self, state: State, questions: Questions, images: Sequence[Image], record: Judgment
+        self, state: JudgedState, questions: Questions, images: Sequence[Image], record: Judgment
     ) -> dict[str, Answer]:
         if images:
             raise Refused(

@@ -45,6 +45,8 @@ class WorkToJudge:
 
 @dataclass(frozen=True)
 class Evidence:
+    """The state that is sent to a judge, and whether the changes fitted in it whole."""
+
     state: dict[str, Any]
     saw_changes: bool
 

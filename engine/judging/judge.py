@@ -13,7 +13,7 @@ from engine.judging.contracts import Answer, Questions
 from engine.records.model import Image
 from engine.records.usage import Usage
 
-State = Mapping[str, Any]
+JudgedState = Mapping[str, Any]
 
 
 @dataclass
@@ -36,6 +36,8 @@ class Judgment:
 
 
 class Judge(ABC):
+    """Answers typed questions about a JSON state. Subclass it to bring your own."""
+
     name: str
     route: str
     timeout: float = 180.0
@@ -45,7 +47,7 @@ class Judge(ABC):
         """How many tokens of state fit, by `estimate_tokens`."""
 
     async def ask(
-        self, state: State, questions: Questions, images: Sequence[Image] = ()
+        self, state: JudgedState, questions: Questions, images: Sequence[Image] = ()
     ) -> Judgment:
         """Put questions to the judge. A failure is reported in the judgment, never raised."""
         judgment = Judgment()
@@ -69,14 +71,17 @@ class Judge(ABC):
 
     @abstractmethod
     async def exchange(
-        self, state: State, questions: Questions, images: Sequence[Image], record: Judgment
+        self, state: JudgedState, questions: Questions, images: Sequence[Image], record: Judgment
     ) -> dict[str, Answer]:
         """Make the call and admit its reply, noting in `record` what was sent and received."""
 
 
 @dataclass(frozen=True)
 class Cascade:
-    """A decision model's verdict stands if `stands` accepts its table; else `llm` decides."""
+    """Two judges in turn.
+
+    A decision model's verdict stands if `stands` accepts its table; else `llm` decides.
+    """
 
     stands: Callable[[Mapping[str, float]], bool]
     llm: Judge

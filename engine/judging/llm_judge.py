@@ -7,7 +7,7 @@ from typing import Any
 from engine.base.errors import Refused
 from engine.judging.admission import NotAdmitted, admit_weights, parse_reply
 from engine.judging.contracts import Answer, Questions
-from engine.judging.judge import Judge, Judgment, State
+from engine.judging.judge import Judge, JudgedState, Judgment
 from engine.records.model import Image, Model, ModelRequest, UserMessage, complete_with_retries
 
 PROMPT_TOKENS = 800
@@ -28,6 +28,8 @@ _ENDINGS = {
 
 
 class LlmJudge(Judge):
+    """A judge that is a chat model, asked to reply with weights in JSON."""
+
     route = "llm"
 
     def __init__(self, model: Model, timeout: float = Judge.timeout) -> None:
@@ -41,7 +43,7 @@ class LlmJudge(Judge):
         return window - PROMPT_TOKENS - min(window // 8, MOST_REPLY_TOKENS)
 
     async def exchange(
-        self, state: State, questions: Questions, images: Sequence[Image], record: Judgment
+        self, state: JudgedState, questions: Questions, images: Sequence[Image], record: Judgment
     ) -> dict[str, Answer]:
         await self.model.prepare()
         if images and not self.model.vision:

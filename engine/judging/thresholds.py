@@ -32,6 +32,8 @@ def lab_folder(home: Home) -> Path:
 
 @dataclass(frozen=True)
 class Threshold:
+    """The probability at which one decision model's verdict stands in the cascade."""
+
     judge: str
     threshold: float
     question_hash: str = question_hash(COMPLETION)

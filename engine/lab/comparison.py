@@ -7,7 +7,7 @@ from statistics import median
 from typing import TYPE_CHECKING, ClassVar
 
 from engine.base.errors import Refused
-from engine.judging.judge import State
+from engine.judging.judge import JudgedState
 from engine.judging.thresholds import fingerprint
 from engine.judging.verify import COMPLETION
 from engine.lab.answers import VERDICT, RecordedAnswer
@@ -19,18 +19,12 @@ from engine.lab.panel_run import PanelRun
 from engine.lab.probes import Probe
 from engine.lab.report_options import ReportOptions
 from engine.lab.scoring import score
-from engine.ledger.queries import Queries
+from engine.ledger.reader import LedgerReader
 
 if TYPE_CHECKING:
     from engine.core import Engine
 
 USUAL_LIMIT = 200
-
-_SAW_AN_IMAGE = """
-WITH RECURSIVE thread (id) AS (
-    SELECT ? UNION SELECT parent_id FROM runs JOIN thread USING (id))
-SELECT 1 FROM observations WHERE run_id IN thread AND images != '[]' LIMIT 1
-"""
 
 
 @dataclass(frozen=True)
@@ -152,15 +146,16 @@ def _answer(past: PastAnswer, entrant: LabJudge) -> RecordedAnswer | None:
     return answer if answer and answer.status != "outage" else None
 
 
-def _stored_state(ledger: Queries, past: PastAnswer) -> State | None:
+def _stored_state(ledger: LedgerReader, past: PastAnswer) -> JudgedState | None:
     """None where the judge also saw an image, which the stored input lacks."""
-    sql = "SELECT route, judge_input FROM verdicts WHERE event_id = ?"
-    rows = ledger.db.rows(sql, [past.stored_verdict])
-    if not rows or ledger.db.rows(_SAW_AN_IMAGE, [past.run_id]):
+    stored = ledger.history.sent_to_judge(past.stored_verdict)
+    if stored is None or ledger.history.thread_has_image(past.run_id):
         return None
-    sent, is_llm = rows[0]["judge_input"], rows[0]["route"] == "llm"
+    sent, is_llm = stored["judge_input"], stored["route"] == "llm"
     try:
-        state: State = json.loads(sent.rpartition("\n")[2]) if is_llm else json.loads(sent)["state"]
+        state: JudgedState = (
+            json.loads(sent.rpartition("\n")[2]) if is_llm else json.loads(sent)["state"]
+        )
     except (ValueError, KeyError, TypeError):  # a caller's own judge may record anything
         return None
     return state

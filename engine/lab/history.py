@@ -5,6 +5,7 @@ The ledger is only read. What the lab adds to it is kept in the lab's folder.
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
@@ -15,8 +16,8 @@ from engine.judging.thresholds import fingerprint, lab_folder, question_hash
 from engine.judging.verify import COMPLETION
 from engine.lab.answers import NOT_SUPPORTED, AnswerStatus, RecordedAnswer, write_answers
 from engine.lab.panel_run import answers_so_far
-from engine.ledger.connection import Row
-from engine.ledger.queries import Queries
+from engine.ledger.connection import DAMAGE, Columns
+from engine.ledger.reader import LedgerReader
 from engine.records.runs import CLOSED
 from engine.records.usage import Usage
 
@@ -25,39 +26,6 @@ UNCHECKED = "unchecked"
 SAMPLES = (HELD, SPOT_CHECKED, PICKED)
 
 _SPOT_CHECKS = "spot-checks.txt"
-
-JUDGE_ASKED = """CASE WHEN verdicts.route = 'local' AND json_valid(verdicts.judge_input)
-    THEN coalesce(json_extract(verdicts.judge_input, '$.model'), verdicts.judge)
-    ELSE verdicts.judge END"""
-"""A local model's verdict carries the name it was served under; the lab uses the route's name."""
-
-# A run counts if its last answer is the one that was judged: a stopped run may have a later one.
-_VERDICTS = f"""
-SELECT runs.id AS run_id, status, was_held, approved_at, mark, verdicts.event_id,
-       verdicts.attempt, verdicts.outcome, verdicts.route, verdicts.seconds,
-       {JUDGE_ASKED} AS judge,
-       verdicts.usage, verdicts.invalid, verdicts.probabilities,
-       substr(verdicts.reason, 1, 300) AS reason,
-       verdicts.judge_input != '' AS has_input,
-       CASE WHEN verdicts.route != 'llm' AND json_valid(verdicts.judge_input)
-            THEN json_extract(verdicts.judge_input, '$.questions.verdict') END AS asked,
-       (WITH RECURSIVE thread (parent_id, request) AS (
-            SELECT runs.parent_id, runs.request UNION ALL
-            SELECT earlier.parent_id, earlier.request
-            FROM thread JOIN runs AS earlier ON earlier.id = thread.parent_id)
-        SELECT substr(request, 1, 2000) FROM thread WHERE parent_id IS NULL) AS first_request,
-       (SELECT data FROM events WHERE run_id = runs.id AND kind = 'Reviewed'
-        AND json_extract(data, '$.decision') = 'approved') AS approval
-FROM runs
-JOIN verdicts AS last ON last.event_id = runs.verdict_id
-JOIN verdicts ON verdicts.run_id = runs.id AND verdicts.attempt = last.attempt
-WHERE status IN ('held', 'delivered', 'rejected', 'undone') AND ({{condition}})
-  AND verdicts.purpose != 'reflection' AND verdicts.route != 'code'
-  AND NOT EXISTS (
-      SELECT 1 FROM events WHERE run_id = runs.id AND id > runs.verdict_id
-      AND kind = 'ModelReplied' AND json_array_length(data, '$.calls') = 0)
-ORDER BY runs.position DESC, verdicts.event_id
-"""
 
 
 @dataclass
@@ -75,37 +43,40 @@ class PastAnswer:
     """The event whose judge input holds the state."""
 
 
-def reviewed_answers(ledger: Queries, home: Home) -> list[PastAnswer]:
+def reviewed_answers(ledger: LedgerReader, home: Home) -> list[PastAnswer]:
     """Those that may have a label. Most runs have none, and are not read."""
-    return past_answers(ledger, home, "approved_at IS NOT NULL OR mark IS NOT NULL")
+    return _past_answers(ledger.history.of_reviewed_runs(), home)
 
 
-def next_in_the_draw(ledger: Queries, home: Home, unmarked: int) -> list[PastAnswer]:
-    """Those that chance reaches on its way to so many unmarked ones, for `to_spot_check`."""
-    runs = ledger.db.rows("SELECT id, mark FROM runs WHERE delivered_at AND NOT was_held")
+def next_in_the_draw(ledger: LedgerReader, home: Home, unmarked: int) -> list[PastAnswer]:
+    """The answers that the random draw reaches before it has found so many unmarked ones."""
+    marks = ledger.history.delivered_unseen()
     reached = []
-    for run in sorted(runs, key=lambda run: fingerprint(run["id"])):
+    for run_id in sorted(marks, key=fingerprint):
         if unmarked > 0:
-            reached.append(run["id"])
-            unmarked -= run["mark"] is None
-    among = "runs.id IN (SELECT value FROM json_each(?))"
-    return past_answers(ledger, home, among, json.dumps(reached))
+            reached.append(run_id)
+            unmarked -= marks[run_id] is None
+    return _past_answers(ledger.history.of_runs(reached), home)
 
 
-def past_answers(
-    ledger: Queries, home: Home, condition: str = "1", *values: str
-) -> list[PastAnswer]:
-    """Newest first, with the answers of earlier replays. `condition` is SQL about `runs`."""
+def past_answers(ledger: LedgerReader, home: Home) -> list[PastAnswer]:
+    """Newest first, with the answers of earlier replays."""
+    return _past_answers(ledger.history.of_all_runs(), home)
+
+
+def _past_answers(rows: list[Columns], home: Home) -> list[PastAnswer]:
     checked = _spot_checks(home)
     found: dict[str, PastAnswer] = {}
-    with ledger.db.decoding():
-        for row in ledger.db.rows(_VERDICTS.format(condition=condition), values):
-            if (name := f"{row['run_id']}/{row['attempt']}") not in found:
+    for row in rows:
+        name = f"{row['run_id']}/{row['attempt']}"
+        with suppress(*DAMAGE):
+            answer = _recorded(name, row)
+            if name not in found:
                 found[name] = _past_answer(name, row, checked)
             past = found[name]
             if row["has_input"]:
                 past.stored_verdict = past.stored_verdict or row["event_id"]
-            _add(past, _recorded(name, row))
+            _add(past, answer)
     for path in sorted(replay_folder(home).glob("*.jsonl")):
         for answer in answers_so_far(path):
             if answer.id in found:
@@ -162,7 +133,7 @@ def _spot_checks(home: Home) -> set[str]:
     return set(path.read_text(encoding="utf-8").split() if path.exists() else ())
 
 
-def _past_answer(name: str, row: Row, checked: set[str]) -> PastAnswer:
+def _past_answer(name: str, row: Columns, checked: set[str]) -> PastAnswer:
     approval = json.loads(row["approval"] or "{}")
     # What was delivered after an edit is not what the judge saw, so no review speaks of that.
     is_edited = approval.get("edited_text") is not None or bool(approval.get("left_out"))
@@ -176,7 +147,7 @@ def _past_answer(name: str, row: Row, checked: set[str]) -> PastAnswer:
     return PastAnswer(name, row["run_id"], cluster, label, sample, can_be_marked, {})
 
 
-def _recorded(name: str, row: Row) -> RecordedAnswer:
+def _recorded(name: str, row: Columns) -> RecordedAnswer:
     status: AnswerStatus = "ok"
     if row["outcome"] == "verification_error":
         status = "invalid" if row["invalid"] else "outage"

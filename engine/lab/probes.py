@@ -7,7 +7,7 @@ from functools import cached_property
 
 from engine.base.text import estimate_tokens
 from engine.judging.contracts import Answer, ChoiceAnswer, NoulAnswer, Questions, ScoreAnswer
-from engine.judging.judge import Judgment, State
+from engine.judging.judge import JudgedState, Judgment
 from engine.judging.thresholds import fingerprint, question_hash
 from engine.lab.answers import RecordedAnswer
 
@@ -18,7 +18,7 @@ BEST = "best"
 class Probe:
     id: str
     cluster: str | None
-    states: Sequence[State]
+    states: Sequence[JudgedState]
     """A call is made for each."""
     questions: Questions
     labels: Mapping[str, str | None]

@@ -11,7 +11,7 @@ from engine.base.home import Home
 from engine.config.settings import Settings
 from engine.core import Engine
 from engine.judging.contracts import Answer, Questions
-from engine.judging.judge import Judge, Judgment, State
+from engine.judging.judge import Judge, JudgedState, Judgment
 from engine.loop.hooks import Hook
 from engine.records.model import Image, Model, ModelRequest, OnText, Reply
 from engine.records.runs import Run, Status
@@ -65,7 +65,7 @@ class _WatchedJudge(Judge):
             raise
 
     async def ask(
-        self, state: State, questions: Questions, images: Sequence[Image] = ()
+        self, state: JudgedState, questions: Questions, images: Sequence[Image] = ()
     ) -> Judgment:
         judgment = await self._judge.ask(state, questions, images)
         if judgment.error and not (judgment.invalid or judgment.too_long):
@@ -73,7 +73,7 @@ class _WatchedJudge(Judge):
         return judgment
 
     async def exchange(
-        self, state: State, questions: Questions, images: Sequence[Image], record: Judgment
+        self, state: JudgedState, questions: Questions, images: Sequence[Image], record: Judgment
     ) -> dict[str, Answer]:
         return await self._judge.exchange(state, questions, images, record)
 

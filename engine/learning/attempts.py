@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from engine.base.likeness import words_of
 from engine.base.text import shorten
-from engine.learning.likeness import words_of
 from engine.learning.method import EpisodeResult, strip_timestamp
 from engine.learning.record import calls_in
 

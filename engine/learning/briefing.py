@@ -5,17 +5,17 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from engine.base.errors import UsageError
+from engine.base.likeness import ALIKE, likeness, words_of
 from engine.base.redaction import Redactor
 from engine.base.text import count, estimate_tokens, shorten, well_formed
 from engine.config.settings import Settings
 from engine.learning.baselines import Oracle
-from engine.learning.cases import Case, Cases
 from engine.learning.lessons import CANDIDATES, Lessons
-from engine.learning.likeness import ALIKE, likeness, words_of
 from engine.learning.loading import blamed_on, load_method
 from engine.learning.method import EpisodeResult, Method, Task, stamp
 from engine.learning.record import Step, write_record
 from engine.ledger.ledger import Ledger
+from engine.records.cases import Case
 from engine.records.events import Briefed
 from engine.records.runs import Run
 
@@ -37,7 +37,7 @@ _CUT = "\n[The rest did not fit.]"
 
 
 def with_cases(
-    ledger: Ledger, run: Run, settings: Settings, briefing: Briefed, window: int
+    ledger: Ledger, run: Run, settings: Settings, briefing: Briefed, window: int, redact: Redactor
 ) -> Briefed:
     method = load_method(settings.learning_method)
     if isinstance(method, Oracle):
@@ -45,7 +45,7 @@ def with_cases(
     if settings.judgment_engine != "llm" and settings.jev_provider == "local":
         window = min(window, settings.jev_context_window)  # the judge reads the corrections too
     room = min(int(window * SHARE_OF_WINDOW), MOST_TOKENS)
-    cases = Cases(ledger.db, run.workspace)
+    cases = ledger.cases.of(run.workspace)
 
     def others(found: Iterable[Case]) -> list[Case]:
         return [case for case in found if case.run_id != run.id and method.learns]
@@ -63,7 +63,7 @@ def with_cases(
     else:
         known = others(cases.latest(MOST_FOR_OTHER_METHODS))
     with blamed_on(settings.learning_method):
-        context, titles = _consult(method, known, run, room)
+        context, titles = _consult(method, known, run, room, redact)
     return replace(
         briefing,
         lessons=_section([case for case in given if case.note]),
@@ -124,7 +124,9 @@ def _section(cases: Sequence[Case]) -> str:
     return "\n".join([_CORRECTIONS, *map(_line, cases)]) if cases else ""
 
 
-def _consult(method: Method, known: Sequence[Case], run: Run, room: int) -> tuple[str, list[str]]:
+def _consult(
+    method: Method, known: Sequence[Case], run: Run, room: int, redact: Redactor
+) -> tuple[str, list[str]]:
     """Teach a method the cases, oldest first, and ask it for context."""
     # An answer that was right and just unwanted neither worked nor failed.
     history = [case for case in known if case.answer and case.outcome != "unwanted"]
@@ -137,7 +139,7 @@ def _consult(method: Method, known: Sequence[Case], run: Run, room: int) -> tupl
     task = Task(run.id, "", stamp(run.request, history[-1].id + 1 if history else 1))
     whole = well_formed(method.context(task, "serving", 0)).strip()
     if type(method) is not Lessons:  # cases are redacted already, and a user's text may not be
-        whole = Redactor()(whole)
+        whole = redact(whole)
     if not (context := _cut(whole, room)):
         return "", []
     by_id = {case.id: case for case in history}

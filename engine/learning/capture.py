@@ -4,10 +4,9 @@ import re
 from difflib import SequenceMatcher
 
 from engine.base.text import shorten
-from engine.learning.cases import Cases, Outcome
-from engine.ledger.cases_schema import GENERAL, PARTICULAR, RULE
 from engine.ledger.ledger import Ledger
-from engine.records.events import REDONE, Reviewed
+from engine.records.cases import GENERAL, PARTICULAR, RULE, ReviewOutcome
+from engine.records.events import Reviewed
 from engine.records.runs import Run, Status
 
 LONGEST_TEXT = 2000
@@ -32,10 +31,10 @@ _A_COMPLAINT = re.compile(
 
 
 def capture(ledger: Ledger, run: Run, review: Reviewed) -> None:
-    if review.decision == "took" or (review.decision, review.note) == ("rejected", REDONE):
+    if review.decision == "took" or review.redone:
         return
-    cases, outcome = Cases(ledger.db, run.workspace), _outcome(run, review)
-    offered = _last_answer(ledger, run)
+    cases, outcome = ledger.cases.of(run.workspace), _outcome(run, review)
+    offered = ledger.last_answer(run.id)
     note, edit = review.note if review.note.strip() else "", _edit(offered, review)
     if outcome != "revised":
         cases.overrule(run.id, outcome)
@@ -63,22 +62,11 @@ def reach_of(note: str) -> int:
     return PARTICULAR if is_bare or is_particular else GENERAL
 
 
-def _outcome(run: Run, review: Reviewed) -> Outcome:
+def _outcome(run: Run, review: Reviewed) -> ReviewOutcome:
     assert review.decision != "took"
     if run.mark == "right" and run.status is not Status.DELIVERED:
         return "unwanted"
     return review.decision
-
-
-def _last_answer(ledger: Ledger, run: Run) -> str:
-    """Read by itself, since a whole timeline can be megabytes and a decision is waiting."""
-    found = ledger.db.values(
-        """SELECT json_extract(data, '$.text') FROM events
-           WHERE run_id = ? AND kind = 'ModelReplied' AND json_array_length(data, '$.calls') = 0
-           ORDER BY id DESC LIMIT 1""",
-        [run.id],
-    )
-    return str(found[0]) if found else ""
 
 
 def _edit(offered: str, review: Reviewed) -> str:

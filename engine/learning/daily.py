@@ -1,5 +1,6 @@
 """Where learning joins daily work. Every start imports this, so the rest loads on first use."""
 
+from engine.base.redaction import Redactor
 from engine.config.settings import Settings
 from engine.ledger.ledger import Ledger
 from engine.records.events import Briefed, Noted, Reviewed
@@ -17,24 +18,23 @@ def _has_usual_method(settings: Settings) -> bool:
     return bool(settings.learning_method == Settings.model_fields["learning_method"].default)
 
 
-def brief(ledger: Ledger, run: Run, settings: Settings, briefing: Briefed, window: int) -> Briefed:
+def brief(
+    ledger: Ledger, run: Run, settings: Settings, briefing: Briefed, window: int, redact: Redactor
+) -> Briefed:
     """Add what earlier reviews in the run's workspace have taught."""
-    sql = "SELECT 1 FROM cases WHERE workspace = ? LIMIT 1"
-    if _has_usual_method(settings) and not ledger.db.values(sql, [run.workspace]):
+    if _has_usual_method(settings) and ledger.cases.of(run.workspace).is_empty():
         return briefing
     from engine.learning.briefing import with_cases
 
-    return with_cases(ledger, run, settings, briefing, window)
+    return with_cases(ledger, run, settings, briefing, window, redact)
 
 
 def learn(ledger: Ledger, run: Run, review: Reviewed) -> None:
     """Make a case of a person's decision. The decision stands even if that cannot be done."""
     from engine.learning.capture import capture
 
-    ledger.db.execute("SAVEPOINT learning")
     try:
-        capture(ledger, run, review)
-    except Exception as error:  # noqa: BLE001
-        ledger.db.execute("ROLLBACK TO learning")
+        with ledger.savepoint():
+            capture(ledger, run, review)
+    except Exception as error:  # noqa: BLE001 - the decision matters more than its case
         ledger.record(run.id, Noted(f"Nothing was learned from this review: {error}"))
-    ledger.db.execute("RELEASE learning")

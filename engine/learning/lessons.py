@@ -4,10 +4,10 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Set
 from typing import Any, NamedTuple
 
+from engine.base.likeness import ALIKE, LATEST_HOLDERS, closest, likeness, words_of
 from engine.base.text import estimate_tokens, shorten
 from engine.learning.attempts import Attempt, read_attempt
 from engine.learning.cues import is_surprise
-from engine.learning.likeness import ALIKE, LATEST_HOLDERS, closest, likeness, words_of
 from engine.learning.method import EpisodeResult, Method, Phase, Task, retrieved, strip_timestamp
 from engine.learning.rulebook import Lesson, Rulebook
 

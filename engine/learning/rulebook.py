@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 
+from engine.base.likeness import ALIKE, likeness
 from engine.learning.attempts import Attempt
 from engine.learning.cues import Cue, find_cues
-from engine.learning.likeness import ALIKE, likeness
 
 LEAST_USUAL = 3
 

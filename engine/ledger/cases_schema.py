@@ -1,7 +1,6 @@
 """The tables of format 1 that hold what was learned from reviews."""
 
-# How far a correction reaches: to similar tasks, to all while there is room, to all before others.
-PARTICULAR, GENERAL, RULE = range(3)
+from engine.records.cases import PARTICULAR
 
 IS_CORRECTION = "(note != '' OR edit != '')"
 IS_STANDING = f"reach > {PARTICULAR} AND {IS_CORRECTION}"

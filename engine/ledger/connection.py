@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,8 +21,13 @@ from engine.base.text import shorten
 from engine.ledger.migrations import FORMAT, migrations
 
 PATIENCE = 60.0
+"""Seconds to wait for another writer."""
+SECONDS_BETWEEN_TRIES = 0.01
 
-Row = dict[str, Any]
+DAMAGE = (ValueError, TypeError, KeyError)
+"""What a damaged value raises when it is turned into a record. SQLite cannot tell."""
+
+Columns = dict[str, Any]
 
 _PRAGMAS = (
     "foreign_keys = ON",
@@ -30,7 +37,9 @@ _PRAGMAS = (
 )
 
 
-class Connection:
+class LedgerFile:
+    """The SQLite file, with a connection for each thread that uses it."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._local = threading.local()
@@ -46,28 +55,34 @@ class Connection:
                 )
             self._migrate()
 
-    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
+    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Columns]:
         with self._explained():
-            cursor = self._db.execute(sql, parameters)
-            names = [column[0] for column in cursor.description or ()]
-            return [dict(zip(names, row, strict=True)) for row in cursor]
+            return list(self._db.query(sql, parameters))
 
     def values(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         """The first column of each row."""
         with self._explained():
             return [row[0] for row in self._db.execute(sql, parameters)]
 
+    def count(self, table: str, condition: str, parameters: Sequence[Any] = ()) -> int:
+        with self._explained():
+            return self._db.table(table).count_where(condition, parameters)
+
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> int:
         with self.writing():
             return self._db.execute(sql, parameters).rowcount
 
-    def insert(self, table: str, row: Row) -> int:
-        """`Table.insert` reads the schema on every call, which would double a step's cost."""
+    def insert(self, table: str, row: Columns) -> int:
+        """For one row, sqlite-utils reads the schema on every call, and takes 6 times as long."""
         sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         with self.writing():
             return self._db.execute(sql, list(row.values())).lastrowid or 0
 
-    def update(self, table: str, row_id: str | int, changes: Row) -> None:
+    def insert_all(self, table: str, rows: Sequence[Columns]) -> None:
+        with self.writing():
+            self._db.table(table).insert_all(rows)
+
+    def update(self, table: str, row_id: str | int, changes: Columns) -> None:
         assignments = ", ".join(f"{name} = ?" for name in changes)
         self.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", [*changes.values(), row_id])
 
@@ -92,12 +107,35 @@ class Connection:
                     connection.execute("PRAGMA synchronous = NORMAL")
 
     @contextmanager
-    def decoding(self) -> Iterator[None]:
-        """Around turning rows into records, since SQLite cannot tell that a value is damaged."""
-        try:
+    def savepoint(self) -> Iterator[None]:
+        with self.writing(), self._db.atomic():
             yield
-        except (ValueError, TypeError, KeyError) as error:
-            raise LedgerError(f"The ledger {self.path} has a damaged row. {_RESTORE}") from error
+
+    def is_locked(self) -> bool:
+        """Whether a write would have to wait for another thread or process."""
+        with self._explained():
+            connection = self._db.conn
+            if connection.in_transaction:
+                return False
+            connection.execute("PRAGMA busy_timeout = 0")
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:  # any other fault is for the write to explain
+                return error.sqlite_errorname.startswith("SQLITE_BUSY")
+            finally:
+                connection.rollback()
+                connection.execute(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")
+            return False
+
+    async def unlocked(self) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while self.is_locked():
+            if time.monotonic() > deadline:
+                raise LedgerError(f"Cannot use the ledger {self.path}: it is locked. {_CLOSE_IT}")
+            await asyncio.sleep(SECONDS_BETWEEN_TRIES)
+
+    def damaged(self, what: str) -> LedgerError:
+        return LedgerError(f"{what} is damaged in the ledger {self.path}. {_RESTORE}")
 
     def close(self) -> None:
         while self._opened:
@@ -155,9 +193,10 @@ class Connection:
 
 
 _RESTORE = "Restore it from a backup, salvage it with sqlite3's .recover, or move it aside."
+_CLOSE_IT = "Close the program that is writing to it, and try again."
 _REMEDIES: list[tuple[tuple[str, ...], str]] = [
     (("SQLITE_FULL", "SQLITE_IOERR"), FREE_SPACE),
     (("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM"), MAKE_WRITABLE),
-    (("SQLITE_BUSY", "SQLITE_LOCKED"), "Close the program that is writing to it, and try again."),
+    (("SQLITE_BUSY", "SQLITE_LOCKED"), _CLOSE_IT),
     (("SQLITE_CONSTRAINT", "SQLITE_TOOBIG"), "Nothing was changed."),
 ]

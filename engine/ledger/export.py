@@ -8,9 +8,9 @@ from typing import Any, TextIO
 from pydantic_core import to_json, to_jsonable_python
 
 from engine.base.text import printable
-from engine.ledger.queries import Filter, Queries
+from engine.ledger.reader import Filter, LedgerReader
 from engine.records.events import Recorded
-from engine.records.runs import Run, iso_time
+from engine.records.runs import DamagedRun, Run, iso_time
 
 CSV_COLUMNS = (
     *("id", "created_at", "status", "request", "text", "pending_text", "cause", "outcome"),
@@ -28,34 +28,48 @@ def timeline_as_json(timeline: Iterable[Recorded]) -> list[dict[str, Any]]:
     return list(to_jsonable_python(events))
 
 
-def export(ledger: Queries, which: Filter, file_format: str, out: TextIO) -> None:
-    FORMATS[file_format](ledger, ledger.runs(which), out)
+def export(ledger: LedgerReader, which: Filter, file_format: str, out: TextIO) -> None:
+    FORMATS[file_format](ledger, ledger.entries(which), out)
 
 
-def _as_json(ledger: Queries, run: Run) -> str:
+def _damaged(run: DamagedRun) -> dict[str, Any]:
+    return {"id": run.id, "status": "damaged", "cause": run.cause}
+
+
+def _as_json(ledger: LedgerReader, run: Run | DamagedRun) -> str:
+    if isinstance(run, DamagedRun):
+        return to_json(_damaged(run), ensure_ascii=True).decode()
     whole = run.as_json() | {"timeline": timeline_as_json(ledger.timeline(run.id))}
     return to_json(whole, ensure_ascii=True).decode()
 
 
-def _json_lines(ledger: Queries, runs: Iterable[Run], out: TextIO) -> None:
+def _json_lines(ledger: LedgerReader, runs: Iterable[Run | DamagedRun], out: TextIO) -> None:
     out.writelines(f"{_as_json(ledger, run)}\n" for run in runs)
 
 
-def _json_array(ledger: Queries, runs: Iterable[Run], out: TextIO) -> None:
+def _json_array(ledger: LedgerReader, runs: Iterable[Run | DamagedRun], out: TextIO) -> None:
     out.write("[")
     out.writelines(f"{',' * bool(n)}\n{_as_json(ledger, run)}" for n, run in enumerate(runs))
     out.write("\n]\n")
 
 
-def _csv(ledger: Queries, runs: Iterable[Run], out: TextIO) -> None:
+def _csv(ledger: LedgerReader, runs: Iterable[Run | DamagedRun], out: TextIO) -> None:
     writer = csv.writer(out, quoting=csv.QUOTE_ALL)
     writer.writerow(CSV_COLUMNS)
     for run in runs:
-        fields = run.as_json()
-        fields |= {name: (fields["verdict"] or {}).get(name) for name in ("outcome", "judge")}
-        fields |= {"changes": "\n".join(change.path for change in run.changes)}
-        fields |= {"cost": fields["usage"]["cost"]}
-        writer.writerow(_inert(fields[name]) for name in CSV_COLUMNS)
+        cells = _damaged(run) if isinstance(run, DamagedRun) else _cells(run)
+        writer.writerow(_inert(cells.get(name)) for name in CSV_COLUMNS)
+
+
+def _cells(run: Run) -> dict[str, Any]:
+    fields = run.as_json()
+    verdict = fields["verdict"] or {}
+    return fields | {
+        "outcome": verdict.get("outcome"),
+        "judge": verdict.get("judge"),
+        "changes": "\n".join(change.path for change in run.changes),
+        "cost": fields["usage"]["cost"],
+    }
 
 
 def _inert(value: object) -> str:
@@ -63,8 +77,11 @@ def _inert(value: object) -> str:
     return f"'{text}" if _FORMULA_CELL.match(text) else text
 
 
-def _markdown(ledger: Queries, runs: Iterable[Run], out: TextIO) -> None:
+def _markdown(ledger: LedgerReader, runs: Iterable[Run | DamagedRun], out: TextIO) -> None:
     for run in runs:
+        if isinstance(run, DamagedRun):
+            out.write(f"## {run.id}: damaged\n\n")
+            continue
         verdict = run.verdict
         sections = {
             "Request": run.request,
@@ -83,7 +100,7 @@ def _markdown(ledger: Queries, runs: Iterable[Run], out: TextIO) -> None:
                 out.write(f"**{title}**\n\n{fence}text\n{printable(text)}\n{fence}\n\n")
 
 
-FORMATS: dict[str, Callable[[Queries, Iterable[Run], TextIO], None]] = {
+FORMATS: dict[str, Callable[[LedgerReader, Iterable[Run | DamagedRun], TextIO], None]] = {
     "jsonl": _json_lines,
     "json": _json_array,
     "csv": _csv,

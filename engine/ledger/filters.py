@@ -7,29 +7,17 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
+from engine.base.durations import parse_duration
 from engine.base.errors import UsageError
 from engine.base.files import typed_path
 from engine.base.text import shorten
-from engine.ledger.queries import Filter
+from engine.ledger.reader import Filter
 from engine.records.runs import Status
 from engine.records.verdicts import OUTCOMES
 
 FIELDS = ("status", "verdict", "judge", "workspace", "since", "until")
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_DURATION = re.compile(r"(\d{1,9}) ?([smhdw])", re.IGNORECASE)
 _TERM = re.compile(rf'(?<!\S)({"|".join(FIELDS)}):(?:"([^"]+)"|(\S+))', re.IGNORECASE)
-
-
-def parse_duration(text: str) -> int:
-    """Seconds, from a number and one of s, m, h, d and w."""
-    if not (match := _DURATION.fullmatch(text.strip())):
-        raise UsageError(
-            f"'{shorten(text, 40)}' is not a duration. Write one like 15m, 12h or 30d."
-        )
-    if match[2] == "M":
-        raise UsageError(f"'{match[0]}' could mean minutes or months. Write 15m, or 30d.")
-    return int(match[1]) * _SECONDS[match[2].lower()]
 
 
 def parse_query(query: str, here: Path) -> Filter:

@@ -45,6 +45,8 @@ def replay(ledger: Ledger, home: Home, run: Run, context_window: int | None = No
 
 @dataclass
 class ActiveRun:
+    """A run that this process is working on, with all that its loop needs."""
+
     run: Run
     settings: Settings
     ledger: Ledger
@@ -61,18 +63,26 @@ class ActiveRun:
     _deadline: float = field(init=False)
 
     def __post_init__(self) -> None:
-        used = self.transcript.allowance.seconds
+        used = self.transcript.spending.seconds
         self._deadline = time.monotonic() + self.settings.max_time - used
 
     @property
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
 
-    def record(self, event: Event) -> None:
+    async def record(self, event: Event) -> None:
+        await self.ledger.unlocked()
         self.ledger.record(self.run.id, event)
         self.transcript.apply(event)
 
-    def observe(
+    async def read_inbox(self) -> None:
+        """Take in what the person has written since the last round."""
+        if self.ledger.messages_waiting(self.run.id):
+            await self.ledger.unlocked()
+            for message in self.ledger.take_messages(self.run.id):
+                self.transcript.apply(message)
+
+    async def observe(
         self,
         tool: str,
         arguments: str,
@@ -94,11 +104,11 @@ class ActiveRun:
             tuple(f"{i.media_type} {self.draft.blobs.add(i.data)}" for i in result.images),
             self.run.id,
         )
-        self.record(Observed(observation, **about_the_call))
+        await self.record(Observed(observation, **about_the_call))
 
     def check_caps(self, *, steps: bool = False) -> None:
         """Raise if the run may not make another call. Only the agent's own calls are steps."""
-        used, caps = self.transcript.allowance, self.settings
+        used, caps = self.transcript.spending, self.settings
         if steps and used.steps >= caps.max_steps:
             raise LimitReached(f"Stopped at the cap of {caps.max_steps} steps (max_steps).")
         if used.cost >= caps.max_cost:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from engine.judging.verify import verify
 from engine.loop import hooks, policy
 from engine.loop.active_run import ActiveRun
-from engine.loop.asking import Asker
+from engine.loop.asking import ModelCaller
 from engine.loop.calls import run_next_call
 from engine.loop.reflection import Reflection
 from engine.records.events import FeedbackGiven, Judged, Progress
@@ -22,7 +22,7 @@ async def work_to_a_decision(
     active: ActiveRun, own_hooks: Sequence[hooks.Hook]
 ) -> tuple[hooks.Candidate, policy.Decision]:
     """Work until an answer is accepted or escalated."""
-    transcript, asker, reflection = active.transcript, Asker(active), Reflection(active)
+    transcript, caller, reflection = active.transcript, ModelCaller(active), Reflection(active)
     try:
         while True:
             if transcript.pending_calls:
@@ -30,16 +30,15 @@ async def work_to_a_decision(
                 if not transcript.pending_calls:
                     await reflection.after_calls()
                 continue
-            for message in active.ledger.take_messages(active.run.id):
-                transcript.apply(message)
+            await active.read_inbox()
             if transcript.candidate is None:
-                await asker.ask()
+                await caller.ask()
                 continue
             await reflection.stop()
             candidate, decision = await _decide(active, transcript.candidate, own_hooks)
             if decision.action != "revise":
                 return candidate, decision
-            active.record(FeedbackGiven(decision.reason, "repair"))
+            await active.record(FeedbackGiven(decision.reason, "repair"))
     finally:
         await reflection.stop()
 
@@ -66,8 +65,8 @@ async def _judge(active: ActiveRun, changes: Sequence[FileChange]) -> Verdict:
     verdict = replace(verdict, in_cascade=cascade is not None)
     # An error has no table, so a failed call holds the answer and is not passed on.
     if cascade and verdict.probabilities and not cascade.stands(verdict.probabilities):
-        active.record(Judged(replace(verdict, purpose="escalated")))
+        await active.record(Judged(replace(verdict, purpose="escalated")))
         active.check_caps()
         verdict = await verify(cascade.llm, case, active.redact, images, transcript.attempts)
-    active.record(Judged(verdict))
+    await active.record(Judged(verdict))
     return verdict

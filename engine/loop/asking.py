@@ -22,7 +22,9 @@ MOST_DISCARDS = 2
 RAW_CALLS = "calls.json"
 
 
-class Asker:
+class ModelCaller:
+    """Asks the agent's model for its next reply, keeping the request within its window."""
+
     def __init__(self, active: ActiveRun) -> None:
         self._active = active
         self._system = active.instructions or prompts.instructions(active.transcript.briefing)
@@ -44,10 +46,10 @@ class Asker:
                 raise active.out_of_time() from None
             raise
         if reply.ending != "complete":
-            self._discard(reply)
+            await self._discard(reply)
             return
         used = reply.usage.input_tokens + reply.usage.output_tokens
-        active.record(
+        await active.record(
             events.ModelReplied(
                 active.redact(reply.text),
                 self._redacted(reply.calls),
@@ -67,12 +69,12 @@ class Asker:
         active = self._active
         live = LiveText(active.run.id, active.redact, active.report)
 
-        def on_retry(cause: str, wait: float) -> None:
-            active.record(events.CallRetried(active.redact(cause), wait))
+        async def on_retry(cause: str, wait: float) -> None:
+            await active.record(events.CallRetried(active.redact(cause), wait))
             live.restart()
 
         if self._tokens > self._window * COMPACT_ABOVE:
-            self._compact()
+            await self._compact()
         while True:
             messages = active.transcript.conversation.messages
             request = ModelRequest(self._system, messages, self._specs)
@@ -81,25 +83,25 @@ class Asker:
             except ContextOverflow:
                 # The server knows better than our figure, now and for the rest of the run.
                 self._window = min(self._window, refused := self._tokens)
-                self._compact()
+                await self._compact()
                 if self._tokens >= refused:
                     raise
                 live.restart()
 
-    def _compact(self) -> None:
+    async def _compact(self) -> None:
         room = self._window - self._fixed_tokens
-        self._active.record(events.ContextCompacted(max(int(room * COMPACT_TO), 0)))
+        await self._active.record(events.ContextCompacted(max(int(room * COMPACT_TO), 0)))
 
-    def _discard(self, reply: Reply) -> None:
+    async def _discard(self, reply: Reply) -> None:
         active = self._active
         refusal = (
             f"The model refused: {shorten(active.redact(reply.text), 300) or 'no reason given'}"
         )
         cause = prompts.DISCARD_CAUSES.get(reply.ending, refusal)
-        active.record(events.ReplyDiscarded(cause, reply.usage))
-        if reply.ending == "refusal" or active.transcript.allowance.discards > MOST_DISCARDS:
+        await active.record(events.ReplyDiscarded(cause, reply.usage))
+        if reply.ending == "refusal" or active.transcript.spending.discards > MOST_DISCARDS:
             raise ModelError(cause)
-        active.record(events.FeedbackGiven(prompts.RETRY_ADVICE[reply.ending], "retry"))
+        await active.record(events.FeedbackGiven(prompts.RETRY_ADVICE[reply.ending], "retry"))
 
     def _redacted(self, calls: tuple[ToolCall, ...]) -> tuple[ToolCall, ...]:
         """A model may write something that only looks like a secret, such as a test's password.
@@ -125,7 +127,7 @@ class Asker:
 def _if_storable(reasoning: dict[str, Any] | None) -> dict[str, Any] | None:
     """A server decides its shape, and one nested too deeply would make the run unreadable."""
     try:
-        from_json(json.dumps([reasoning]))
+        from_json(json.dumps([reasoning], allow_nan=False))
     except (ValueError, RecursionError):
         return None
     return reasoning

@@ -29,8 +29,8 @@ async def run_next_call(active: ActiveRun) -> None:
     call = active.transcript.pending_calls[0]
     context, revision, started = tool_context(active), active.draft.revision, time.perf_counter()
 
-    def finish(result: ToolResult, outcome: CallResult | None = None) -> None:
-        active.observe(
+    async def finish(result: ToolResult, outcome: CallResult | None = None) -> None:
+        await active.observe(
             call.name,
             call.arguments,
             result,
@@ -46,22 +46,22 @@ async def run_next_call(active: ActiveRun) -> None:
         )
 
     if active.transcript.call_in_flight:
-        finish(ToolResult(_UNKNOWN.format(how="interrupted")), "unknown")
+        await finish(ToolResult(_UNKNOWN.format(how="interrupted")), "unknown")
         return
     active.check_caps()
-    repeats = active.transcript.allowance.recent_calls.count(call.signature)
+    repeats = active.transcript.spending.recent_calls.count(call.signature)
     if repeats >= active.settings.max_repeats:
-        finish(ToolResult("Not run: this call has been made too many times.", failed=True))
+        await finish(ToolResult("Not run: this call has been made too many times.", failed=True))
         raise LimitReached(
             f"Stopped because the agent repeated one {shorten(call.name, 40)} call "
             f"{count(repeats, 'time')} (max_repeats)."
         )
-    active.record(ToolStarted(call.id))
+    await active.record(ToolStarted(call.id))
     try:
-        finish(await _outcome(active, call, context))
+        await finish(await _outcome(active, call, context))
     except asyncio.CancelledError:
         text = f"{context.partial_output}\n{_UNKNOWN.format(how='cancelled')}"
-        finish(ToolResult(text.lstrip()), "unknown")
+        await finish(ToolResult(text.lstrip()), "unknown")
         raise
 
 

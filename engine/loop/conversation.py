@@ -41,6 +41,8 @@ class _Item:
 
 
 class Conversation:
+    """The messages of a thread, with a running count of their tokens."""
+
     def __init__(self) -> None:
         self._items: list[_Item] = []
 

@@ -11,7 +11,7 @@ from engine.base.errors import GeodeError, LedgerError, ToolError
 from engine.base.text import shorten
 from engine.loop.active_run import ActiveRun
 from engine.loop.calls import tool_context
-from engine.loop.policy import Action, Decision
+from engine.loop.policy import Decision, NextStep
 from engine.records.permissions import PermissionNeeded
 from engine.records.runs import FileChange
 from engine.records.verdicts import Verdict
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 CANNOT_RUN = (126, 127)
 
 _DECISION_LINE = re.compile(r"^[ \t]*(\w+):?(.*)", re.MULTILINE)
-_POST_VERIFY_WORDS: dict[str, Action] = {"revise": "revise", "escalate": "escalate"}
-_STOP_WORDS: dict[str, Action] = {"continue": "revise"}
+_POST_VERIFY_WORDS: dict[str, NextStep] = {"revise": "revise", "escalate": "escalate"}
+_STOP_WORDS: dict[str, NextStep] = {"continue": "revise"}
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ async def gather_evidence(active: ActiveRun) -> list[Decision]:
             result, known = ToolResult(_report(ran), ran.exit_code != 0, "hook"), True
         except ToolError as error:
             result, known = ToolResult(str(error), source="hook"), False
-        active.observe("before_verdict", arguments, result, None if known else "unknown")
+        await active.observe("before_verdict", arguments, result, None if known else "unknown")
     return [
         Decision("escalate", f"A hook failed to run: {shorten(seen.output, 300)}")
         for seen in active.transcript.round_observations
@@ -86,7 +86,7 @@ async def objections(
 
 
 async def _ask_command(
-    active: ActiveRun, command: str, words: dict[str, Action], candidate: Candidate
+    active: ActiveRun, command: str, words: dict[str, NextStep], candidate: Candidate
 ) -> Decision | None:
     described = vars(candidate) | {"verdict": candidate.verdict.as_json()}
     ran = await _run(active, command, json.dumps(described, default=vars).encode())

@@ -10,7 +10,10 @@ LONGEST_TAIL = 4000
 
 
 class LiveText:
-    """Text is redacted a line at a time, and the word in progress is held back."""
+    """Reports a model's text to listeners while it is being written.
+
+    Text is redacted a line at a time, and the word in progress is held back.
+    """
 
     def __init__(
         self, run_id: str, redact: Callable[[str], str], report: Callable[[Progress], None]

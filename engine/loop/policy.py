@@ -12,8 +12,8 @@ from engine.records.verdicts import Verdict
 
 MOST_REPAIRS = 2
 
-Action = Literal["accept", "revise", "escalate"]
-ACTIONS: tuple[Action, ...] = ("accept", "revise", "escalate")
+NextStep = Literal["accept", "revise", "escalate"]
+ACTIONS: tuple[NextStep, ...] = ("accept", "revise", "escalate")
 REVIEW_POLICIES = ("failures", "changes", "always")
 
 _DISPOSABLE = re.compile(
@@ -31,9 +31,12 @@ FINDINGS = {
 
 @dataclass(frozen=True)
 class Decision:
-    """`reason` is for the agent when it must revise, and for the reviewer otherwise."""
+    """What should happen to a judged answer.
 
-    action: Action
+    `reason` is for the agent when it must revise, and for the reviewer otherwise.
+    """
+
+    action: NextStep
     reason: str = ""
 
 

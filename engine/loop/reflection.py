@@ -9,6 +9,8 @@ from engine.records.verdicts import Verdict
 
 
 class Reflection:
+    """Asks the judge how the work is going, beside the agent's steps or between them."""
+
     def __init__(self, active: ActiveRun) -> None:
         self._active = active
         self._task: asyncio.Task[Verdict] | None = None
@@ -16,7 +18,7 @@ class Reflection:
     async def after_calls(self) -> None:
         """Pass on a finding that has arrived, and start on the round that has just ended."""
         mode = self._mode()
-        self._pass_on()
+        await self._pass_on()
         if mode == "off" or self._task:
             return
         active, transcript = self._active, self._active.transcript
@@ -32,14 +34,14 @@ class Reflection:
         )
         if mode == "wait":
             await self._task
-            self._pass_on()
+            await self._pass_on()
 
     async def stop(self) -> None:
         """A finding that comes after the answer is of no use, so it is never waited for."""
         if task := self._task:
             self._task = None
             if task.done() and not task.cancelled():
-                self._active.record(Judged(task.result()))
+                await self._active.record(Judged(task.result()))
             task.cancel()
             await asyncio.wait([task])
 
@@ -51,11 +53,11 @@ class Reflection:
         failed = any(seen.failed for seen in self._active.transcript.round_observations)
         return "wait" if failed else "off"
 
-    def _pass_on(self) -> None:
+    async def _pass_on(self) -> None:
         if self._task and self._task.done():
             finding, self._task = self._task.result(), None
-            self._active.record(Judged(finding))
+            await self._active.record(Judged(finding))
             if finding.admitted:
-                self._active.record(
+                await self._active.record(
                     FeedbackGiven(f"Next check: {finding.next_check}", "reflection")
                 )

@@ -19,7 +19,7 @@ RECENT_CALLS = 24
 
 
 @dataclass
-class Allowance:
+class Spending:
     """What has been used since a person last gave the run its caps afresh."""
 
     steps: int = 0
@@ -31,6 +31,8 @@ class Allowance:
 
 
 class Transcript:
+    """The state of a run and its thread, built by applying their events in order."""
+
     def __init__(self, load_images: Callable[[Observation], tuple[Image, ...]]) -> None:
         self._load_images = load_images
         self.page_characters = PAGE_CHARACTERS
@@ -44,7 +46,7 @@ class Transcript:
         self._first_text = len(self.user_texts)
         self._first_observation = len(self.observations)
         self.briefing = events.Briefed("", "", "")
-        self.allowance = Allowance()
+        self.spending = Spending()
         self.rounds = 0
         self.attempts = 0
         self.repairs = 0
@@ -65,8 +67,7 @@ class Transcript:
         """Take in a finished run of the same thread."""
         for recorded in timeline:
             self.apply(recorded.event)
-        for call in self.pending_calls:
-            self.conversation.add(ToolMessage(call.id, "No result: the run ended.", failed=True))
+        self._give_up_on_calls("No result: the run ended.")
         if run.status is not Status.DELIVERED:
             note = f"[That work was {run.status}, and none of its changes are in the workspace."
             self.conversation.add(UserMessage(f"{note} {run.cause}]"))
@@ -86,9 +87,9 @@ class Transcript:
             case events.ModelReplied():
                 self._replied(event)
             case events.ReplyDiscarded(usage=usage):
-                self.allowance.steps += 1
-                self.allowance.discards += 1
-                self.allowance.cost += usage.known_cost
+                self.spending.steps += 1
+                self.spending.discards += 1
+                self.spending.cost += usage.known_cost
             case events.ToolStarted():
                 self.call_in_flight = True
             case events.Observed():
@@ -105,10 +106,12 @@ class Transcript:
                 self.conversation.add(UserMessage(text))
                 self.repairs += purpose == "repair"
                 self._start_round()
+            case events.Unreadable("Observed") if self.call_in_flight:
+                self._give_up_on_calls("The result was lost.", only_first=True)
             case events.ContextCompacted(target):
                 self.conversation.compact(target)
             case events.StatusChanged(Status.HELD | Status.FAILED, Status.QUEUED):
-                self.allowance = Allowance()
+                self.spending = Spending()
             case events.Reviewed("approved") if event.edited_text is not None or event.left_out:
                 self.conversation.add(UserMessage(_amendments(event)))
 
@@ -138,7 +141,16 @@ class Transcript:
     def images(self) -> list[Image]:
         return [image for seen in self.observations for image in self._load_images(seen)]
 
+    def _give_up_on_calls(self, cause: str, *, only_first: bool = False) -> None:
+        """Servers refuse a conversation in which a call has no result."""
+        lost = self.pending_calls[:1] if only_first else self.pending_calls
+        for call in lost:
+            self.conversation.add(ToolMessage(call.id, cause, failed=True))
+        self.pending_calls = self.pending_calls[len(lost) :]
+        self.call_in_flight = False
+
     def _replied(self, reply: events.ModelReplied) -> None:
+        self._give_up_on_calls("The result was lost.")
         self._start_round()
         # Some providers refuse a later request that has an empty message in it.
         text = reply.text if reply.calls or reply.text.strip() else "(empty)"
@@ -147,19 +159,19 @@ class Transcript:
         self.candidate = None if reply.calls else reply.text
         self.rounds += 1
         self.attempts += not reply.calls
-        self.allowance.steps += 1
-        self.allowance.discards = 0
-        self.allowance.cost += reply.usage.known_cost
-        self.allowance.seconds += reply.seconds
+        self.spending.steps += 1
+        self.spending.discards = 0
+        self.spending.cost += reply.usage.known_cost
+        self.spending.seconds += reply.seconds
 
     def _observed(self, event: events.Observed) -> None:
         seen = event.observation
         self.observations.append(seen)
         self.round_observations.append(seen)
-        self.allowance.seconds += event.seconds
+        self.spending.seconds += event.seconds
         self.versions_read |= event.versions_read
         text = clip(seen.output, self.page_characters, seen.number) or "(no output)"
-        if event.call_id is None:
+        if event.call_id is None or not self.pending_calls:
             text = f"[{seen.tool}: {seen.note}] {seen.arguments}\n{text}"
             self.conversation.add(UserMessage(text), observation=seen.number)
             return
@@ -168,14 +180,14 @@ class Transcript:
         call = self.pending_calls.pop(0)
         self.call_in_flight, self.granted = False, []
         if event.draft_changed:
-            self.allowance.recent_calls.clear()
-        self.allowance.recent_calls.append(call.signature)
+            self.spending.recent_calls.clear()
+        self.spending.recent_calls.append(call.signature)
 
     def _judged(self, verdict: Verdict) -> None:
-        self.allowance.cost += verdict.usage.known_cost
+        self.spending.cost += verdict.usage.known_cost
         if verdict.purpose == "verdict":
             self.verdict = verdict
-            self.allowance.seconds += verdict.seconds
+            self.spending.seconds += verdict.seconds
         elif verdict.purpose == "reflection" and verdict.admitted:
             self.previous_finding = verdict.outcome
 

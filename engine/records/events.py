@@ -13,8 +13,6 @@ from engine.records.runs import Status
 from engine.records.usage import Usage
 from engine.records.verdicts import Verdict
 
-REDONE = "Redone on the current files."
-
 
 @dataclass(frozen=True)
 class MessageReceived:
@@ -39,7 +37,7 @@ class Briefed:
 
 @dataclass(frozen=True)
 class ModelReplied:
-    """A reply with no calls is a candidate answer."""
+    """The agent replied. A reply with no calls is a candidate answer."""
 
     text: str
     calls: tuple[ToolCall, ...]
@@ -52,24 +50,33 @@ class ModelReplied:
 
 @dataclass(frozen=True)
 class ReplyDiscarded:
+    """A reply could not be used, because it was cut off, refused or malformed."""
+
     cause: str
     usage: Usage
 
 
 @dataclass(frozen=True)
 class CallRetried:
+    """A call to the model failed, and is made again after `wait` seconds."""
+
     cause: str
     wait: float
 
 
 @dataclass(frozen=True)
 class ToolStarted:
+    """A tool call began. If no `Observed` follows, its outcome is unknown."""
+
     call_id: str
 
 
 @dataclass(frozen=True)
 class Observed:
-    """`call_id` is None for what the agent did not ask for: piped input, a hook's output."""
+    """A tool or a check showed something.
+
+    `call_id` is None for what the agent did not ask for: piped input, a hook's output.
+    """
 
     observation: Observation
     call_id: str | None = None
@@ -81,11 +88,15 @@ class Observed:
 
 @dataclass(frozen=True)
 class PermissionAsked:
+    """The run stopped to ask for a permission."""
+
     permission: Permission
 
 
 @dataclass(frozen=True)
 class PermissionAnswered:
+    """A person granted or refused a permission."""
+
     permission: Permission
     answer: PermissionAnswer
     reason: str = ""
@@ -93,6 +104,8 @@ class PermissionAnswered:
 
 @dataclass(frozen=True)
 class Judged:
+    """A judge gave a verdict or a reflection."""
+
     verdict: Verdict
 
 
@@ -106,11 +119,15 @@ class FeedbackGiven:
 
 @dataclass(frozen=True)
 class ContextCompacted:
+    """Old messages were shortened, to fit the model's window."""
+
     target_tokens: int
 
 
 @dataclass(frozen=True)
 class StatusChanged:
+    """The run moved from one status to another."""
+
     previous: Status
     status: Status
     cause: str = ""
@@ -125,6 +142,8 @@ class Reviewed:
     override: bool = False
     edited_text: str | None = None
     left_out: tuple[str, ...] = ()
+    redone: bool = False
+    """It was rejected only so that its task could start again, which teaches nothing."""
 
 
 @dataclass(frozen=True)
@@ -132,6 +151,15 @@ class Noted:
     """Something that the person should know, which changes nothing for the agent."""
 
     text: str
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands in for a stored event that cannot be understood. It is never stored itself."""
+
+    stored_kind: str
+    stored: str
+    """All that the ledger has of it."""
 
 
 Event = (
@@ -150,6 +178,7 @@ Event = (
     | StatusChanged
     | Reviewed
     | Noted
+    | Unreadable
 )
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -16,12 +16,16 @@ LONGEST_RETRY_WAIT = 120.0
 
 @dataclass(frozen=True)
 class Image:
+    """A picture for a model with vision."""
+
     media_type: str
     data: bytes
 
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A model's request to run a tool."""
+
     id: str
     name: str
     arguments: str
@@ -38,6 +42,8 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class ToolSpec:
+    """What a model is told of a tool. `parameters` is a JSON schema."""
+
     name: str
     description: str
     parameters: dict[str, Any] = field(hash=False)
@@ -45,12 +51,16 @@ class ToolSpec:
 
 @dataclass(frozen=True)
 class UserMessage:
+    """A message to the model, from the person or from the engine."""
+
     text: str
     images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True)
 class AssistantMessage:
+    """An earlier reply of the model."""
+
     text: str
     calls: tuple[ToolCall, ...] = ()
     reasoning: dict[str, Any] | None = None
@@ -59,6 +69,8 @@ class AssistantMessage:
 
 @dataclass(frozen=True)
 class ToolMessage:
+    """A tool's result, as the model sees it."""
+
     call_id: str
     text: str
     failed: bool = False
@@ -71,6 +83,8 @@ Ending = Literal["complete", "length", "refusal", "leaked_call"]
 
 @dataclass(frozen=True)
 class ModelRequest:
+    """Everything that is sent to a chat model in one call."""
+
     system: str
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
@@ -120,7 +134,7 @@ async def complete_with_retries(
     model: Model,
     request: ModelRequest,
     on_text: OnText = lambda text: None,
-    on_retry: Callable[[str, float], None] = lambda cause, wait: None,
+    on_retry: Callable[[str, float], Awaitable[None]] | None = None,
 ) -> Reply:
     for usual_wait in RETRY_WAITS:
         try:
@@ -130,6 +144,7 @@ async def complete_with_retries(
             if wait > LONGEST_RETRY_WAIT:
                 message = f"{fault} The server asks for a wait of {wait:.0f} s; try again then."
                 raise ModelError(message, body=fault.body) from fault
-            on_retry(str(fault), wait)
+            if on_retry:
+                await on_retry(str(fault), wait)
             await asyncio.sleep(wait)
     return await model.complete(request, on_text)

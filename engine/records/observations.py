@@ -19,6 +19,8 @@ SOURCE_NOTES: dict[Source, str] = {
 
 @dataclass(frozen=True)
 class Observation:
+    """One result of a tool or a check, redacted, as it stays on a run's record."""
+
     number: int
     """Counts from 1 through a whole thread."""
     tool: str

@@ -9,7 +9,10 @@ ANSWERS: tuple[PermissionAnswer, ...] = ("once", "always", "deny", "never")
 
 @dataclass(frozen=True)
 class Permission:
-    """A standing rule covers one `kind` and `subject`, exactly, in one workspace."""
+    """Something that needs a person's consent.
+
+    A standing rule covers one `kind` and `subject`, exactly, in one workspace.
+    """
 
     kind: str
     """Such as `network`, `unsandboxed`, `fetch` or `mcp`."""
@@ -24,6 +27,8 @@ class Permission:
 
 @dataclass(frozen=True)
 class PermissionRule:
+    """A standing answer, `always` or `never`, to one permission in one workspace."""
+
     id: int
     workspace: str
     kind: str

@@ -12,6 +12,8 @@ from engine.records.verdicts import Verdict
 
 
 class Status(StrEnum):
+    """Where a run stands. `MOVES` lists what each status can become."""
+
     QUEUED = "queued"
     RUNNING = "running"
     WAITING = "waiting"
@@ -62,6 +64,8 @@ class FileChange:
 
 @dataclass(frozen=True)
 class Run:
+    """One task and what has become of it, as the ledger had it when it was read."""
+
     id: str
     status: Status
     request: str
@@ -144,6 +148,14 @@ class RunSummary:
     unread: bool
     workspace: str
     request: str
+
+
+@dataclass(frozen=True)
+class DamagedRun:
+    """Stands in for a run whose row cannot be read."""
+
+    id: str
+    cause: str
 
 
 def check_move(run: Run, to: Status, *, by_person: bool = False) -> None:

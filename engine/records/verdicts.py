@@ -32,6 +32,8 @@ REFLECTION_CHECKS: dict[Outcome, str] = {
 
 @dataclass(frozen=True)
 class Verdict:
+    """A judge's decision on one answer, with the record of the call that produced it."""
+
     outcome: Outcome
     judge: str
     route: str

@@ -13,7 +13,7 @@ from engine.base.redaction import Redactor
 from engine.config.settings import Settings
 from engine.learning import daily
 from engine.ledger.ledger import AskedToStop, Ledger, MessagesWaiting
-from engine.ledger.queries import Filter
+from engine.ledger.reader import Filter
 from engine.loop import policy, prompts
 from engine.loop.active_run import ActiveRun, replay
 from engine.loop.agent import work_to_a_decision
@@ -29,6 +29,8 @@ from engine.workspace.paths import check_present
 
 @dataclass
 class RunExecutor:
+    """Opens what a run needs, runs its loop, and then delivers, holds or stops it."""
+
     home: Home
     ledger: Ledger
     ownership: RunOwnership
@@ -48,35 +50,40 @@ class RunExecutor:
             raise
 
     async def _work(self, run: Run, settings: Callable[[], Settings]) -> Run:
-        stop = partial(self.ownership.stop, run)
+        async def stop(status: Status, cause: str) -> Run:
+            await self.ledger.unlocked()
+            return self.ownership.stop(run, status, cause)
+
         try:
+            await self.ledger.unlocked()
             active = await self._open(self.ledger.move(run.id, Status.RUNNING), settings())
             while True:
                 candidate, decision = await work_to_a_decision(active, self.hooks)
                 with suppress(MessagesWaiting):
                     if not self.ledger.messages_waiting(run.id):
-                        return self._conclude(active, candidate, decision)
+                        return await self._conclude(active, candidate, decision)
         except PermissionNeeded as needed:
             asked = needed.permission
+            await self.ledger.unlocked()
             with self.ledger.transaction(durable=True):
                 self.ledger.record(run.id, PermissionAsked(asked))
-                return stop(Status.WAITING, asked.question, permission=asked)
+                return self.ownership.stop(run, Status.WAITING, asked.question, permission=asked)
         except AskedToStop:
-            return stop(Status.CANCELLED, "You cancelled it.")
+            return await stop(Status.CANCELLED, "You cancelled it.")
         except asyncio.CancelledError:
             if self.closing:
-                stop(Status.INTERRUPTED, "geode-tui was closed while it ran.")
+                await stop(Status.INTERRUPTED, "geode-tui was closed while it ran.")
             else:
-                stop(Status.CANCELLED, "You cancelled it.")
+                await stop(Status.CANCELLED, "You cancelled it.")
             raise
         except (GeodeError, OSError) as error:
-            return stop(Status.FAILED, self.redact(str(error)))
+            return await stop(Status.FAILED, self.redact(str(error)))
         except Exception as error:  # noqa: BLE001 - a caller's own model may raise anything
-            return stop(Status.FAILED, self.redact(f"{type(error).__name__}: {error}"))
+            return await stop(Status.FAILED, self.redact(f"{type(error).__name__}: {error}"))
 
     def _rules(self, workspace: Path) -> str:
         check_present(workspace)
-        return self.redact(prompts.read_rules(self.ownership.untouched(workspace)))
+        return self.redact(prompts.read_rules(self.ownership.real_folder(workspace)))
 
     async def _open(self, run: Run, settings: Settings) -> ActiveRun:
         model, judge = self.services.model(settings), self.services.judge(settings)
@@ -102,14 +109,15 @@ class RunExecutor:
             self.services.cascade(settings),
         )
         for problem in filter(None, [self.services.route(settings).note, *problems]):
-            active.record(Noted(self.redact(problem)))
+            await active.record(Noted(self.redact(problem)))
         briefing = Briefed(self.redact(model.name), self._today(run), self._rules(draft.root))
         if settings.learning:
             briefing = await asyncio.to_thread(
-                daily.brief, self.ledger, run, settings, briefing, model.context_window
+                daily.brief, self.ledger, run, settings, briefing, model.context_window, self.redact
             )
         if briefing != transcript.briefing:
-            active.record(briefing)
+            await active.record(briefing)
+            await self.ledger.unlocked()
             self.ledger.amend(run.id, model=briefing.model)
         return active
 
@@ -121,9 +129,13 @@ class RunExecutor:
             statuses=[Status.DELIVERED], schedule_id=run.schedule_id, until=run.created_at
         )
         previous = next((r.created_at for r in self.ledger.summaries(delivered, limit=1)), None)
-        return prompts.scheduled_moment(run.created_at, previous, self.ledger.zone(run.schedule_id))
+        return prompts.scheduled_moment(
+            run.created_at, previous, self.ledger.schedules.zone(run.schedule_id)
+        )
 
-    def _conclude(self, active: ActiveRun, candidate: Candidate, decision: policy.Decision) -> Run:
+    async def _conclude(
+        self, active: ActiveRun, candidate: Candidate, decision: policy.Decision
+    ) -> Run:
         run, draft = active.run, active.draft
         byproducts = [self.redact(name) for name in draft.byproducts()]
         move = partial(
@@ -148,6 +160,7 @@ class RunExecutor:
             )
         )
         if cause is None:
+            await self.ownership.transfers.unlocked(run.workspace)
             try:
                 delivered = self.ownership.transfers.apply(
                     run, draft.changes.values(), partial(move, Status.DELIVERED)
@@ -160,4 +173,5 @@ class RunExecutor:
                 draft.drop_stage()
                 return delivered
         draft.sync()
+        await self.ledger.unlocked()
         return move(Status.HELD, cause=cause)

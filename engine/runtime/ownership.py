@@ -20,7 +20,9 @@ PATIENCE = 10.0
 
 
 class RunOwnership:
-    """A process holds a run's lock while it works on it or decides it.
+    """Keeps two processes from acting on one run at once.
+
+    A process holds a run's lock while it works on it or decides it.
 
     The lock dies with the process, so an active run whose lock is free has been interrupted.
     """
@@ -104,13 +106,13 @@ class RunOwnership:
     def draft(self, run: Run) -> Draft:
         return self.draft_at(Path(run.workspace), run.id)
 
-    def untouched(self, workspace: Path) -> Draft:
+    def real_folder(self, workspace: Path) -> Draft:
         """The real folder, through the same guards as a draft. It is only for reading."""
         return self.draft_at(workspace, "none")
 
     def check_target(self, path: Path) -> None:
-        """For a file that a person asks to have written."""
-        if self.untouched(path).is_protected(""):
+        """Refuse a file that a person asks to have written, if it cannot or must not be."""
+        if self.real_folder(path).is_protected(""):
             raise UsageError(f"{path} holds credentials or geode-tui's state. Choose another.")
         if path.is_dir() or not path.parent.is_dir():
             raise UsageError(f"Cannot write {path}: name a file in a folder that exists.")

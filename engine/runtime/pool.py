@@ -15,7 +15,10 @@ WATCH_SECONDS = 0.5
 
 
 class Pool:
-    """`shares` says whether another process could run what waits here just as well."""
+    """Works on up to `size` runs at once, and keeps the rest in line.
+
+    With `shares`, another process may take a run that is in line here.
+    """
 
     def __init__(
         self,
@@ -25,8 +28,12 @@ class Pool:
         size: int,
         shares: bool,
     ) -> None:
-        self._ledger, self._ownership, self._executor = ledger, ownership, executor
-        self._size, self._slots, self._shares = size, asyncio.Semaphore(size), shares
+        self._ledger = ledger
+        self._ownership = ownership
+        self._executor = executor
+        self._size = size
+        self._slots = asyncio.Semaphore(size)
+        self._shares = shares
         self._tasks: dict[str, asyncio.Task[Run]] = {}
         self._closing = False
         self._watch: asyncio.TimerHandle | None = None
@@ -44,7 +51,7 @@ class Pool:
             if self._shares and not self.free_slots:
                 self._ledger.amend(run.id, for_any_worker=True)
             self._tasks[run.id] = asyncio.create_task(self._work(run, settings))
-            self._tasks[run.id].add_done_callback(lambda _: self.put_down(run))
+            self._tasks[run.id].add_done_callback(lambda _: self.let_go(run))
             if self._watch is None:
                 self._watch_for_stops()
         return self._tasks[run.id]
@@ -70,7 +77,7 @@ class Pool:
         if self._watch:
             self._watch.cancel()
 
-    def put_down(self, run: Run) -> None:
+    def let_go(self, run: Run) -> None:
         """Let go of a run. One that never began is cancelled, unless we are closing."""
         self._tasks.pop(run.id, None)
         try:
@@ -81,8 +88,16 @@ class Pool:
             self._ownership.release(run.id)
 
     async def _work(self, run: Run, settings: Callable[[], Settings]) -> Run:
-        async with self._slots:
+        try:
+            await self._slots.acquire()
+        except asyncio.CancelledError:
+            if not self._closing:
+                await self._ledger.unlocked()  # `let_go` is about to record the cancellation
+            raise
+        try:
             return await self._executor.work(run, settings)
+        finally:
+            self._slots.release()
 
     def _watch_for_stops(self) -> None:
         """Another process cancels one of our runs by leaving a note in the ledger."""

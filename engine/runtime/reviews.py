@@ -19,6 +19,8 @@ from engine.workspace.paths import parents
 
 @dataclass
 class Reviews:
+    """Carries out what a person decides: approving, rejecting, undoing and marking runs."""
+
     ledger: Ledger
     ownership: RunOwnership
     redact: Redactor
@@ -88,13 +90,15 @@ class Reviews:
                 )
             return self.ledger.run(run.id)
 
-    def reject(self, run_id: str, reason: str = "", mark: Mark | None = None) -> Run:
+    def reject(
+        self, run_id: str, reason: str = "", mark: Mark | None = None, *, redone: bool = False
+    ) -> Run:
         """Close a held, waiting or stopped run. None of its changes are applied.
 
         `mark` says whether the answer was wrong, or right and just unwanted.
         """
         with self.ownership.of(run_id) as run:
-            review = Reviewed("rejected", self.redact(reason))
+            review = Reviewed("rejected", self.redact(reason), redone=redone)
             rejected = self._decide(run, review, Status.REJECTED, mark=mark)
             self.ownership.draft(run).drop_stage()
             return rejected

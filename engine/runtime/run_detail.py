@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from engine.ledger.queries import Queries
+from engine.ledger.reader import LedgerReader
 from engine.records import events
 from engine.records.observations import Observation
 from engine.records.runs import Run
@@ -18,18 +18,20 @@ MOST_CLAIMS = 1000
 
 @dataclass(frozen=True)
 class RunDetail:
+    """A run with its timeline and that of its thread, for showing to a person."""
+
     run: Run
     timeline: list[events.Recorded]
     earlier: list[events.Recorded]
     """The timelines of the thread's earlier runs."""
 
     @classmethod
-    def load(cls, ledger: Queries, run_id: str) -> "RunDetail":
+    def load(cls, ledger: LedgerReader, run_id: str) -> "RunDetail":
         run = ledger.run(run_id)
         earlier = [item for before in ledger.ancestors(run) for item in ledger.timeline(before.id)]
         return cls(run, ledger.timeline(run.id), earlier)
 
-    def caught_up(self, ledger: Queries) -> "RunDetail":
+    def caught_up(self, ledger: LedgerReader) -> "RunDetail":
         """Reads only what is new, since the timeline is append-only."""
         run = ledger.run(self.run.id)
         return RunDetail(

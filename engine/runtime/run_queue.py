@@ -1,4 +1,4 @@
-"""Starting and continuing runs. Each way leaves a run `queued`, in this process's ownership."""
+"""Starting and continuing runs. Each way leaves a run `queued`, and owned by this process."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,14 +13,13 @@ from engine.base.text import well_formed
 from engine.config.settings import Settings
 from engine.learning import daily
 from engine.ledger.ledger import Ledger, new_run_id
-from engine.ledger.queries import Filter
+from engine.ledger.reader import Filter
 from engine.loop import prompts
 from engine.loop.active_run import LONGEST_OBSERVATION, replay
 from engine.loop.policy import stricter_review
 from engine.records import events
-from engine.records.events import REDONE
 from engine.records.observations import Observation
-from engine.records.permissions import PermissionAnswer
+from engine.records.permissions import ANSWERS, PermissionAnswer
 from engine.records.runs import ACTIVE, CLOSED, STOPPED, Run, Status
 from engine.runtime.ownership import RunOwnership
 from engine.runtime.reviews import Reviews
@@ -35,15 +34,16 @@ NO_OPTIONS: Options = MappingProxyType({})
 
 
 class RunQueue:
-    """`options` are settings for one run, which stay with it."""
+    """Checks a request to start or continue a run, and queues the run.
+
+    `options` are settings for that one run, and they stay with it.
+    """
 
     def __init__(self, settings: Settings, services: Services, ledger: Ledger) -> None:
-        self.home, self.settings, self.services, self.ledger = (
-            services.home,
-            settings,
-            services,
-            ledger,
-        )
+        self.home = services.home
+        self.settings = settings
+        self.services = services
+        self.ledger = ledger
         self.redact = Redactor(services.secrets(settings))
         self.ownership = RunOwnership(ledger, self.home, self.redact)
         self.reviews = Reviews(ledger, self.ownership, self.redact, self._learn)
@@ -115,13 +115,15 @@ class RunQueue:
             self.ownership.adopt(run.id)
             return run
         with self._requeue(run_id, STOPPED, "resumed", options) as run:
-            pass
+            pass  # there is nothing to record but the move
         return self.ledger.run(run.id)
 
     def answer(
         self, run_id: str, answer: PermissionAnswer, reason: str = "", *, shown: str | None = None
     ) -> Run:
         """Answer a waiting run. `shown` is the question that the person saw."""
+        if answer not in ANSWERS:
+            raise UsageError(f"{answer!r} is not an answer. Use one of {', '.join(ANSWERS)}.")
         with self._requeue(run_id, {Status.WAITING}, "given an answer", {}) as run:
             if run.permission is None or shown not in (None, run.permission.question):
                 raise Refused(f"Run {run.id} is now asking something else. Look at it again.")
@@ -145,10 +147,10 @@ class RunQueue:
         )
 
     def redo(self, run_id: str) -> Run:
-        """Reject a run and rerun its task: the way on from a conflict."""
+        """Reject a run and rerun its task: one way past a conflict."""
         run = self.ledger.run(run_id)
         self.check_start(run.workspace, run.options)
-        self.reviews.reject(run.id, REDONE)
+        self.reviews.reject(run.id, "Redone on the current files.", redone=True)
         again = self.rerun(run.id)
         self.ledger.amend(again.id, schedule_id=run.schedule_id)
         return self.ledger.run(again.id)
@@ -158,7 +160,7 @@ class RunQueue:
         folder = typed_path(workspace)
         if not folder.is_dir():
             raise UsageError(f"The workspace {folder} is not a folder, or has moved.")
-        if self.ownership.untouched(folder).is_protected(""):
+        if self.ownership.real_folder(folder).is_protected(""):
             raise UsageError(f"{folder} holds credentials or geode-tui's state. Work elsewhere.")
         if well_formed(str(folder)) != str(folder):
             raise UsageError("The workspace's path is not valid UTF-8. Rename the folder.")
@@ -170,7 +172,7 @@ class RunQueue:
         self.services.judge(settings)
         self.services.cascade(settings)
         daily.check_method(settings)
-        prompts.read_rules(self.ownership.untouched(folder))
+        prompts.read_rules(self.ownership.real_folder(folder))
         return folder, settings
 
     def clean_message(self, text: str) -> str:
@@ -182,7 +184,7 @@ class RunQueue:
         return self.redact(text.strip())
 
     def _inherited(self, run: Run) -> dict[str, Any]:
-        """The options that a new run takes from an old one. Leave to skip review is not one."""
+        """The options that a new run takes from an old one, but never a looser review setting."""
         others = {name: value for name, value in run.options.items() if name != "review"}
         usual = self.services.review_policy(self.settings.changed(**others))
         return run.options if stricter_review(run.review, usual) == run.review else others

@@ -13,8 +13,8 @@ from engine.base.text import decode, printable, shorten
 from engine.config.keys import KEY_VARIABLES
 from engine.records.events import Noted
 from engine.records.runs import Run
+from engine.records.schedules import Handoff
 from engine.runtime.run_queue import RunQueue
-from engine.schedule.store import Handoff, HandoffStore
 
 COMMAND_SECONDS = 60.0
 _OUR_KEYS = {
@@ -26,17 +26,20 @@ _OUR_KEYS = {
 
 
 class Handoffs:
-    """Each is tried once. One that failed, or was cut short, waits for a person to repeat it."""
+    """Sends scheduled runs' results and notices to where their schedules say.
+
+    Each is tried once. One that failed, or was cut short, waits for a person to repeat it.
+    """
 
     def __init__(self, queue: RunQueue) -> None:
         self._queue = queue
-        self._store = HandoffStore(queue.ledger.db)
+        self._table = queue.ledger.handoffs
 
     def pending(self) -> list[Handoff]:
-        return self._store.unfinished()
+        return self._table.unfinished()
 
     def failed(self, schedule_id: int | None = None) -> list[Handoff]:
-        return self._store.failed(schedule_id)
+        return self._table.failed(schedule_id)
 
     async def send_pending(self, run_id: str | None = None) -> None:
         for handoff in self.pending():
@@ -49,36 +52,42 @@ class Handoffs:
 
     async def repeat(self, run_id: str) -> None:
         run = self._queue.ledger.run(run_id)
+        await self._queue.ledger.unlocked()
         with self._queue.ledger.transaction():
             if not (failed := [handoff for handoff in self.failed() if handoff.run_id == run.id]):
                 raise Refused(f"Run {run.id} has no failed delivery.")
             for handoff in failed:
-                self._store.set_state(handoff, "pending")
+                self._table.set_state(handoff, "pending")
         await self.send_pending(run.id)
         if problems := [handoff.problem for handoff in self.failed() if handoff.run_id == run.id]:
             raise Refused(" ".join(problems))
 
     async def _send(self, handoff_id: int) -> None:
-        for handoff in self._store.unfinished(handoff_id):
+        for handoff in self._table.unfinished(handoff_id):
             if handoff.state == "sending":
-                self._finish(handoff, "geode-tui stopped part of the way, so it may have arrived")
+                await self._finish(
+                    handoff, "geode-tui stopped part of the way, so it may have arrived"
+                )
                 continue
+            await self._queue.ledger.unlocked()
             with self._queue.ledger.transaction(durable=True):
-                self._store.set_state(handoff, "sending")
+                self._table.set_state(handoff, "sending")
             try:
                 await _perform(handoff, self._queue.ledger.run(handoff.run_id))
             except (GeodeError, OSError) as error:
-                self._finish(handoff, str(error))
+                await self._finish(handoff, str(error))
             else:
-                self._finish(handoff, "")
+                await self._finish(handoff, "")
 
-    def _finish(self, handoff: Handoff, cause: str) -> None:
-        ledger, what = self._queue.ledger, "The notice" if handoff.kind == "notice" else "Delivery"
+    async def _finish(self, handoff: Handoff, cause: str) -> None:
+        ledger = self._queue.ledger
+        what = "The notice" if handoff.kind == "notice" else "Delivery"
         problem = cause and shorten(
             self._queue.redact(f"{what} to {handoff.target} failed: {cause}"), 600
         )
+        await ledger.unlocked()
         with ledger.transaction(durable=True):
-            self._store.set_state(handoff, "failed" if problem else "done", problem)
+            self._table.set_state(handoff, "failed" if problem else "done", problem)
             ledger.record(handoff.run_id, Noted(problem or f"{what} went to {handoff.target}."))
             if problem:
                 ledger.set_unread(handoff.run_id, True)

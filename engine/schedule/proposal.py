@@ -12,14 +12,14 @@ def proposal_tool(queue: RunQueue) -> Tool:
         """Ask the user to run a task later or repeatedly. `when` is a cron expression, an
         interval such as 15m, or a time such as 2030-01-31 08:00.
         """
+        from engine.records.timing import Timing
         from engine.schedule.schedules import DAILY_COST, WHAT_WAITS, Schedules
-        from engine.schedule.timing import Timing
 
-        schedules, root, task = Schedules(queue), context.draft.root, queue.clean_message(task)
-        timing, options = (
-            Timing.guess(when, None, ledger.now()),
-            schedules.kept_settings(context.settings),
-        )
+        schedules = Schedules(queue)
+        root = context.draft.root
+        task = queue.clean_message(task)
+        timing = Timing.guess(when, None, ledger.now())
+        options = schedules.kept_settings(context.settings)
         if any(
             (s.task, s.workspace, s.timing) == (task, str(root), timing) for s in schedules.all()
         ):
@@ -30,6 +30,7 @@ def proposal_tool(queue: RunQueue) -> Tool:
             f"{timing.description}. Next: {times}.\n{WHAT_WAITS[options['review']]}"
         )
         context.require(Permission("schedule", f"{timing.spec}: {task}", question))
+        await queue.ledger.unlocked()
         added = schedules.add(task, root, timing, options=options)
         return ToolResult(f"The user approved schedule {added.id}. Next: {times}.", source="effect")
 

@@ -8,11 +8,11 @@ from engine.base.files import typed_path
 from engine.base.text import well_formed
 from engine.config.settings import Settings
 from engine.ledger import ledger as ledger_module
-from engine.ledger.queries import Filter
+from engine.ledger.reader import Filter
 from engine.records.runs import ACTIVE, Run, RunSummary, Status
+from engine.records.schedules import Schedule
+from engine.records.timing import Timing
 from engine.runtime.run_queue import RunQueue
-from engine.schedule.store import Schedule, ScheduleStore
-from engine.schedule.timing import Timing
 
 DAILY_COST = 5.0
 FAILURES_BEFORE_PAUSE = 3
@@ -30,10 +30,12 @@ WHAT_WAITS = {
 
 
 class Schedules:
+    """Adds, pauses and removes schedules, and queues their runs when they are due."""
+
     def __init__(self, queue: RunQueue) -> None:
         self._queue = queue
         self._ledger = queue.ledger
-        self._store = ScheduleStore(queue.ledger.db)
+        self._table = queue.ledger.schedules
 
     def add(
         self,
@@ -60,7 +62,7 @@ class Schedules:
                     "The command contains a secret. Put it in a script, and name that."
                 )
         with self._ledger.transaction(durable=True):
-            return self._store.add(
+            return self._table.add(
                 timing,
                 state="active",
                 next_at=next(iter(timing.upcoming(now, 1)), now),
@@ -79,10 +81,10 @@ class Schedules:
         return kept | {"review": self._queue.services.review_policy(settings)}
 
     def get(self, schedule_id: int) -> Schedule:
-        return self._store.get(schedule_id)
+        return self._table.get(schedule_id)
 
     def all(self) -> list[Schedule]:
-        return self._store.all()
+        return self._table.all()
 
     def last_run(self, schedule: Schedule) -> RunSummary | None:
         return next(iter(self.runs(schedule, 1)), None)
@@ -95,7 +97,7 @@ class Schedules:
         with self._ledger.transaction(durable=True):
             if (schedule := self.get(schedule_id)).state != "active":
                 raise Refused(f"Schedule {schedule_id} is {schedule.state}.")
-            return self._store.change(schedule, state="paused", next_at=None, note=reason)
+            return self._table.change(schedule, state="paused", next_at=None, note=reason)
 
     def resume(self, schedule_id: int) -> Schedule:
         """Times that passed during the pause are not made up for."""
@@ -104,14 +106,14 @@ class Schedules:
                 raise Refused(f"Schedule {schedule_id} is {schedule.state}, not paused.")
             now = ledger_module.now()
             next_at = next(iter(schedule.timing.upcoming(now, 1)), now)
-            return self._store.change(
+            return self._table.change(
                 schedule, state="active", next_at=next_at, started_at=now, note=""
             )
 
     def remove(self, schedule_id: int) -> Schedule:
         """Its runs stay in the ledger."""
         with self._ledger.transaction(durable=True):
-            self._store.remove(schedule := self.get(schedule_id))
+            self._table.remove(schedule := self.get(schedule_id))
         return schedule
 
     def run_now(self, schedule_id: int) -> Run:
@@ -129,7 +131,7 @@ class Schedules:
         return self._ledger.run(run_id)
 
     def any_due(self, by: float) -> bool:
-        return bool(self._store.due(by, 1))
+        return bool(self._table.due(by, 1))
 
     def queue_due(self, by: float, limit: int) -> None:
         """Queue a run for each of the first due schedules, for any worker to take.
@@ -138,21 +140,21 @@ class Schedules:
         one run however many workers race or crash. Missed times merge, as the next is after now.
         """
         with self._ledger.transaction(durable=True):
-            for schedule in self._store.due(by, limit):
+            for schedule in self._table.due(by, limit):
                 if self.pause_if_failing(schedule.id):
                     continue
                 due, note = schedule.next_at or by, ""
                 if (budget := self._budget(schedule)) <= 0:
                     when = schedule.timing.show(due)
                     note = f"Skipped {when}: it had used its ${schedule.daily_cost:g} for the day."
-                elif not self._store.has_run(schedule, due):
+                elif not self._table.has_run(schedule, due):
                     self._create_run(schedule, due, budget)
                 later = schedule.timing.upcoming(max(ledger_module.now(), due), 1, anchor=due)
                 state, next_at = ("active", later[0]) if later else ("finished", None)
-                self._store.change(schedule, state=state, next_at=next_at, note=note)
+                self._table.change(schedule, state=state, next_at=next_at, note=note)
 
     def pause_if_failing(self, schedule_id: int) -> bool:
-        if (schedule := self._store.if_active(schedule_id)) is None:
+        if (schedule := self._table.if_active(schedule_id)) is None:
             return False
         latest = self.runs(schedule, FAILURES_BEFORE_PAUSE)
         failed = [r for r in latest if _has_failed(r) and r.created_at >= schedule.started_at]
@@ -160,7 +162,7 @@ class Schedules:
             return False
         cause = self._ledger.run(failed[0].id).cause
         reason = f"It failed {len(failed)} times in a row. The last time: {cause}"
-        self._store.change(schedule, state="paused", next_at=None, note=reason)
+        self._table.change(schedule, state="paused", next_at=None, note=reason)
         return True
 
     def _budget(self, schedule: Schedule) -> float:
@@ -168,7 +170,7 @@ class Schedules:
         midnight = schedule.timing.local(ledger_module.now()).replace(
             hour=0, minute=0, second=0, microsecond=0
         )
-        return schedule.daily_cost - self._store.spent(schedule, midnight.timestamp())
+        return schedule.daily_cost - self._table.spent(schedule, midnight.timestamp())
 
     def _create_run(self, schedule: Schedule, due_at: float | None, budget: float) -> str:
         cap = float(schedule.options.get("max_cost", self._queue.settings.max_cost))

@@ -22,7 +22,9 @@ PATIENCE = 60.0
 
 
 class Transfers:
-    """A journal lists the changes, and a ledger row says that they are being written.
+    """Applies and undoes runs' changes, all or nothing.
+
+    A journal lists the changes, and a ledger row says that they are being written.
 
     The row goes in the same transaction as the run's move. So a row that outlives its process
     means the move never happened, and recovery puts the old files back.
@@ -44,6 +46,11 @@ class Transfers:
             return self._transfer(run, changes, move, undoing=True)
         except Conflict as conflict:
             raise Conflict(conflict.paths, "it was delivered") from None
+
+    async def unlocked(self, workspace: str) -> None:
+        """Wait for others who write to a workspace or the ledger, without blocking the loop."""
+        await self._lock(workspace).freed(PATIENCE)
+        await self._ledger.unlocked()
 
     def recover(self) -> None:
         """Take back every transfer whose process died."""
@@ -81,10 +88,13 @@ class Transfers:
             finally:
                 self._roll_back(run.workspace)
 
+    def _lock(self, workspace: str) -> Lock:
+        name = hashlib.sha256(os.fsencode(workspace)).hexdigest()[:16]
+        return Lock(self._home.locks / f"workspace-{name}")
+
     @contextmanager
     def _alone_in(self, workspace: str, patience: float = PATIENCE) -> Iterator[None]:
-        name = hashlib.sha256(os.fsencode(workspace)).hexdigest()[:16]
-        lock = Lock(self._home.locks / f"workspace-{name}")
+        lock = self._lock(workspace)
         if not lock.acquire(patience):
             raise Refused(f"Another approval or undo is still writing to {workspace}.")
         try:

@@ -6,7 +6,6 @@ from pathlib import Path
 from engine.base.text import count
 from engine.config.settings import Settings, save_settings
 from engine.core import Engine
-from engine.learning import cases
 from geode_tui.cli.console import command, remark, say_json, say_rows
 from geode_tui.views.learn_cases import listed_rows
 
@@ -14,7 +13,7 @@ from geode_tui.views.learn_cases import listed_rows
 @command
 async def listing(engine: Engine, arguments: Namespace) -> None:
     workspace = Path(arguments.workspace).expanduser().resolve()
-    kept = cases.Cases(engine.ledger.db, str(workspace))
+    kept = engine.ledger.cases.of(str(workspace))
     found = kept.latest(max(min(arguments.limit, total := kept.count()), -1))
     if arguments.json:
         say_json([case.as_json() for case in found])
@@ -30,13 +29,13 @@ async def listing(engine: Engine, arguments: Namespace) -> None:
 
 @command
 async def forget(engine: Engine, arguments: Namespace) -> None:
-    cases.forget(engine.ledger.db, ids := sorted(set(arguments.case)))
+    engine.ledger.cases.forget(ids := sorted(set(arguments.case)))
     _report(arguments, {"forgotten": ids}, f"Forgot {count(len(ids), 'case')}.")
 
 
 @command
 async def pin(engine: Engine, arguments: Namespace) -> None:
-    cases.set_standing(engine.ledger.db, arguments.case, standing=not arguments.off)
+    engine.ledger.cases.set_standing(arguments.case, standing=not arguments.off)
     reach = "similar tasks, and others while it is recent" if arguments.off else "every task"
     result = {"id": arguments.case, "standing": not arguments.off}
     _report(arguments, result, f"Case {arguments.case} goes to {reach}.")

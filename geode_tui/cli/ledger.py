@@ -5,13 +5,14 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
+from engine.base.durations import parse_duration
 from engine.base.errors import UsageError
 from engine.base.files import rewriting, typed_path
 from engine.base.text import count
 from engine.core import Engine
 from engine.ledger import export as exporting
-from engine.ledger.filters import FIELDS, make_filter, parse_duration
-from engine.ledger.queries import Filter
+from engine.ledger.filters import FIELDS, make_filter
+from engine.ledger.reader import Filter
 from engine.runtime.run_detail import RunDetail
 from geode_tui.cli.console import command, remark, say_json, say_rows, width
 from geode_tui.views.overview import overview_rows, summary_row

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from engine.core import Engine
-from engine.ledger.queries import Filter
+from engine.ledger.reader import Filter
 from engine.records.runs import NEEDS_A_PERSON, Status
 from engine.runtime.run_detail import RunDetail
 from geode_tui.cli.console import command, remark, say_json, say_rows, width

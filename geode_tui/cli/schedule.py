@@ -12,9 +12,9 @@ from typing import Any, get_args
 from engine.core import Engine
 from engine.records import events
 from engine.records.runs import ACTIVE, iso_time
+from engine.records.schedules import Schedule
+from engine.records.timing import Timing, TimingKind
 from engine.schedule.schedules import DAILY_COST
-from engine.schedule.store import Schedule
-from engine.schedule.timing import Kind, Timing
 from engine.worker import Worker
 from geode_tui.cli.console import command, remark, say, say_json, say_rows
 from geode_tui.cli.grammar import setting_flags
@@ -31,7 +31,7 @@ SERVICE_HOMES = {
 
 @command
 async def add(engine: Engine, arguments: Namespace) -> None:
-    [kind] = (kind for kind in get_args(Kind) if getattr(arguments, kind) is not None)
+    [kind] = (kind for kind in get_args(TimingKind) if getattr(arguments, kind) is not None)
     schedule = engine.schedules.add(
         arguments.task,
         arguments.workspace,

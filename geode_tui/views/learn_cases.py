@@ -1,7 +1,7 @@
 """What reviews have taught, as rows."""
 
 from engine.base.text import shorten
-from engine.learning.cases import Case
+from engine.records.cases import Case
 from geode_tui.views import labels
 from geode_tui.views.prose import Prose
 from geode_tui.views.rows import Row, Span, heading, paragraphs, row

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from engine.base.text import shorten
 from engine.records.runs import RunSummary
+from engine.records.schedules import Handoff, Schedule
 from engine.schedule.schedules import WHAT_WAITS
-from engine.schedule.store import Handoff, Schedule
 from geode_tui.views import labels
 from geode_tui.views.rows import Row, Span, paragraphs, row
 

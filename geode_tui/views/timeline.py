@@ -61,6 +61,8 @@ def summarise(event: events.Event) -> tuple[str, list[str | Span]]:
             return "context", [f"compacted to about {count(target, 'token')}"]
         case events.ReplyDiscarded(text) | events.Noted(text):
             return "note", [shorten(text, 300)]
+        case events.Unreadable(kind):
+            return "unreadable", [(f"This {shorten(kind, 40)} event is damaged.", "warn")]
         case events.ToolStarted():
             return "tool", ["started"]
 
@@ -90,6 +92,8 @@ def event_rows(event: events.Event) -> list[Row]:
     match event:
         case events.Observed(seen):
             return observation_detail(seen).rows()
+        case events.Unreadable(_, stored):
+            return paragraphs(stored)
         case events.Judged(verdict):
             served = f", served as {verdict.served_model}" if verdict.served_model else ""
             return [

@@ -162,6 +162,7 @@ class Workbench(ResilientApp):
         """Queue a run, first setting up whatever it lacks, and work on it in the background."""
         from engine.adapters.downloads import ModelMissing
 
+        await self.engine.ledger.unlocked()
         try:
             run = queue()
         except (NoModel, ModelMissing) as lack:
@@ -176,10 +177,19 @@ class Workbench(ResilientApp):
         return run
 
     async def watch_run(self, run_id: str) -> None:
-        if (run := self.engine.ledger.run(run_id)).unread:
-            self.engine.ledger.set_unread(run.id, False)
+        run = self.engine.ledger.run(run_id)
+        if run.unread:
+            self.mark_read(run.id)
         self.frame.loop.follow(self.engine.ledger, run)
         await self.frame.show_page("loop")
+
+    def mark_read(self, run_id: str) -> None:
+        async def mark() -> None:
+            await self.engine.ledger.unlocked()
+            self.engine.ledger.set_unread(run_id, False)
+            self.ledger_changed()
+
+        self.attempt(mark, only=f"read {run_id}")
 
     def change_settings(self, **values: str | bool) -> None:
         """For this workbench at once, and in config.toml for next time."""
@@ -248,7 +258,12 @@ class Workbench(ResilientApp):
     def action_cancel(self) -> None:
         """Not when it is the same key pressed once too often on the way back from a page."""
         if (run := self.frame.loop.run) and monotonic() - self._went_back_at > 1:
-            self.engine.cancel(run.id)
+            self.attempt(partial(self._cancel, run.id))
+
+    async def _cancel(self, run_id: str) -> None:
+        if run_id not in self.engine.working:  # our own run stops at once, with no write
+            await self.engine.ledger.unlocked()
+        self.engine.cancel(run_id)
 
     async def action_switch_run(self) -> None:
         if run_id := self.frame.other_runs.after(self.frame.loop.run):

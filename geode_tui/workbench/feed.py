@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from engine.base.text import count
-from engine.ledger.queries import Filter
+from engine.ledger.reader import Filter
 from engine.records.events import Progress, Recorded
 from engine.records.runs import Status
 from engine.worker import POLL_SECONDS, Worker

@@ -3,7 +3,7 @@
 import time
 
 from engine.ledger import ledger
-from engine.schedule.timing import Timing
+from engine.records.timing import Timing
 from engine.scripted import call
 from engine.worker import Worker
 from tests.rig import put

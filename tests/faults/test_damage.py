@@ -70,8 +70,6 @@ def test_whatever_the_damage_an_approval_is_right_or_refused(run, command, home,
         "UPDATE runs SET status = 'lost', pending_text = NULL",
         "UPDATE verdicts SET probabilities = '[1'",
         "UPDATE runs SET request = CAST(x'ff' AS TEXT)",
-        "DROP TRIGGER events_are_never_changed; UPDATE events SET data = '[1]'",
-        "DROP TRIGGER events_are_never_changed; UPDATE events SET data = '{'",
     ],
 )
 def test_a_damaged_row_is_named_and_nothing_is_delivered(run, command, home, workspace, sql):

@@ -3,8 +3,7 @@ import pytest
 from engine.base.errors import Refused, UsageError
 from engine.base.text import estimate_tokens
 from engine.learning.capture import reach_of
-from engine.learning.cases import Cases, forget, set_standing
-from engine.ledger.cases_schema import GENERAL, PARTICULAR, RULE
+from engine.records.cases import GENERAL, PARTICULAR, RULE
 from engine.records.events import Briefed, Noted
 from engine.scripted import call
 from tests.rig import everything_in
@@ -28,7 +27,7 @@ async def desk(rig):
         return made.reviews.reject((await held(task, answer)).id, reason, **options)
 
     made.held, made.briefing, made.reject = held, briefing, reject
-    made.cases = Cases(made.ledger.db, str(made.workspace))
+    made.cases = made.ledger.cases.of(str(made.workspace))
     return made
 
 
@@ -124,7 +123,7 @@ async def test_an_old_particular_correction_returns_for_a_similar_task_or_when_p
         await desk.reject(f"Total ledger {number}", f"Off by {number}.")
     assert "Clause 14" in (await desk.briefing("Check the Okafor contract")).lessons
     assert "Clause 14" not in (await desk.briefing("Bake bread")).lessons
-    set_standing(desk.ledger.db, oldest.id, standing=True)
+    desk.ledger.cases.set_standing(oldest.id, standing=True)
     assert "Clause 14" in (await desk.briefing("Bake bread")).lessons
 
 
@@ -196,9 +195,9 @@ async def test_forgetting_is_all_or_nothing_and_keeps_the_run(desk):
     run = await desk.reject("Describe the logo", BRITISH)
     [case] = desk.cases.latest(1)
     with pytest.raises(Refused, match="no case 9999999999999999999999"):
-        forget(desk.ledger.db, [case.id, 9999999999999999999999])
+        desk.ledger.cases.forget([case.id, 9999999999999999999999])
     assert desk.cases.count() == 1
-    forget(desk.ledger.db, [case.id])
+    desk.ledger.cases.forget([case.id])
     assert (await desk.briefing("Describe the logo")).past_cases == ""
     assert desk.ledger.run(run.id).cause == BRITISH
 
@@ -217,7 +216,7 @@ async def test_a_secret_in_a_reason_is_not_kept(desk):
 
 
 async def test_a_fault_in_learning_never_fails_the_decision(desk, monkeypatch):
-    monkeypatch.setattr("engine.learning.cases.words_of", lambda text: 1 / 0)
+    monkeypatch.setattr("engine.ledger.cases.words_of", lambda text: 1 / 0)
     run = await desk.reject("Describe the logo", BRITISH)
     assert run.status == "rejected" and outcomes(desk) == []
     assert "Nothing was learned" in desk.events(run, Noted)[-1].text

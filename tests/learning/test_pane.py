@@ -1,7 +1,6 @@
 import pytest
 
 from engine.config.settings import Settings
-from engine.learning.cases import Cases
 from screenshots.scenes import scene
 from tests.workbench.driver import Driver
 
@@ -39,7 +38,7 @@ async def test_the_live_pane_shows_the_cases_that_a_run_was_given(bench, workspa
 async def test_a_case_is_read_pinned_forgotten_and_followed_to_its_run(bench, workspace):
     async with bench() as user:
         await review_some(user.app.engine, workspace)
-        cases = Cases(user.app.engine.ledger.db, str(workspace))
+        cases = user.app.engine.ledger.cases.of(str(workspace))
         await user.press("f7")
         await user.sees("3 cases", "[red]INV-204[/] is ␛[2Jlate.", "List [b]overdue[/b]")
         await user.press("p")

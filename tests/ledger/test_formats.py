@@ -9,11 +9,10 @@ from contextlib import closing
 import pytest
 from sqlite_utils import Database
 
-from engine.learning.cases import Cases
 from engine.ledger import migrations
 from engine.ledger.export import FORMATS, export
 from engine.ledger.ledger import Ledger
-from engine.ledger.queries import Filter
+from engine.ledger.reader import Filter
 from engine.ledger.rows import EVENT_TYPES
 from engine.records.runs import Status
 from engine.runtime.run_detail import RunDetail
@@ -62,9 +61,9 @@ def test_the_fixture_uses_all_of_format_1(original):
 
 def test_every_row_and_every_field_of_an_event_is_read_back(original, home):
     with closing(Ledger(home.ledger)) as ledger:
-        assert ledger.db.values("PRAGMA user_version") == [migrations.FORMAT]
+        assert ledger._db.values("PRAGMA user_version") == [migrations.FORMAT]
         for table in tables(original):
-            kept = ledger.db.rows(f"SELECT {', '.join(table.columns_dict)} FROM {table.name}")
+            kept = ledger._db.rows(f"SELECT {', '.join(table.columns_dict)} FROM {table.name}")
             assert all(row in kept for row in table.rows), table.name
         exported = {name: io.StringIO() for name in FORMATS}
         for name, out in exported.items():
@@ -92,4 +91,4 @@ async def test_its_work_goes_on(original, rig, workspace):
     assert (await agent.work(agent.engine.resume(ids["Fail."]))).text == "Recovered."
     assert [schedule.task for schedule in agent.engine.schedules.all()] == ["Report."]
     assert [rule.subject for rule in ledger.rules()] == ["Ana"]
-    assert "Never change totals." in [c.note for c in Cases(ledger.db, str(workspace)).latest(9)]
+    assert "Never change totals." in [c.note for c in ledger.cases.of(str(workspace)).latest(9)]

@@ -12,7 +12,7 @@ from engine import Engine
 from engine.base.errors import LedgerError, Refused, UsageError
 from engine.ledger.export import export
 from engine.ledger.filters import make_filter, parse_query
-from engine.ledger.queries import Filter
+from engine.ledger.reader import Filter
 from engine.scripted import call
 from tests.rig import everything_in, put
 
@@ -98,7 +98,7 @@ async def test_a_run_is_found_by_the_start_of_its_id(history):
 @pytest.mark.parametrize("sql", ["UPDATE events SET data = '{}'", "DELETE FROM events"])
 async def test_the_timeline_is_append_only(history, sql):
     with pytest.raises(LedgerError, match="append-only"):
-        history.ledger.db.execute(sql)
+        history.ledger._db.execute(sql)
 
 
 async def test_deleting_a_run_removes_its_text_its_index_entries_and_its_draft(

@@ -6,9 +6,9 @@ import pytest
 from engine import Engine, Reply, Settings
 from engine.base.errors import ModelError, Refused, UsageError
 from engine.ledger import ledger
+from engine.records.timing import Timing
 from engine.records.usage import Usage
 from engine.schedule import handoffs
-from engine.schedule.timing import Timing
 from engine.scripted import call
 from engine.worker import Worker
 from tests.rig import Gate, weights
@@ -211,7 +211,7 @@ class TestHandingOn:
         run = await agent.work(
             agent.engine.schedules.run_now(hourly(agent, append_to=tmp_path / "digest").id)
         )
-        agent.ledger.db.execute("UPDATE handoffs SET state = 'sending'")
+        agent.ledger._db.execute("UPDATE handoffs SET state = 'sending'")
         await later(agent, clock, 0)
         [failure] = agent.engine.handoffs.failed()
         assert (failure.run_id, (tmp_path / "digest").exists()) == (run.id, False)

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from engine.base.errors import UsageError
-from engine.schedule.timing import Timing
+from engine.records.timing import Timing
 
 PARIS = "Europe/Paris"
 

@@ -11,7 +11,7 @@ import pytest
 
 from benchmarks.support import PROGRAM, Terminal
 from engine import Engine
-from engine.ledger.connection import Connection
+from engine.ledger.connection import LedgerFile
 from engine.ledger.migrations import FORMAT
 from engine.scripted import call
 from geode_tui.workbench.app import Workbench
@@ -43,7 +43,7 @@ def full_disk(monkeypatch):
     @contextmanager
     def lasting():
         with monkeypatch.context() as patched:
-            patched.setattr(Connection, "writing", refuse)
+            patched.setattr(LedgerFile, "writing", refuse)
             yield
 
     return lasting

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from engine.config.settings import Settings
 from engine.judging.contracts import Answer, ChoiceAnswer, NoulAnswer, Questions
-from engine.judging.judge import Judge, Judgment, State
+from engine.judging.judge import Judge, JudgedState, Judgment
 from engine.judging.thresholds import frozen_threshold
 from engine.judging.verify import COMPLETION
 from engine.lab.panels import FLAGS
@@ -52,7 +52,7 @@ class NoulGate(Judge):
         return await self._judge.capacity()
 
     async def exchange(
-        self, state: State, questions: Questions, images: Sequence[Image], record: Judgment
+        self, state: JudgedState, questions: Questions, images: Sequence[Image], record: Judgment
     ) -> dict[str, Answer]:
         if questions.get("verdict") is not COMPLETION:  # a reflection, as in any other arm
             return await self._judge.exchange(state, questions, images, record)

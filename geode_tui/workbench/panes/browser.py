@@ -12,7 +12,7 @@ from textual.containers import Vertical
 from textual.events import DescendantFocus, Key
 from textual.message import Message
 
-from engine.ledger.queries import Filter
+from engine.ledger.reader import Filter
 from engine.records.runs import Run
 from engine.records.verdicts import Verdict
 from engine.runtime.run_detail import RunDetail
@@ -86,8 +86,7 @@ class RunBrowser(Vertical):
         if before and self.run_detail and _was_replaced(before.run, self.run_detail.run):
             self.intent.changed()
         if self.run_detail and self.list.has_focus and self.list.current_is_unread:
-            self.bench.engine.ledger.set_unread(self.run_detail.run.id, False)
-            self.bench.ledger_changed()
+            self.bench.mark_read(self.run_detail.run.id)
         self.refresh_bindings()
         self.post_message(self.Shown())
 

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from engine.base.text import count, shorten
-from engine.learning.cases import Case, Cases, forget, set_standing
+from engine.records.cases import Case
 from geode_tui.views.learn_cases import case_row, detail_rows
 from geode_tui.views.rows import paragraphs
 from geode_tui.workbench.actions import bindings
@@ -52,6 +52,7 @@ class CasesPane(Page):
     def __init__(self, bench: "Workbench") -> None:
         super().__init__(bench)
         self.cases: list[Case] = []
+        self._table = bench.engine.ledger.cases
         self._limit = PAGE
         self._list = CaseList(self._go_to).add_class("pane")
         self._detail = Document(id="case").add_class("pane")
@@ -69,7 +70,7 @@ class CasesPane(Page):
 
     async def reload(self) -> None:
         engine = self.bench.engine
-        kept = Cases(engine.ledger.db, str(self.bench.workspace))
+        kept = self._table.of(str(self.bench.workspace))
         found, total = await asyncio.to_thread(lambda: (kept.latest(self._limit), kept.count()))
         settings = engine.settings
         state = f"learning with {settings.learning_method}" if settings.learning else "LEARNING OFF"
@@ -131,12 +132,11 @@ class CasesPane(Page):
     async def _forget(self, case: Case) -> None:
         note = f"{case.title}\n\nLater tasks will not be told of it. Its run stays in the ledger."
         if await self.bench.ask(Confirm(f"Forget case {case.id}?", note)):
-            await asyncio.to_thread(forget, self.bench.engine.ledger.db, [case.id])
+            await asyncio.to_thread(self._table.forget, [case.id])
             await self.reload()
 
     async def _pin(self, case: Case) -> None:
-        db = self.bench.engine.ledger.db
-        await asyncio.to_thread(set_standing, db, case.id, standing=not case.standing)
+        await asyncio.to_thread(self._table.set_standing, case.id, standing=not case.standing)
         await self.reload()
 
     async def _toggle_learning(self) -> None:

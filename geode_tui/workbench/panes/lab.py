@@ -23,7 +23,7 @@ from engine.lab.panels import cautions, read_panel, usual_output
 from engine.lab.report import report
 from engine.lab.starter import save_starter
 from engine.lab.trials.records import is_trial
-from engine.ledger.queries import Queries
+from engine.ledger.reader import LedgerReader
 from engine.runtime.run_detail import RunDetail
 from geode_tui.views import labels
 from geode_tui.views.lab import (
@@ -127,7 +127,7 @@ class LabPane(Page):
         self.bench.attempt(work, only="lab")
 
     async def _read(
-        self, answers: Callable[[Queries, Home], list[history.PastAnswer]]
+        self, answers: Callable[[LedgerReader, Home], list[history.PastAnswer]]
     ) -> list[history.PastAnswer]:
         return await asyncio.to_thread(answers, self.engine.ledger, self.engine.home)
 
@@ -180,7 +180,7 @@ class LabPane(Page):
             if mark != "skip":
                 if by_chance:
                     history.note_spot_checks(self.engine.home, known, queue[:number])
-                self.engine.reviews.mark(past.run_id, mark)
+                await asyncio.to_thread(self.engine.reviews.mark, past.run_id, mark)
         await self._show_reviews()
 
     async def _run_panel(self) -> None:

@@ -9,7 +9,7 @@ from textual.binding import BindingType
 from textual.widgets import Input
 
 from engine.ledger.filters import parse_query
-from engine.ledger.queries import Filter
+from engine.ledger.reader import Filter
 from engine.records.runs import Status
 from engine.records.verdicts import OUTCOMES
 from geode_tui.workbench.actions import bindings

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from engine.ledger.queries import Filter
+from engine.ledger.reader import Filter
 from engine.records.runs import NEEDS_A_PERSON
 from geode_tui.workbench.panes.browser import BrowserPage, RunBrowser
 

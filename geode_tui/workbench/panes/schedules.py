@@ -11,8 +11,8 @@ from textual.binding import BindingType
 from engine.base.errors import UsageError
 from engine.ledger import ledger
 from engine.records.runs import RunSummary
-from engine.schedule.store import Handoff, Schedule
-from engine.schedule.timing import Timing
+from engine.records.schedules import Handoff, Schedule
+from engine.records.timing import Timing
 from geode_tui.views.overview import summary_row
 from geode_tui.views.rows import heading, row
 from geode_tui.views.schedules import schedule_details, schedule_row
@@ -103,7 +103,8 @@ class SchedulesPane(Page):
     def action_pause_schedule(self) -> None:
         async def switch(schedule: Schedule) -> None:
             paused = schedule.state == "paused"
-            (self._schedules.resume if paused else self._schedules.pause)(schedule.id)
+            change = self._schedules.resume if paused else self._schedules.pause
+            await asyncio.to_thread(change, schedule.id)
 
         self._act(switch)
 
@@ -126,7 +127,7 @@ class SchedulesPane(Page):
             if await self.bench.ask(
                 Confirm(f"Remove schedule {schedule.id}?", schedule.task[:400])
             ):
-                self._schedules.remove(schedule.id)
+                await asyncio.to_thread(self._schedules.remove, schedule.id)
 
         self._act(remove)
 
@@ -150,6 +151,7 @@ class SchedulesPane(Page):
             except UsageError as error:
                 note = f"{error}\n\n{WHEN}"
             else:
+                await bench.engine.ledger.unlocked()
                 await self.reload(
                     self._schedules.add(task, bench.workspace, timing, options=bench.options)
                 )

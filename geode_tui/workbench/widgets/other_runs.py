@@ -12,7 +12,7 @@ from geode_tui.views.rows import row
 from geode_tui.workbench.widgets.document import Document
 
 if TYPE_CHECKING:
-    from engine.ledger.queries import Queries
+    from engine.ledger.reader import LedgerReader
 
 
 class OtherRuns(Document):
@@ -24,8 +24,8 @@ class OtherRuns(Document):
         super().__init__()
         self.runs: list[RunSummary] = []
 
-    def show_runs(self, ledger: "Queries", in_view: Run | None, key: str) -> None:
-        from engine.ledger.queries import Filter
+    def show_runs(self, ledger: "LedgerReader", in_view: Run | None, key: str) -> None:
+        from engine.ledger.reader import Filter
 
         active = ledger.summaries(Filter(statuses=ACTIVE))[::-1]
         if (runs := [run for run in active if not in_view or run.id != in_view.id]) == self.runs:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from textual.message import Message
 
-from engine.ledger.queries import Filter, Queries
+from engine.ledger.reader import Filter, LedgerReader
 from engine.records.runs import RunSummary
 from geode_tui.views.overview import summary_row
 from geode_tui.views.rows import row
@@ -23,7 +23,7 @@ class RunList(Document, can_focus=True, inherit_bindings=False):
     class Moved(Message):
         pass
 
-    def __init__(self, ledger: Queries, here: Path, which: Filter, empty: str) -> None:
+    def __init__(self, ledger: LedgerReader, here: Path, which: Filter, empty: str) -> None:
         super().__init__()
         self.which = which
         self.runs: list[RunSummary] = []

@@ -20,8 +20,8 @@ from engine.ledger.migrations import FORMAT
 from engine.records import events
 from engine.records.permissions import Permission
 from engine.records.runs import Status
+from engine.records.timing import Timing
 from engine.records.usage import Usage
-from engine.schedule.timing import Timing
 from engine.scripted import call
 from engine.tools.files import read_file, write_file
 from engine.tools.tool import ToolContext

@@ -11,11 +11,11 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
+from engine.base.durations import parse_duration
 from engine.base.errors import UsageError
 from engine.base.text import shorten
-from engine.ledger.filters import parse_duration
 
-Kind = Literal["cron", "every", "at"]
+TimingKind = Literal["cron", "every", "at"]
 
 LONGEST_INTERVAL = 366 * 86_400
 FURTHEST_YEARS = 50
@@ -37,12 +37,14 @@ _CLOCK_TIME = re.compile(
 
 @dataclass(frozen=True)
 class Timing:
-    kind: Kind
+    """When a schedule runs: a cron expression, an interval or one moment, in a time zone."""
+
+    kind: TimingKind
     spec: str
     zone: str
 
     @classmethod
-    def parse(cls, kind: Kind, text: str, zone: str | None, now: float) -> "Timing":
+    def parse(cls, kind: TimingKind, text: str, zone: str | None, now: float) -> "Timing":
         """Check what a person typed. `zone` is this machine's unless it is given."""
         zone, text = _zone_name(zone), " ".join(text.split())
         if kind == "every" and not 0 < parse_duration(text) <= LONGEST_INTERVAL:

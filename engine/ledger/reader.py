@@ -3,18 +3,20 @@
 import re
 from collections.abc import Collection, Iterator, Sized
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from pydantic_core import from_json
 
-from engine.base.errors import Refused
+from engine.base.errors import LedgerError, Refused
 from engine.base.text import UNSPACED, shorten, well_formed
 from engine.ledger.cases_schema import IS_STANDING
-from engine.ledger.connection import Connection, Row
-from engine.ledger.rows import EVENT_TYPES, build, from_row
-from engine.records.events import Recorded
+from engine.ledger.connection import DAMAGE, Columns, LedgerFile
+from engine.ledger.rows import PARTS, build, decode_event, from_row, readable
+from engine.ledger.verdict_history import VerdictHistory
+from engine.records.events import Event, Recorded, Unreadable
 from engine.records.permissions import Permission, PermissionRule
-from engine.records.runs import Run, RunSummary, Status
+from engine.records.runs import DamagedRun, Run, RunSummary, Status
 from engine.records.usage import Usage
 from engine.records.verdicts import Verdict
 
@@ -42,30 +44,41 @@ class Filter:
     schedule_id: int | None = None
 
 
-class Queries:
-    def __init__(self, connection: Connection) -> None:
-        self.db = connection
+class LedgerReader:
+    """Everything that can be asked of the ledger without changing it.
+
+    A damaged row spoils only itself: asking for it raises, and listings go on without it.
+    """
+
+    def __init__(self, file: LedgerFile) -> None:
+        self._db = file
+        self.history = VerdictHistory(file)
 
     def run(self, run_id: str) -> Run:
         """A run by its id, or by the start of one."""
         wanted = well_formed(run_id).strip().lower()
-        rows = self.db.rows(
+        rows = self._db.rows(
             "SELECT * FROM runs WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", [wanted or "~"]
         )
         if len(rows) != 1:
             problem = "Several runs start with" if rows else "There is no run"
             raise Refused(f"{problem} '{shorten(wanted, 40)}'. `geode-tui ledger list` shows ids.")
-        return self._with_verdicts(rows)[0]
+        [run] = self._with_verdicts(rows)
+        if isinstance(run, DamagedRun):
+            raise LedgerError(run.cause)
+        return run
 
-    def _with_verdicts(self, runs: list[Row]) -> list[Run]:
-        wanted = [row["verdict_id"] for row in runs]
-        found = self.db.rows(f"SELECT * FROM verdicts WHERE event_id IN {_places(wanted)}", wanted)
-        with self.db.decoding():
-            verdicts = {row["event_id"]: from_row(row) for row in found}
-            return [
-                build(Run, from_row(row) | {"verdict": verdicts.get(row["verdict_id"])})
-                for row in runs
-            ]
+    def _with_verdicts(self, rows: list[Columns]) -> list[Run | DamagedRun]:
+        wanted = [row["verdict_id"] for row in rows]
+        found = self._db.rows(f"SELECT * FROM verdicts WHERE event_id IN {_places(wanted)}", wanted)
+        verdicts = {row["event_id"]: row for row in found}
+        return [self._run(row, verdicts.get(row["verdict_id"])) for row in rows]
+
+    def _run(self, row: Columns, verdict: Columns | None) -> Run | DamagedRun:
+        try:
+            return build(Run, from_row(row) | {"verdict": verdict and from_row(verdict)})
+        except DAMAGE:
+            return DamagedRun(row["id"], str(self._db.damaged(f"Run {row['id']}")))
 
     def ancestors(self, run: Run) -> list[Run]:
         """The earlier runs of a thread, oldest first."""
@@ -81,10 +94,13 @@ class Queries:
         """A page of runs, newest first. `before` is the last position of the previous page."""
         columns = "position, id, status, created_at, outcome, judge, unread, workspace"
         rows = self._page(f"{columns}, substr(request, 1, 300) AS request", which, before, limit)
-        with self.db.decoding():
-            return [build(RunSummary, row) for row in rows]
+        return readable(rows, partial(build, RunSummary))
 
     def runs(self, which: Filter | None = None) -> Iterator[Run]:
+        """Every matching run that can be read, newest first."""
+        return (run for run in self.entries(which) if isinstance(run, Run))
+
+    def entries(self, which: Filter | None = None) -> Iterator[Run | DamagedRun]:
         """Every matching run, newest first, read a page at a time."""
         before = None
         while page := self._page("*", which, before, PAGE):
@@ -93,11 +109,11 @@ class Queries:
 
     def _page(
         self, columns: str, which: Filter | None, before: int | None, limit: int
-    ) -> list[Row]:
+    ) -> list[Columns]:
         source, position, conditions = _conditions(which or Filter())
         if before is not None:
             conditions.append((f"{position} < ?", [before]))
-        return self.db.rows(
+        return self._db.rows(
             f"""SELECT {columns} FROM runs WHERE position IN (
                     SELECT {position} FROM {source}
                     WHERE {" AND ".join(sql for sql, _ in conditions) or 1}
@@ -108,14 +124,14 @@ class Queries:
 
     def ids(self, statuses: Collection[Status]) -> list[str]:
         sql = f"SELECT id FROM runs WHERE status IN {_places(statuses)} ORDER BY position"
-        return self.db.values(sql, list(statuses))
+        return self._db.values(sql, list(statuses))
 
     def prunable(self, before: float) -> list[str]:
         """Closed runs untouched since a moment.
 
         One stays if a run that stays follows on from it, or if it holds a standing correction.
         """
-        return self.db.values(
+        return self._db.values(
             f"""WITH RECURSIVE old (id) AS (
                    SELECT id FROM runs
                    WHERE status IN ('delivered', 'rejected', 'undone') AND updated_at < ?
@@ -130,27 +146,22 @@ class Queries:
         )
 
     def count(self, statuses: Collection[Status]) -> int:
-        sql = f"SELECT count(*) FROM runs WHERE status IN {_places(statuses)}"
-        return int(self.db.values(sql, list(statuses))[0])
-
-    def zone(self, schedule_id: int) -> str:
-        found = self.db.values("SELECT zone FROM schedules WHERE id = ?", [schedule_id])
-        return str(found[0]) if found else "UTC"
+        return self._db.count("runs", f"status IN {_places(statuses)}", list(statuses))
 
     def unread(self) -> int:
-        return int(self.db.values("SELECT count(*) FROM runs WHERE unread")[0])
+        return self._db.count("runs", "unread")
 
     def for_any_worker(self) -> list[str]:
-        return self.db.values(
+        return self._db.values(
             "SELECT id FROM runs WHERE status = 'queued' AND for_any_worker ORDER BY position"
         )
 
     def asked_to_stop(self) -> list[str]:
         sql = "SELECT id FROM runs WHERE status IN ('queued', 'running') AND asked_to_stop"
-        return self.db.values(sql)
+        return self._db.values(sql)
 
     def last_event(self, run_id: str) -> int | None:
-        newest: int | None = self.db.values(
+        newest: int | None = self._db.values(
             "SELECT max(id) FROM events WHERE run_id = ?", [run_id]
         )[0]
         return newest
@@ -158,72 +169,87 @@ class Queries:
     def timeline(self, run_id: str, after: int = 0, *, last: int = -1) -> list[Recorded]:
         """A run's events after an event's id: all of them, or only the `last` so many."""
         sql = "SELECT * FROM events WHERE run_id = ? AND id > ? ORDER BY id DESC LIMIT ?"
-        if not (events := self.db.rows(sql, [run_id, after, last])[::-1]):
+        rows = self._db.rows(sql, [run_id, after, last])[::-1]
+        if not rows:
             return []
-        with self.db.decoding():
-            return self._with_parts(run_id, events)
-
-    def _with_parts(self, run_id: str, events: list[Row]) -> list[Recorded]:
-        after = events[0]["id"] - 1
-        parts: dict[int, Row] = {}
-        for table, field in (("observations", "observation"), ("verdicts", "verdict")):
-            sql = f"SELECT * FROM {table} WHERE run_id = ? AND event_id > ?"
-            for row in self.db.rows(sql, [run_id, after]):
-                parts[row["event_id"]] = {field: from_row(row)}
-        return [
-            Recorded(
-                row["id"],
-                run_id,
-                row["at"],
-                build(EVENT_TYPES[row["kind"]], from_json(row["data"]) | parts.get(row["id"], {})),
+        parts = {
+            row["event_id"]: row
+            for part in PARTS.values()
+            for row in self._db.rows(
+                f"SELECT * FROM {part.table} WHERE run_id = ? AND event_id >= ?",
+                [run_id, rows[0]["id"]],
             )
-            for row in events
+        }
+        return [
+            Recorded(row["id"], run_id, row["at"], _event(row, parts.get(row["id"])))
+            for row in rows
         ]
+
+    def last_answer(self, run_id: str) -> str:
+        """The last answer that the agent offered, without reading a timeline of megabytes."""
+        found = self._db.values(
+            """SELECT json_extract(data, '$.text') FROM events
+               WHERE run_id = ? AND kind = 'ModelReplied'
+                 AND json_valid(data) AND json_array_length(data, '$.calls') = 0
+               ORDER BY id DESC LIMIT 1""",
+            [run_id],
+        )
+        return str(found[0]) if found else ""
 
     def verdicts(self, run_id: str) -> list[Verdict]:
         """Every verdict and reflection of a run, in order."""
         sql = "SELECT * FROM verdicts WHERE run_id = ? ORDER BY event_id"
-        with self.db.decoding():
-            return [build(Verdict, from_row(row)) for row in self.db.rows(sql, [run_id])]
+        return readable(self._db.rows(sql, [run_id]), lambda row: build(Verdict, from_row(row)))
 
     def usage(self, run_id: str) -> dict[str, Usage]:
         """What a run has used so far. Its own row has this only as of its last move."""
-        queries = {
-            "agent_usage": """SELECT json_extract(data, '$.usage') FROM events
-                              WHERE run_id = ? AND kind IN ('ModelReplied', 'ReplyDiscarded')""",
-            "judge_usage": "SELECT usage FROM verdicts WHERE run_id = ?",
-        }
-        with self.db.decoding():
-            return {
-                name: sum((Usage(**from_json(u)) for u in self.db.values(sql, [run_id])), Usage())
-                for name, sql in queries.items()
-            }
+        of_agent = """SELECT json_extract(data, '$.usage') AS usage FROM events WHERE run_id = ?
+                      AND kind IN ('ModelReplied', 'ReplyDiscarded') AND json_valid(data)"""
+        of_judge = "SELECT usage FROM verdicts WHERE run_id = ?"
+
+        def total(sql: str) -> Usage:
+            rows = self._db.rows(sql, [run_id])
+            return sum(readable(rows, lambda row: Usage(**from_json(row["usage"]))), Usage())
+
+        return {"agent_usage": total(of_agent), "judge_usage": total(of_judge)}
 
     def messages_waiting(self, run_id: str) -> list[str]:
-        return self.db.values("SELECT text FROM inbox WHERE run_id = ? ORDER BY id", [run_id])
+        return self._db.values("SELECT text FROM inbox WHERE run_id = ? ORDER BY id", [run_id])
 
     def recent_requests(self, limit: int = 200) -> list[str]:
         """Distinct tasks, newest first."""
         sql = "SELECT request FROM runs ORDER BY position DESC LIMIT ?"
-        return list(dict.fromkeys(self.db.values(sql, [limit])))
+        return list(dict.fromkeys(self._db.values(sql, [limit])))
 
     def rules(self) -> list[PermissionRule]:
-        with self.db.decoding():
-            return [
-                build(PermissionRule, row) for row in self.db.rows("SELECT * FROM permission_rules")
-            ]
+        rows = self._db.rows("SELECT * FROM permission_rules")
+        return readable(rows, partial(build, PermissionRule))
 
     def rule_for(self, workspace: str, permission: Permission) -> bool | None:
         """Whether a standing rule allows something. None if there is no rule."""
-        found = self.db.values(
+        found = self._db.values(
             "SELECT allowed FROM permission_rules WHERE (workspace, kind, subject) = (?, ?, ?)",
             [workspace, permission.kind, permission.subject],
         )
         return bool(found[0]) if found else None
 
+    def find_damage(self) -> str:
+        """The first fault in the file's structure, if it has one."""
+        [report] = self._db.values("PRAGMA quick_check(1)")
+        return "" if report == "ok" else str(report)
+
     def outside_revision(self) -> int:
         """Changes whenever another thread or process writes. Cheap enough to poll."""
-        return int(self.db.values("PRAGMA data_version")[0])
+        return int(self._db.values("PRAGMA data_version")[0])
+
+
+def _event(row: Columns, part: Columns | None) -> Event:
+    """`part` is the event's row in `observations` or `verdicts`, if it has one."""
+    try:
+        return decode_event(row["kind"], row["data"], part)
+    except DAMAGE:
+        details = (f"{name}: {value}" for name, value in (part or {}).items())
+        return Unreadable(str(row["kind"]), "\n".join([str(row["data"]), *details]))
 
 
 def _places(values: Sized) -> str:

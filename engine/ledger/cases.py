@@ -1,73 +1,64 @@
 """The cases in the ledger: one for each thing that a reviewer decided or said."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any
 from zlib import crc32
 
 from engine.base.errors import Refused
-from engine.base.text import shorten
-from engine.learning.likeness import LATEST_HOLDERS, closest, words_of
-from engine.ledger.cases_schema import IS_CORRECTION, IS_STANDING, PARTICULAR, RULE
-from engine.ledger.connection import Connection
-from engine.records.runs import iso_time
-
-Outcome = Literal["approved", "right", "revised", "rejected", "unwanted", "undone", "wrong"]
+from engine.base.likeness import LATEST_HOLDERS, closest, words_of
+from engine.ledger.cases_schema import IS_CORRECTION, IS_STANDING
+from engine.ledger.connection import LedgerFile
+from engine.records.cases import PARTICULAR, RULE, Case, ReviewOutcome
 
 
-class Case(NamedTuple):
-    id: int
-    run_id: str
-    at: float
-    outcome: Outcome
-    reach: int
-    workspace: str
-    task: str
-    note: str
-    """The reviewer's own words, whole."""
-    edit: str
-    """What the reviewer changed or left out before approving."""
-    answer: str
+class CaseTable:
+    """The cases of every workspace."""
 
-    @property
-    def standing(self) -> bool:
-        return self.reach > PARTICULAR
+    def __init__(self, db: LedgerFile) -> None:
+        self._db = db
 
-    @property
-    def worked(self) -> bool:
-        return self.outcome in ("approved", "right")
+    def of(self, workspace: str) -> "WorkspaceCases":
+        return WorkspaceCases(self._db, workspace)
 
-    @property
-    def correction(self) -> str:
-        return self.note or self.edit
+    def forget(self, case_ids: Collection[int]) -> None:
+        """Remove all of these cases or, if one is unknown, none. Their runs stay."""
+        with self._db.writing(durable=True):
+            for case_id in set(case_ids):
+                if not self._db.execute("DELETE FROM cases WHERE id = ?", [str(case_id)]):
+                    raise Refused(f"There is no case {case_id}. `geode-tui learn list` shows them.")
 
-    @property
-    def title(self) -> str:
-        said = f"{shorten(self.correction, 100)} · " if self.correction else ""
-        return f"{said}{self.outcome}: {shorten(self.task, 60)}"
-
-    def as_json(self) -> dict[str, Any]:
-        fields = {name: value for name, value in self._asdict().items() if name != "reach"}
-        return fields | {"at": iso_time(self.at), "standing": self.standing}
+    def set_standing(self, case_id: int, *, standing: bool) -> None:
+        sql = f"UPDATE cases SET reach = ? WHERE id = ? AND {IS_CORRECTION}"
+        if not self._db.execute(sql, [RULE if standing else PARTICULAR, str(case_id)]):
+            raise Refused(
+                f"Case {case_id} is no correction. `geode-tui learn list` shows the cases."
+            )
 
 
-class Cases:
-    """Those of one workspace. Listings are newest first."""
+class WorkspaceCases:
+    """Reads and writes the cases of one workspace. Listings are newest first."""
 
-    def __init__(self, db: Connection, workspace: str) -> None:
+    def __init__(self, db: LedgerFile, workspace: str) -> None:
         self._db = db
         self._workspace = workspace
 
     def add(self, **fields: Any) -> None:
         case_id = self._db.insert("cases", fields | {"workspace": self._workspace})
         place = self._place(corrections=bool(fields["note"] or fields["edit"]))
-        for word in words_of(fields["task"]) | words_of(fields["note"]):
-            self._db.insert("case_words", {"place": place, "word": word, "case_id": case_id})
+        words = words_of(fields["task"]) | words_of(fields["note"])
+        self._db.insert_all(
+            "case_words", [{"place": place, "word": word, "case_id": case_id} for word in words]
+        )
 
-    def overrule(self, run_id: str, outcome: Outcome) -> None:
+    def overrule(self, run_id: str, outcome: ReviewOutcome) -> None:
         """A later decision on an answer takes the place of earlier ones. Corrections stay."""
         earlier = "run_id = ? AND outcome != 'revised'"
         self._db.execute(f"DELETE FROM cases WHERE {earlier} AND NOT {IS_CORRECTION}", [run_id])
         self._db.execute(f"UPDATE cases SET outcome = ? WHERE {earlier}", [outcome, run_id])
+
+    def is_empty(self) -> bool:
+        sql = "SELECT 1 FROM cases WHERE workspace = ? LIMIT 1"
+        return not self._db.values(sql, [self._workspace])
 
     def count(self) -> int:
         return self._count("1")
@@ -102,8 +93,7 @@ class Cases:
         return ~code if corrections else code
 
     def _count(self, condition: str) -> int:
-        sql = f"SELECT count(*) FROM cases WHERE workspace = ? AND {condition}"
-        return int(self._db.values(sql, [self._workspace])[0])
+        return self._db.count("cases", f"workspace = ? AND {condition}", [self._workspace])
 
     def _select(
         self, condition: str, values: Sequence[Any], limit: int, order: str = "id DESC"
@@ -114,17 +104,3 @@ class Cases:
             [self._workspace, *values, limit],
         )
         return [Case._make(row.values()) for row in rows]
-
-
-def forget(db: Connection, case_ids: Collection[int]) -> None:
-    """Remove all of these cases or, if one is unknown, none. Their runs stay."""
-    with db.writing(durable=True):
-        for case_id in set(case_ids):
-            if not db.execute("DELETE FROM cases WHERE id = ?", [str(case_id)]):
-                raise Refused(f"There is no case {case_id}. `geode-tui learn list` shows them.")
-
-
-def set_standing(db: Connection, case_id: int, *, standing: bool) -> None:
-    sql = f"UPDATE cases SET reach = ? WHERE id = ? AND {IS_CORRECTION}"
-    if not db.execute(sql, [RULE if standing else PARTICULAR, str(case_id)]):
-        raise Refused(f"Case {case_id} is no correction. `geode-tui learn list` shows the cases.")

@@ -1,56 +1,24 @@
 """Schedules and hand-offs as the ledger keeps them."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from itertools import islice
+from typing import Any
 
 from engine.base.errors import Refused
-from engine.ledger.connection import Connection
-from engine.ledger.rows import build, from_row, to_row
-from engine.schedule.timing import Timing
-
-HandoffState = Literal["pending", "sending", "done", "failed"]
-
-
-@dataclass(frozen=True)
-class Schedule:
-    id: int
-    state: Literal["active", "paused", "finished"]
-    task: str
-    workspace: str
-    timing: Timing
-    next_at: float | None
-    started_at: float
-    """When it was added or last resumed. Earlier failures no longer count."""
-    options: dict[str, Any]
-    daily_cost: float
-    append_to: str | None
-    command: str | None
-    notify: str | None
-    note: str
-    """Why it is paused, or why its last due time was skipped."""
-
-    def upcoming(self) -> list[float]:
-        if self.next_at is None:
-            return []
-        return [self.next_at, *self.timing.upcoming(self.next_at, 2)]
+from engine.ledger.connection import LedgerFile
+from engine.ledger.rows import build, from_row, readable, to_row
+from engine.records.schedules import Handoff, HandoffState, Schedule
+from engine.records.timing import Timing
 
 
 @dataclass(frozen=True)
-class Handoff:
-    id: int
-    run_id: str
-    kind: Literal["append", "command", "notice"]
-    target: str
-    state: HandoffState
-    problem: str
+class ScheduleTable:
+    """Reads and writes schedules."""
 
-
-@dataclass(frozen=True)
-class ScheduleStore:
-    db: Connection
+    _db: LedgerFile
 
     def add(self, timing: Timing, **fields: Any) -> Schedule:
-        return self.get(self.db.insert("schedules", to_row(vars(timing) | fields)))
+        return self.get(self._db.insert("schedules", to_row(vars(timing) | fields)))
 
     def get(self, schedule_id: int) -> Schedule:
         if found := self._select("id = ?", str(schedule_id)):
@@ -65,21 +33,27 @@ class ScheduleStore:
 
     def due(self, by: float, limit: int) -> list[Schedule]:
         """One that is still running is not due: its time merges into its next run."""
-        return self._select(
-            """state = 'active' AND next_at <= ? AND id NOT IN (
+        ids = self._db.values(
+            """SELECT id FROM schedules WHERE state = 'active' AND next_at <= ? AND id NOT IN (
                    SELECT schedule_id FROM runs INDEXED BY runs_by_status
                    WHERE status IN ('queued', 'running') AND schedule_id IS NOT NULL)
-               ORDER BY next_at LIMIT ?""",
-            by,
-            limit,
+               ORDER BY next_at""",
+            [by],
         )
+        # The limit counts readable ones, so that a damaged row cannot hold up the rest.
+        schedules = (schedule for each in ids for schedule in self._select("id = ?", each))
+        return list(islice(schedules, limit))
+
+    def zone(self, schedule_id: int) -> str:
+        found = self._db.values("SELECT zone FROM schedules WHERE id = ?", [schedule_id])
+        return str(found[0]) if found else "UTC"
 
     def has_run(self, schedule: Schedule, due_at: float) -> bool:
         sql = "SELECT 1 FROM runs WHERE schedule_id = ? AND due_at = ?"
-        return bool(self.db.values(sql, [schedule.id, due_at]))
+        return bool(self._db.values(sql, [schedule.id, due_at]))
 
     def spent(self, schedule: Schedule, since: float) -> float:
-        [dollars] = self.db.values(
+        [dollars] = self._db.values(
             """SELECT total(json_extract(agent_usage, '$.known_cost'))
                     + total(json_extract(judge_usage, '$.known_cost'))
                FROM runs WHERE schedule_id = ? AND created_at >= ?""",
@@ -88,23 +62,22 @@ class ScheduleStore:
         return float(dollars)
 
     def change(self, schedule: Schedule, **fields: Any) -> Schedule:
-        self.db.update("schedules", schedule.id, fields)
+        self._db.update("schedules", schedule.id, fields)
         return replace(schedule, **fields)
 
     def remove(self, schedule: Schedule) -> None:
-        self.db.execute("DELETE FROM schedules WHERE id = ?", [schedule.id])
+        self._db.execute("DELETE FROM schedules WHERE id = ?", [schedule.id])
 
     def _select(self, condition: str, *values: object) -> list[Schedule]:
-        rows = self.db.rows(f"SELECT * FROM schedules WHERE {condition}", values)
-        with self.db.decoding():
-            return [build(Schedule, from_row(row) | {"timing": row}) for row in rows]
+        rows = self._db.rows(f"SELECT * FROM schedules WHERE {condition}", values)
+        return readable(rows, lambda row: build(Schedule, from_row(row) | {"timing": row}))
 
 
 @dataclass(frozen=True)
-class HandoffStore:
-    """A trigger adds the rows, in the transaction that moves their run."""
+class HandoffTable:
+    """Reads and updates hand-offs. A trigger adds them, in the transaction that moves their run."""
 
-    db: Connection
+    _db: LedgerFile
 
     def unfinished(self, handoff_id: int | None = None) -> list[Handoff]:
         return self._select("state != 'failed' AND (?1 IS NULL OR id = ?1)", handoff_id)
@@ -117,9 +90,9 @@ class HandoffStore:
         )
 
     def set_state(self, handoff: Handoff, state: HandoffState, problem: str = "") -> None:
-        self.db.update("handoffs", handoff.id, {"state": state, "problem": problem})
+        self._db.update("handoffs", handoff.id, {"state": state, "problem": problem})
 
     def _select(self, condition: str, *values: object) -> list[Handoff]:
         # SQLite uses the index of open hand-offs only when a query repeats its condition.
         sql = f"SELECT * FROM handoffs WHERE state != 'done' AND {condition}"
-        return sorted((Handoff(**row) for row in self.db.rows(sql, values)), key=lambda h: h.id)
+        return sorted((Handoff(**row) for row in self._db.rows(sql, values)), key=lambda h: h.id)
