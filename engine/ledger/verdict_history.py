@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Collection
 
-from engine.ledger.connection import LedgerFile, Row
+from engine.ledger.connection import Columns, LedgerFile
 
 _JUDGE_ASKED = """CASE WHEN verdicts.route = 'local' AND json_valid(verdicts.judge_input)
     THEN coalesce(json_extract(verdicts.judge_input, '$.model'), verdicts.judge)
@@ -62,13 +62,13 @@ class VerdictHistory:
     def __init__(self, db: LedgerFile) -> None:
         self._db = db
 
-    def of_all_runs(self) -> list[Row]:
+    def of_all_runs(self) -> list[Columns]:
         return self._verdicts("1")
 
-    def of_reviewed_runs(self) -> list[Row]:
+    def of_reviewed_runs(self) -> list[Columns]:
         return self._verdicts("approved_at IS NOT NULL OR mark IS NOT NULL")
 
-    def of_runs(self, run_ids: Collection[str]) -> list[Row]:
+    def of_runs(self, run_ids: Collection[str]) -> list[Columns]:
         among = "runs.id IN (SELECT value FROM json_each(?))"
         return self._verdicts(among, json.dumps(list(run_ids)))
 
@@ -81,7 +81,7 @@ class VerdictHistory:
         """How many of a judge's verdicts in a cascade `stood`, were `escalated` or `failed`."""
         return Counter(self._db.values(_FATES, [since, judge]))
 
-    def sent_to_judge(self, event_id: int | None) -> Row | None:
+    def sent_to_judge(self, event_id: int | None) -> Columns | None:
         """A verdict's `route` and `judge_input`."""
         sql = "SELECT route, judge_input FROM verdicts WHERE event_id = ?"
         return next(iter(self._db.rows(sql, [event_id])), None)
@@ -89,5 +89,5 @@ class VerdictHistory:
     def thread_has_image(self, run_id: str) -> bool:
         return bool(self._db.rows(_SAW_AN_IMAGE, [run_id]))
 
-    def _verdicts(self, condition: str, *values: str) -> list[Row]:
+    def _verdicts(self, condition: str, *values: str) -> list[Columns]:
         return self._db.rows(_VERDICTS.format(condition=condition), values)

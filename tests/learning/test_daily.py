@@ -310,3 +310,15 @@ async def test_a_bad_method_stops_the_run_with_its_cause(desk, monkeypatch, name
     else:
         with pytest.raises(UsageError, match=cause):
             await desk.held("A task", options=options)
+
+
+async def test_a_methods_context_loses_the_configured_key(rig, tmp_path):
+    key = "plainwordsthatnobodywouldguess"
+    (file := tmp_path / "leaky.py").write_text(
+        "from engine.learning import Method\n"
+        f"class Leaky(Method):\n    def context(self, *_): return 'Sign in with {key}'\n"
+    )
+    agent = rig("Done.", api_key=key, learning_method=f"{file}:Leaky")
+    await agent.run()
+    assert "Sign in with [REDACTED" in agent.model.requests[0].system
+    assert key.encode() not in everything_in(agent.engine.home.data_dir)

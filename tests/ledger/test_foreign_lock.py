@@ -32,7 +32,10 @@ def lock(home, monkeypatch):
 
 async def test_a_run_waits_for_the_lock_before_each_of_its_writes(rig, lock):
     agent = rig(
-        [call("write_file", path="a", content="1"), "No.", "Done."], ["contradicted", "supported"]
+        call("write_file", path="a", content="1"),
+        "No.",
+        "Done.",
+        verdicts=["contradicted", "supported"],
     )
     heard = []
 
@@ -43,13 +46,14 @@ async def test_a_run_waits_for_the_lock_before_each_of_its_writes(rig, lock):
 
     agent.engine.listen(lock_again)
     lock()
-    assert (await agent.run()).status == "held"
+    run = await agent.run()
+    assert run.status == "held", run.cause
     assert len(heard) > 10
 
 
 async def test_runs_are_cancelled_under_the_lock(rig, lock):
     gate = Gate()
-    agent = rig([call("wait")], tools=[gate.tool], max_parallel=1)
+    agent = rig(call("wait"), tools=[gate.tool], max_parallel=1)
     runs = [agent.begin(), agent.begin()]
     await gate.reached.wait()
     lock()
@@ -59,7 +63,7 @@ async def test_runs_are_cancelled_under_the_lock(rig, lock):
 
 
 async def test_a_worker_leaves_what_is_due_until_the_lock_is_free(rig, lock, workspace):
-    agent = rig(["Done."])
+    agent = rig("Done.")
     schedule = agent.engine.schedules.add("Go.", workspace, Timing("every", "1h", "UTC"))
     worker = Worker(agent.engine)
     lock()
@@ -71,7 +75,7 @@ async def test_a_worker_leaves_what_is_due_until_the_lock_is_free(rig, lock, wor
 
 
 async def test_a_lock_that_is_never_released_is_named(rig, home, monkeypatch):
-    agent = rig(["Done."])
+    agent = rig("Done.")
     monkeypatch.setattr("engine.ledger.connection.PATIENCE", 0.05)
     with closing(sqlite3.connect(home.ledger)) as other:
         other.execute("BEGIN IMMEDIATE")

@@ -55,7 +55,7 @@ def test_format_1_changes_only_by_a_new_migration(original):
 def test_the_fixture_uses_all_of_format_1(original):
     assert all(table.count for table in tables(original))
     if migrations.FORMAT == 1:
-        assert {row["kind"] for row in original["events"].rows} == set(EVENT_TYPES)
+        assert {row["kind"] for row in original["events"].rows} == {*EVENT_TYPES} - {"Unreadable"}
         assert {row["status"] for row in original["runs"].rows} == set(Status)
 
 

@@ -30,7 +30,7 @@ def exported(agent, file_format):
 
 
 async def test_an_answer_that_is_not_one_of_the_four_leaves_the_run_waiting(rig):
-    agent = rig([call("run_shell", command="true")], sandbox="ask")
+    agent = rig(call("run_shell", command="true"), sandbox="ask")
     run = await agent.run()
     with pytest.raises(GeodeError, match="once, always, deny, never"):
         agent.engine.answer(run.id, "yes")
@@ -47,7 +47,7 @@ async def test_an_answer_that_is_not_one_of_the_four_leaves_the_run_waiting(rig)
     ],
 )
 async def test_an_event_that_could_not_be_read_back_is_refused(rig, event, cause):
-    agent = rig(["Done."])
+    agent = rig("Done.")
     run = await agent.run()
     before = agent.ledger.timeline(run.id)
     with pytest.raises(GeodeError, match=cause):
@@ -56,7 +56,7 @@ async def test_an_event_that_could_not_be_read_back_is_refused(rig, event, cause
 
 
 async def test_a_mark_that_is_neither_right_nor_wrong_is_refused(rig):
-    agent = rig(["Done.", "Done."], review="always")
+    agent = rig("Done.", "Done.", review="always")
     held, delivered = await agent.run(), agent.reviews.approve((await agent.run()).id)
     with pytest.raises(GeodeError, match="'right' or 'wrong'"):
         agent.reviews.reject(held.id, mark="bad")
@@ -66,7 +66,7 @@ async def test_a_mark_that_is_neither_right_nor_wrong_is_refused(rig):
 
 
 async def test_a_models_malformed_reply_fails_the_run_and_leaves_it_readable(rig):
-    agent = rig([Reply("Done.", usage=Usage(calls=0.5))])
+    agent = rig(Reply("Done.", usage=Usage(calls=0.5)))
     run = await agent.run()
     assert run.status == "failed" and "usage.calls is 0.5" in run.cause
     assert not agent.events(run, events.Unreadable)
@@ -83,7 +83,7 @@ async def test_a_models_malformed_reply_fails_the_run_and_leaves_it_readable(rig
 )
 async def test_a_thread_with_an_unreadable_event_is_exported_and_goes_on(rig, home, sql):
     sums = [call("calculate", expression="6 * 7"), call("calculate", expression="1 + 1")]
-    agent = rig([sums, "It is 42.", "Still 42."])
+    agent = rig(sums, "It is 42.", "Still 42.")
     run = await agent.run()
     length = len(agent.ledger.timeline(run.id))
     damage(home, sql)
@@ -99,7 +99,7 @@ async def test_a_thread_with_an_unreadable_event_is_exported_and_goes_on(rig, ho
 
 
 async def test_a_damaged_run_is_marked_in_an_export_and_the_others_are_whole(rig, home):
-    agent = rig(["First.", "Second."])
+    agent = rig("First.", "Second.")
     first, second = await agent.run(), await agent.run()
     damage(home, f"UPDATE runs SET changes = '{{' WHERE id = '{second.id}'")
     wanted = [(second.id, "damaged"), (first.id, "delivered")]
@@ -113,7 +113,7 @@ async def test_a_damaged_run_is_marked_in_an_export_and_the_others_are_whole(rig
 
 
 async def test_a_damaged_schedule_does_not_hold_up_the_others(rig, home, workspace):
-    agent = rig([])
+    agent = rig()
     timing = Timing("every", "1h", "UTC")
     broken, sound = (agent.engine.schedules.add(task, workspace, timing) for task in "ab")
     damage(home, f"UPDATE schedules SET options = '{{' WHERE id = {broken.id}")

@@ -90,7 +90,6 @@ async def test_decisions_on_a_full_disk_change_nothing(bench, full_disk, workspa
     [
         "UPDATE runs SET changes = '{'",
         "UPDATE runs SET created_at = 'x'",
-        "DROP TRIGGER events_are_never_changed; UPDATE events SET data = '{'",
         "UPDATE verdicts SET usage = '{'",
         "PRAGMA writable_schema = ON; UPDATE sqlite_schema SET rootpage = 1 WHERE name = 'runs';"
         "PRAGMA schema_version = 999",
@@ -225,3 +224,15 @@ def test_a_request_to_end_gives_the_terminal_back(workspace, monkeypatch):
         assert terminal.read(30, b"Agent loop")
         terminal.process.terminate()
         assert terminal.read(30, b"\x1b[?1049l") and terminal.process.wait(30) == 143
+
+
+async def test_the_screen_answers_while_another_program_locks_the_ledger(bench, home):
+    async with bench("The answer.") as user:
+        with closing(sqlite3.connect(home.ledger)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            await user.paste("A task.")
+            await user.burst("enter")
+            await user.type("still here")
+            await user.sees("still here")
+            assert not user.runs
+        await user.sees("The answer.")
