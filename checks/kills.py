@@ -43,7 +43,7 @@ FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(
     [
         *("geode_tui.cli.review", "engine.tools.builtin", "engine.workspace.command"),
-        *("engine.adapters.providers", "engine.adapters.chat", "httpcore", "tests.rig"),
+        *("engine.adapters.connections", "engine.adapters.chat", "httpcore", "tests.rig"),
     ]
 )
 

@@ -5,7 +5,9 @@ import json
 import sys
 from pathlib import Path
 
+from engine.adapters.servers import ModelServer
 from engine.adapters.systemone import SystemOne
+from engine.config.providers import find_provider
 from engine.judging.contracts import Choice, Noul, Score
 from engine.judging.decision_judge import DecisionJudge
 from tests.server import Raw, ScriptedServer
@@ -37,7 +39,7 @@ def question_for(answer):
 async def main(data):
     wrong = 0
     with ScriptedServer() as server:
-        transport = SystemOne(server.url, "a-dummy-key", "TypeSafe")
+        transport = SystemOne(ModelServer(find_provider("typesafe"), server.url, "a-dummy-key"))
         judge = DecisionJudge(transport, "jev-1.13.0", "typesafe", "jev-1.13.0", "1.13.0")
         for path in sorted((data / "systemone").glob("*.json")):
             recording = json.loads(path.read_text())

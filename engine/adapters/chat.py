@@ -4,9 +4,9 @@ from itertools import groupby, zip_longest
 from typing import Any
 
 from engine.adapters.chat_stream import ChatReader
-from engine.adapters.endpoint import Endpoint
 from engine.adapters.portable import arguments_text
-from engine.adapters.streaming import Profile, StreamingModel, data_url
+from engine.adapters.servers import ModelServer
+from engine.adapters.streaming import ModelProfile, StreamingModel, data_url
 from engine.adapters.wire import Json, object_at, objects_at
 from engine.records.model import (
     AssistantMessage,
@@ -19,22 +19,25 @@ from engine.records.model import (
 
 
 class ChatModel(StreamingModel):
+    """A model that speaks Chat Completions."""
+
     path = "/chat/completions"
     reader = ChatReader
 
-    def __init__(self, profile: Profile, endpoint: Endpoint) -> None:
-        super().__init__(profile, endpoint)
-        # Claude ties its thinking to the history, whoever relays it.
-        self.binding = "history" if "claude" in self.model_id.lower() else "model"
+    def __init__(self, profile: ModelProfile, server: ModelServer, timeout: float) -> None:
+        super().__init__(profile, server, timeout)
+        # Claude's reasoning is valid only with an unchanged history, through any provider.
+        self.reasoning_scope = "history" if "claude" in self.model_id.lower() else "model"
 
     def body(self, request: ModelRequest, reasoning: list[Any]) -> Json:
         messages = [{"role": "system", "content": request.system}] if request.system else []
-        turns = [pair for pair in zip(request.messages, reasoning, strict=True) if _says(pair[0])]
+        pairs = zip(request.messages, reasoning, strict=True)
+        turns = [(message, kept) for message, kept in pairs if _has_content(message)]
         for _, run in groupby(turns, lambda pair: isinstance(pair[0], AssistantMessage)):
             messages += _turn(list(run))
         body: Json = {
             "model": self.model_id,
-            "messages": _for_family(self.name.lower(), messages),
+            "messages": _with_model_quirks(self._profile, messages),
             "stream": True,
             "stream_options": {"include_usage": True},
         }
@@ -42,28 +45,31 @@ class ChatModel(StreamingModel):
             body["max_tokens"] = limit
         if request.tools:
             body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
-            if self.name.startswith("openrouter:") and self.binding == "history":
-                body["cache_control"] = {"type": "ephemeral"}  # Claude caches only when asked
+            if self._profile.api.needs_cache_mark.matches(self.model_id):
+                body["cache_control"] = {"type": "ephemeral"}
         if request.schema:
             schema = {"name": "reply", "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         return body
 
 
-def _for_family(model: str, messages: list[Json]) -> list[Json]:
-    """What one family of models demands, and others would refuse or be misled by."""
+def _with_model_quirks(profile: ModelProfile, messages: list[Json]) -> list[Json]:
+    """Add what one family of models demands, and others would refuse or be misled by."""
+    needs_reasoning_field = profile.api.needs_reasoning_field.matches(profile.model_id)
+    # Mistral, Devstral and their kin refuse a user's message straight after a tool's result.
+    is_mistral = "stral" in profile.model_id.lower()
     fitted: list[Json] = []
     for message in messages:
-        if model.startswith("compatible:deepseek-") and message["role"] == "assistant":
+        if needs_reasoning_field and message["role"] == "assistant":
             message.setdefault("reasoning_content", "")
         follows_result = bool(fitted) and fitted[-1]["role"] == "tool"
-        if "stral" in model and follows_result and message["role"] == "user":  # Mistral, Devstral
+        if is_mistral and follows_result and message["role"] == "user":
             fitted.append({"role": "assistant", "content": "Noted."})
         fitted.append(message)
     return fitted
 
 
-def _says(message: Message) -> bool:
+def _has_content(message: Message) -> bool:
     """Servers refuse an assistant's message with neither text nor calls."""
     return not isinstance(message, AssistantMessage) or bool(message.text or message.calls)
 
@@ -103,7 +109,7 @@ def _assistant(message: AssistantMessage, reasoning: Any) -> Json:
     for call, extra in zip_longest(message.calls, extras):
         function = {"name": call.name, "arguments": arguments_text(call)}
         entry = {"id": call.id, "type": "function", "function": function}
-        wire.setdefault("tool_calls", []).append(
-            entry | ({"extra_content": extra} if extra else {})
-        )
+        if extra:
+            entry["extra_content"] = extra
+        wire.setdefault("tool_calls", []).append(entry)
     return wire

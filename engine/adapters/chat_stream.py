@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.adapters.pricing import Tokens
-from engine.adapters.streaming import Reader, as_arguments
+from engine.adapters.pricing import TokenCounts
+from engine.adapters.streaming import ReplyReader, as_arguments
 from engine.adapters.wire import (
     Json,
     amount_at,
@@ -35,21 +35,23 @@ _FAILURES = ("error", "abort", "network_error", "insufficient_system_resource")
 
 
 @dataclass
-class _Call:
+class _PartialCall:
     id: str = ""
     name: str = ""
     arguments: list[str] = field(default_factory=list)
     extra: Json = field(default_factory=dict)
 
 
-class ChatReader(Reader):
+class ChatReader(ReplyReader):
+    """Gathers one reply from the chunks of a Chat Completions stream."""
+
     def __init__(self, on_text: OnText) -> None:
         super().__init__(on_text)
         self._began = False
         self._refused = False
         self._usage: Json = {}
-        self._calls: list[_Call] = []
-        self._open_calls: dict[float | None, _Call] = {}
+        self._calls: list[_PartialCall] = []
+        self._open_calls: dict[float | None, _PartialCall] = {}
         self._thoughts: dict[str, list[str]] = defaultdict(list)
         self._details: list[Json] = []
 
@@ -74,13 +76,13 @@ class ChatReader(Reader):
     def calls(self) -> list[ToolCall]:
         return [ToolCall(call.id, call.name, "".join(call.arguments)) for call in self._calls]
 
-    def tokens(self) -> Tokens:
+    def tokens(self) -> TokenCounts:
         usage = self._usage
         prompt = count_at(usage, "prompt_tokens")
         cost = amount_at(usage, "cost")
         if cost is not None and at(usage, "is_byok"):  # then `cost` is only OpenRouter's fee
             cost += amount_at(usage, "cost_details", "upstream_inference_cost") or 0
-        return Tokens(
+        return TokenCounts(
             input=prompt,
             # Gemini counts its thinking in the total alone.
             output=max(
@@ -141,7 +143,7 @@ class ChatReader(Reader):
         if call is None and not (call_id or name or arguments):
             call = self._open_calls.get(None)  # a signature, in a delta of its own
         elif call is None or _opens_another(call, call_id, name, arguments):
-            call = _Call()
+            call = _PartialCall()
             self._calls.append(call)
         if call:
             self._open_calls[index] = self._open_calls[None] = call
@@ -150,8 +152,11 @@ class ChatReader(Reader):
             call.extra |= object_at(piece, "extra_content")
 
 
-def _opens_another(call: _Call, call_id: str, name: str, arguments: str) -> bool:
-    """Indexes and ids may be missing or repeated, so a second name or object is a sign too."""
+def _opens_another(call: _PartialCall, call_id: str, name: str, arguments: str) -> bool:
+    """Whether a piece starts a new tool call, and does not continue `call`.
+
+    Servers omit or repeat indexes and ids, so a new name or a second JSON object counts too.
+    """
     if not (name and call.name):
         return False
     if name != call.name or (call_id and call.id and call_id != call.id):

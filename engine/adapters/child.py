@@ -29,15 +29,17 @@ def require_extra() -> None:
         )
 
 
-class Child:
+class ChildProcess:
+    """A running job of `child_script.py`, which sends back reports as lines of JSON."""
+
     def __init__(self, process: Process) -> None:
         self._process = process
         self._log = b""
         self._listener = asyncio.create_task(self._keep_log())
 
     @classmethod
-    async def start(cls, order: Json, **variables: str) -> "Child":
-        """The order goes through a pipe, since anyone can read a command line."""
+    async def start(cls, job: Json, **variables: str) -> "ChildProcess":
+        """The job may hold a key, so it goes through a pipe: anyone can read a command line."""
         environment = {name: v for name, v in os.environ.items() if not _WITHHELD.search(name)}
         process = await asyncio.create_subprocess_exec(
             sys.executable,
@@ -51,7 +53,7 @@ class Child:
             start_new_session=True,  # out of reach of the terminal and its Ctrl+C
         )
         assert process.stdin
-        process.stdin.write(json.dumps(order).encode() + b"\n")
+        process.stdin.write(json.dumps(job).encode() + b"\n")
         return cls(process)
 
     @property

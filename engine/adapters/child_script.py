@@ -1,6 +1,6 @@
 """The jobs of a child process: serving a model with llama.cpp, and fetching one.
 
-Both can print, block and crash, so neither runs in the workbench's process. The order is one line
+Both can print, block and crash, so neither runs in the workbench's process. The job is one line
 of JSON on standard input, and each report is one on standard output. Nothing here imports `engine`.
 """
 
@@ -11,35 +11,35 @@ import sys
 import threading
 from typing import Any, TextIO
 
-Order = dict[str, Any]
+Job = dict[str, Any]
 
 
-def serve(order: Order, reports: TextIO) -> None:
+def serve(job: Job, reports: TextIO) -> None:
     import xllamacpp
 
     params = xllamacpp.CommonParams()
-    params.model.path = order["path"]
-    params.api_keys = [order["key"]]
+    params.model.path = job["path"]
+    params.api_keys = [job["key"]]
     params.hostnames = ["127.0.0.1"]
     params.port = 0
     params.ui = False
     params.endpoint_slots = False
     params.verbosity = 1  # errors
     params.cache_ram_mib = 1024
-    for name, value in order["params"].items():
+    for name, value in job["params"].items():
         setattr(params, name, value)
     server = xllamacpp.Server(params)
     report(reports, url=server.listening_address)
     threading.Event().wait()
 
 
-def measure(order: Order, reports: TextIO) -> None:
+def measure(job: Job, reports: TextIO) -> None:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
-    report(reports, size=get_hf_file_metadata(hf_hub_url(order["repo"], order["file"])).size or 0)
+    report(reports, size=get_hf_file_metadata(hf_hub_url(job["repo"], job["file"])).size or 0)
 
 
-def download(order: Order, reports: TextIO) -> None:
+def download(job: Job, reports: TextIO) -> None:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.tqdm import tqdm
 
@@ -48,9 +48,7 @@ def download(order: Order, reports: TextIO) -> None:
             self.n += n or 0
             report(reports, done=int(self.n), total=int(self.total or 0))
 
-    path = hf_hub_download(
-        order["repo"], order["file"], local_dir=order["scratch"], tqdm_class=Progress
-    )
+    path = hf_hub_download(job["repo"], job["file"], local_dir=job["scratch"], tqdm_class=Progress)
     report(reports, path=path)
     threading.Event().wait()  # until the parent has taken the file
 
@@ -60,30 +58,30 @@ def report(reports: TextIO, **facts: Any) -> None:
     reports.flush()
 
 
-def leave(order: Order) -> None:
-    if scratch := order.get("scratch"):
+def leave(job: Job) -> None:
+    if scratch := job.get("scratch"):
         shutil.rmtree(scratch, ignore_errors=True)
     os._exit(0)
 
 
-def leave_with_parent(order: Order) -> None:
+def leave_with_parent(job: Job) -> None:
     """The system closes the parent's end of the pipe however the parent dies."""
     os.read(0, 1)
-    leave(order)
+    leave(job)
 
 
 def main() -> None:
-    order = json.loads(sys.stdin.readline())
+    job = json.loads(sys.stdin.readline())
     reports = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # what a library prints is no report
-    threading.Thread(target=leave_with_parent, args=(order,), daemon=True).start()
+    os.dup2(2, 1)  # send what libraries print to the log, so that it cannot garble a report
+    threading.Thread(target=leave_with_parent, args=(job,), daemon=True).start()
     try:
-        {"serve": serve, "measure": measure, "download": download}[order["job"]](order, reports)
+        {"serve": serve, "measure": measure, "download": download}[job["kind"]](job, reports)
     except Exception as error:  # noqa: BLE001
         status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
         report(reports, error=str(error) or type(error).__name__, status=status)
     finally:
-        leave(order)
+        leave(job)
 
 
 if __name__ == "__main__":

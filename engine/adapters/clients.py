@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 CONNECT_TIMEOUT = 15.0
 
 
-class Clients:
-    """Each call has a client to itself, whose connection a later call reuses.
+class ClientPool:
+    """A pool of HTTP clients: each call borrows one, and a later call reuses its connection.
 
     httpx's own pool offers one idle connection to all waiting calls, and makes the losers retry.
     """
@@ -25,7 +25,7 @@ class Clients:
     def __init__(self, url: str, has_key: bool) -> None:
         parts = urlsplit(url)
         self._plain = parts.scheme == "http"
-        # A proxy reads all of a plain request, key included.
+        # A proxy can read a plain HTTP request, so one that carries a key bypasses it.
         self._direct = is_this_machine(parts.hostname or "") or (self._plain and has_key)
         self._tls: SSLContext | None = None
         self._loading = asyncio.Lock()
@@ -54,7 +54,7 @@ class Clients:
                 verify=await self._tls_context(),
                 trust_env=not self._direct,
                 timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
-                # Local servers close an idle connection after 5 s, which must not meet a request.
+                # Local servers close an idle connection after 5 s, so stop using it before then.
                 limits=httpx.Limits(keepalive_expiry=4 if self._plain else 30),
             )
         except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:

@@ -6,10 +6,10 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.adapters.child import Child, require_extra
+from engine.adapters.child import ChildProcess, require_extra
 from engine.adapters.wire import Json
 from engine.base.errors import ModelError, UsageError
-from engine.base.files import make_private_folder
+from engine.base.files import make_private_folder, typed_path
 from engine.base.home import Home
 from engine.base.text import shorten
 
@@ -27,7 +27,9 @@ class ModelMissing(UsageError):
 def local_path(spec: str, home: Home) -> Path | None:
     """The file that a GGUF path or a `REPO/FILE` names, if it is on this machine."""
     places = [home.models / spec] if _HUB_FILE.fullmatch(spec) else []
-    places.append(Path(os.path.expanduser(spec)))
+    # The file's own name is kept even if it is a link: llama.cpp finds a split model's parts by it.
+    typed = Path(spec)
+    places.append(typed_path(typed.parent) / typed.name)
     return next((path.absolute() for path in places if os.path.isfile(path)), None)
 
 
@@ -75,23 +77,23 @@ async def download(spec: str, home: Home, on_progress: Callable[[int, int], None
         raise ModelError(f"Cannot write to {home.models}: {error.strerror}.") from None
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-    on_progress(size, size)  # a copy out of the user's Hugging Face cache has reported nothing
+    on_progress(size, size)  # a file copied from the Hugging Face cache reports no progress
     return target
 
 
-async def _start(job: str, spec: str, **order: str) -> Child:
+async def _start(kind: str, spec: str, **details: str) -> ChildProcess:
     require_extra()
     if not (parts := _HUB_FILE.fullmatch(spec)):
         raise UsageError(f"{spec} is not a file on Hugging Face. Write it as OWNER/REPO/FILE.")
-    return await Child.start(
-        {"job": job, "repo": parts[1], "file": parts[2], **order},
+    return await ChildProcess.start(
+        {"kind": kind, "repo": parts[1], "file": parts[2], **details},
         HF_HUB_DISABLE_TELEMETRY="1",
         HF_HUB_DISABLE_XET="1",  # it would keep a cache and logs outside the home
         **{name: value for name, value in os.environ.items() if name.startswith("HF_TOKEN")},
     )
 
 
-async def _report(child: Child, spec: str) -> Json:
+async def _report(child: ChildProcess, spec: str) -> Json:
     report = await child.report()
     if "error" not in report:
         return report

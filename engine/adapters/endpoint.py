@@ -1,4 +1,4 @@
-"""HTTP to one service: one attempt, bounded in size and in silence."""
+"""HTTP to one server: one attempt, bounded in size and in silence."""
 
 import asyncio
 import json
@@ -6,9 +6,10 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from engine.adapters.clients import Clients
-from engine.adapters.faults import Service, Unreachable, is_web_page, refusal, transport_fault
-from engine.adapters.sse import Event, EventSplitter
+from engine.adapters.clients import ClientPool
+from engine.adapters.faults import Unreachable, is_web_page, reported_error, transport_fault
+from engine.adapters.servers import ModelServer
+from engine.adapters.sse import EventSplitter, ServerSentEvent
 from engine.adapters.wire import Json, at, parse
 from engine.base.errors import ModelError, PassingFault
 from engine.base.text import byte_size, decode
@@ -25,20 +26,22 @@ OnEvent = Callable[[Json | None], bool]
 
 
 class Endpoint:
+    """An HTTP connection to one model server. Every failure comes out as a `ModelError`."""
+
     def __init__(
-        self, service: Service, timeout: float | None, headers: Mapping[str, str] | None = None
+        self, server: ModelServer, timeout: float | None, headers: Mapping[str, str] | None = None
     ) -> None:
-        """`headers` take the place of the usual way to send the key."""
-        self.service = service
+        """`timeout` is the longest silence. `headers`, if given, replace the bearer header."""
+        self.server = server
         self._timeout = timeout
-        bearer = {"Authorization": f"Bearer {service.key}"} if service.key else {}
+        bearer = {"Authorization": f"Bearer {server.key}"} if server.key else {}
         self._headers = {
             "Content-Type": "application/json",
-            "Accept-Encoding": "identity",  # a packed reply could outgrow any limit in one step
+            "Accept-Encoding": "identity",  # a compressed reply could unpack past the size limit
             "User-Agent": "geode-tui",
             **(headers or bearer),
         }
-        self._clients = Clients(service.url, has_key=bool(service.key))
+        self._clients = ClientPool(server.url, has_key=bool(server.key))
         self._has_answered = False
 
     async def fetch(self, path: str, body: str | None = None) -> str:
@@ -55,7 +58,7 @@ class Endpoint:
             await self._follow(chunks, deadline, on_event)
             deadline.reschedule(None)
             if response.headers.get("server") == "llama.cpp":
-                return  # it promises keep-alive, then hangs up under the next request
+                return  # it offers keep-alive, but drops the connection at the next request
             # Only a response that was read to its end leaves the connection fit for reuse.
             with suppress(TimeoutError, httpx.HTTPError):
                 async with asyncio.timeout(CLOSING_GRACE):
@@ -71,9 +74,10 @@ class Endpoint:
     ) -> AsyncIterator[tuple["httpx.Response", asyncio.Timeout]]:
         import httpx
 
+        method = "GET" if body is None else "POST"
         # "replace" is for lone surrogates, which servers refuse even as escapes.
-        method, content = ("GET", None) if body is None else ("POST", body.encode(errors="replace"))
-        url = self.service.url.rstrip("/") + path
+        content = None if body is None else body.encode(errors="replace")
+        url = self.server.url.rstrip("/") + path
         try:
             async with (
                 self._clients.borrow() as client,
@@ -83,21 +87,22 @@ class Endpoint:
                 self._has_answered = True
                 if not response.is_success:
                     said = await self._read(response)
-                    raise refusal(self.service, response.status_code, response.headers, said)
+                    raise reported_error(self.server, response.status_code, response.headers, said)
                 if response.headers.get("content-encoding", "identity").lower() != "identity":
                     raise ModelError(
-                        f"{self.service.subject} compressed its reply, though asked not to. "
+                        f"{self.server.subject} compressed its reply, though asked not to. "
                         "Turn compression off there, or in the proxy before it."
                     )
                 yield response, deadline
         except TimeoutError:
             raise PassingFault(
-                f"{self.service.subject} sent nothing for {self._timeout:g} s. "
+                f"{self.server.subject} sent nothing for {self._timeout:g} s. "
                 "If the model is that slow, raise model_timeout."
             ) from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
-            fault = transport_fault(self.service, error)
-            if isinstance(fault, Unreachable) and self._has_answered:  # so the address is right
+            fault = transport_fault(self.server, error)
+            # A server that has answered before has the right address, and may come back.
+            if isinstance(fault, Unreachable) and self._has_answered:
                 fault = PassingFault(str(fault))
             raise fault from None
 
@@ -111,13 +116,16 @@ class Endpoint:
     async def _follow(
         self, chunks: AsyncIterator[bytes], deadline: asyncio.Timeout, on_event: OnEvent
     ) -> None:
-        splitter, since_event, total, began = EventSplitter(), bytearray(), 0, False
+        splitter = EventSplitter()
+        since_event = bytearray()
+        total = 0
+        began = False
         async for chunk in chunks:
             total += len(chunk)
             since_event += chunk
             self._limit(total, LARGEST_STREAM)
             self._limit(len(since_event), LARGEST_DOCUMENT)
-            # Comments do not put off the deadline: a proxy sends them for a dead model too.
+            # Only events extend the deadline: a proxy sends keep-alive comments for a dead model.
             if events := splitter.feed(chunk):
                 began = True
                 since_event.clear()
@@ -125,35 +133,38 @@ class Endpoint:
                     deadline.reschedule(asyncio.get_running_loop().time() + self._timeout)
                 if any(on_event(self._payload(event)) for event in events):
                     return
-        if (events := splitter.finish()) or began:
-            any(on_event(self._payload(event)) for event in events)
-        # A server may ignore `stream` and send one document.
-        elif isinstance(document := parse(self._checked(decode(bytes(since_event)))), dict):
-            on_event(document)
+        last_events = splitter.finish()
+        for event in last_events:
+            if on_event(self._payload(event)):
+                return
+        if not (began or last_events):  # a server may ignore `stream` and send one document
+            document = parse(self._checked(decode(bytes(since_event))))
+            if isinstance(document, dict):
+                on_event(document)
 
-    def _payload(self, event: Event) -> Json | None:
+    def _payload(self, event: ServerSentEvent) -> Json | None:
         if event.data == "[DONE]":
             return None
         payload = parse(event.data)
         if event.name == "error" or _reports_failure(payload):
-            raise refusal(self.service, 200, {}, event.data)
+            raise reported_error(self.server, 200, {}, event.data)
         if not isinstance(payload, dict):
-            message = f"{self.service.subject} sent a garbled reply."
-            raise PassingFault(message, body=self.service.record(event.data))
+            message = f"{self.server.subject} sent a garbled reply."
+            raise PassingFault(message, body=self.server.record(event.data))
         return payload
 
     def _checked(self, document: str) -> str:
         if is_web_page(document):
-            message = f"{self.service.subject} answered with a web page. Check the base URL."
-            raise ModelError(message, body=self.service.record(document))
+            message = f"{self.server.subject} answered with a web page. Check the base URL."
+            raise ModelError(message, body=self.server.record(document))
         if _reports_failure(parse(document)):
-            raise refusal(self.service, 200, {}, document)
+            raise reported_error(self.server, 200, {}, document)
         return document
 
     def _limit(self, size: int, largest: int) -> None:
         if size > largest:
             raise ModelError(
-                f"{self.service.subject} sent over {byte_size(largest)}, which no reply takes. "
+                f"{self.server.subject} sent over {byte_size(largest)}, which no reply takes. "
                 "Check the base URL."
             )
 

@@ -3,16 +3,11 @@
 import re
 import time
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
+from engine.adapters.servers import ModelServer
 from engine.adapters.wire import at, count_at, objects_at, parse, text_at
-from engine.base.errors import ContextOverflow, ModelError, PassingFault, UsageError
-from engine.base.text import shorten
-
-LONGEST_BODY = 20_000
+from engine.base.errors import ContextOverflow, ModelError, PassingFault
 
 _NO_MONEY = re.compile(
     r"insufficient_quota|billing_(hard_limit_reached|error)|credit.balance"
@@ -25,7 +20,7 @@ _OVERFLOW = re.compile(
     r"|(exceeds?|greater than) (the )?(available |model's )?context|context the overflows"
     r"|many-image requests|too many images|context size has been exceeded"
 )
-_OVER_ANY_MINUTE = "request too large for"
+_OVER_MINUTE_ALLOWANCE = "request too large for"
 """OpenAI's 429 for one request that is larger than the account's allowance for a minute."""
 _BAD_KEY = re.compile(r"authentication_error|invalid_api_key|api key not valid|valid api key")
 _UNKNOWN_MODEL = re.compile(
@@ -37,7 +32,7 @@ _FAULT_OF_REQUEST = re.compile(
 )
 
 
-class Rejected(ModelError):
+class RequestRejected(ModelError):
     """The server found fault with the request's contents."""
 
 
@@ -45,79 +40,45 @@ class Unreachable(ModelError):
     """No connection could be made."""
 
 
-@dataclass(frozen=True)
-class Service:
-    """A server, and what to tell a person when it lets them down."""
-
-    name: str
-    url: str
-    key: str | None = field(default=None, repr=False)
-    key_source: str = "its key"
-    if_unreachable: str = "Check the address and your connection."
-    if_unknown_model: str = "Check the model's name."
-
-    def __post_init__(self) -> None:
-        # HTTP libraries quote a bad header, key and all, in their errors.
-        if self.key and not re.fullmatch(r"[!-~]+", self.key):
-            raise UsageError(f"{self.key_source} has a character that no key has. Copy it again.")
-        with suppress(ValueError):
-            parts = urlsplit(self.url)
-            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-                return
-        raise UsageError(f"{self.subject} has a bad address. Write it as http://HOST:PORT/PATH.")
-
-    @property
-    def subject(self) -> str:
-        """The name, to start a sentence with."""
-        return self.name[:1].upper() + self.name[1:]
-
-    @property
-    def address(self) -> str:
-        """The host and port, without any password in the URL."""
-        return urlsplit(self.url).netloc.rpartition("@")[2]
-
-    def hide_key(self, text: str) -> str:
-        # A stand-in such as "x" is no secret, and would be found in every other word.
-        return text.replace(self.key, "[key]") if self.key and len(self.key) > 4 else text
-
-    def record(self, body: str) -> str:
-        return self.hide_key(body)[:LONGEST_BODY]
-
-    def quote(self, words: str) -> str:
-        return f" ({shorten(self.hide_key(words), 300).rstrip('.')})" if words.strip() else ""
-
-
 def is_web_page(body: str) -> bool:
     return re.match(r"\s*<[!?a-zA-Z]", body) is not None
 
 
-def refusal(service: Service, status: int, headers: Mapping[str, str], body: str) -> ModelError:
+def server_words(error: ModelError) -> str:
+    """What the server itself said about a failure, without our sentence around it."""
+    words, _, _ = _read_error(error.body)
+    return words
+
+
+def reported_error(
+    server: ModelServer, status: int, headers: Mapping[str, str], body: str
+) -> ModelError:
     """The error for a response that reports a failure, which it may do under HTTP 200."""
-    words, labels, inner_status = _read(body)
+    words, labels, inner_status = _read_error(body)
     if status == 200 and 400 <= inner_status < 600:
         status = inner_status
-    signs = f"{labels} {words[:2000]}".lower()
-    name, subject = service.name, service.subject
-    said, record = service.quote(words), service.record(body)
+    clues = f"{labels} {words[:2000]}".lower()
+    name, subject = server.name, server.subject
+    said, record = server.quote(words), server.record(body)
     code = "" if status == 200 else f" with HTTP {status}"
 
-    if status == 402 or _NO_MONEY.search(signs):
+    if status == 402 or _NO_MONEY.search(clues):
         return ModelError(f"The account at {name} has no credit{said}. Add some.", body=record)
-    if status == 413 or _OVER_ANY_MINUTE in signs or (status != 429 and _OVERFLOW.search(signs)):
+    if _is_too_long(status, clues):
         message = f"The request is too long for the model at {name}{said}."
         return ContextOverflow(message, body=record)
     if status == 403 and is_web_page(body):
         cause = f"A firewall in front of {name} blocked the request{code}"
         remedy = "Text that looks like a command can cause that; try another network or provider."
         return ModelError(f"{cause}. {remedy}", body=record)
-    if status == 401 or _BAD_KEY.search(signs):
+    if status == 401 or _BAD_KEY.search(clues):
         # The server's words are left out, since they tend to quote a part of the key.
-        cause = "refused the key" if service.key else "needs a key"
-        return ModelError(f"{subject} {cause}{code}. Check {service.key_source}.", body=record)
-    if _UNKNOWN_MODEL.search(signs):
-        message = f"{subject} does not have that model{said}. {service.if_unknown_model}"
+        cause = "refused the key" if server.key else "needs a key"
+        return ModelError(f"{subject} {cause}{code}. Check {server.key_source}.", body=record)
+    if _UNKNOWN_MODEL.search(clues):
+        message = f"{subject} does not have that model{said}. {server.if_unknown_model}"
         return ModelError(message, body=record)
-    if _may_pass(status, headers, signs):
+    if _is_worth_retrying(status, headers, clues):
         cause = "is limiting the rate of requests" if status == 429 else "failed"
         message = f"{subject} {cause}{code}{said}."
         return PassingFault(message, body=record, wait=_wait_hint(headers))
@@ -125,30 +86,32 @@ def refusal(service: Service, status: int, headers: Mapping[str, str], body: str
         message = f"{subject} redirects{code}, which is never followed. Check the base URL."
         return ModelError(message, body=record)
     remedy = " Check the base URL and the model's name." if status in (404, 405) else ""
-    if status == 501 or "support tool" in signs:
+    if status == 501 or "support tool" in clues:
         remedy = " Choose a model that can do this."
-    kind = Rejected if status in (200, 400, 422) else ModelError
+    kind = RequestRejected if status in (200, 400, 422) else ModelError
     return kind(f"{subject} refused the request{code}{said}.{remedy}", body=record)
 
 
-def transport_fault(service: Service, error: Exception) -> ModelError:
+def transport_fault(server: ModelServer, error: Exception) -> ModelError:
     import httpx
 
-    said = service.quote(str(error))
+    said = server.quote(str(error))
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
-        untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
-        remedy = "Name its authority in SSL_CERT_FILE." if untrusted else service.if_unreachable
-        return Unreachable(f"Cannot reach {service.name} at {service.address}{said}. {remedy}")
+        remedy = server.provider.if_unreachable
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            remedy = "Name its authority in SSL_CERT_FILE."
+        return Unreachable(f"Cannot reach {server.name} at {server.address}{said}. {remedy}")
     if isinstance(error, httpx.InvalidURL | UnicodeError):
-        return ModelError(f"{service.subject} has a bad address{said}. Check the base URL.")
-    return PassingFault(f"The connection to {service.name} broke before the reply was whole.")
+        return ModelError(f"{server.subject} has a bad address{said}. Check the base URL.")
+    return PassingFault(f"The connection to {server.name} broke before the reply was whole.")
 
 
-def _read(body: str) -> tuple[str, str, int]:
-    """An error's words for people, its labels for programs, and the status that it names."""
+def _read_error(body: str) -> tuple[str, str, int]:
+    """An error document's message, its codes and types, and the HTTP status inside it, or 0."""
     document = parse(body)
     if document is None:
-        return "" if is_web_page(body) else body, "", 0
+        words = "" if is_web_page(body) else body
+        return words, "", 0
     if isinstance(document, list) and document:
         document = document[0]
     error = at(document, "error") or at(document, "response", "error") or at(document, "detail")
@@ -173,11 +136,18 @@ def _without_echo(words: str) -> str:
     return re.split(r""",?\s*\\?["']input\\?["']\s*:""", words, maxsplit=1)[0]
 
 
-def _may_pass(status: int, headers: Mapping[str, str], signs: str) -> bool:
+def _is_too_long(status: int, clues: str) -> bool:
+    if status == 413 or _OVER_MINUTE_ALLOWANCE in clues:
+        return True
+    # A rate limit also talks about token counts, but waiting cures it.
+    return status != 429 and _OVERFLOW.search(clues) is not None
+
+
+def _is_worth_retrying(status: int, headers: Mapping[str, str], clues: str) -> bool:
     if headers.get("x-should-retry") in ("true", "false"):
         return headers["x-should-retry"] == "true"
     if status == 200:
-        return not _FAULT_OF_REQUEST.search(signs)
+        return not _FAULT_OF_REQUEST.search(clues)
     return status in (408, 409, 429) or (status >= 500 and status != 501)
 
 

@@ -31,13 +31,18 @@ class VisibleText:
 
     def add(self, piece: str) -> None:
         text, start = self._held + piece, 0
-        while (found := text.find(tag := _CLOSE if self.thinking else _OPEN, start)) >= 0:
+        while True:
+            tag = _CLOSE if self.thinking else _OPEN
+            found = text.find(tag, start)
+            if found < 0:
+                break
             self._show(text[start:found])
             if self.thinking or (self._line_is_blank and self._backticks % 2 == 0):
                 self.thinking = not self.thinking
             else:
                 self._show(tag)
             start = found + len(tag)
+        # Hold back an ending that may turn out to be the start of the tag.
         end = text.rfind("<", start)
         if end < 0 or not tag.startswith(text[end:]):
             end = len(text)

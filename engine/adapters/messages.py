@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from engine.adapters.portable import arguments_object, plain_id
-from engine.adapters.pricing import Tokens
+from engine.adapters.pricing import TokenCounts
+from engine.adapters.servers import ModelServer
 from engine.adapters.streaming import (
     LONGEST_REPLY,
-    Reader,
+    ReplyReader,
     StreamingModel,
     as_arguments,
     base64_of,
@@ -52,7 +53,9 @@ class _Block:
         return "".join(text_at(part, name) for part in (self.start, *self.deltas))
 
 
-class MessagesReader(Reader):
+class MessagesReader(ReplyReader):
+    """Gathers one reply from the events of a Messages stream."""
+
     def __init__(self, on_text: OnText) -> None:
         super().__init__(on_text)
         self._blocks: dict[int, _Block] = {}
@@ -90,11 +93,11 @@ class MessagesReader(Reader):
             if block.kind == "tool_use"
         ]
 
-    def tokens(self) -> Tokens:
+    def tokens(self) -> TokenCounts:
         reads = count_at(self._usage, "cache_read_input_tokens")
         writes = count_at(self._usage, "cache_creation_input_tokens")
         total = count_at(self._usage, "input_tokens") + reads + writes
-        return Tokens(total, count_at(self._usage, "output_tokens"), reads, writes)
+        return TokenCounts(total, count_at(self._usage, "output_tokens"), reads, writes)
 
     def reasoning(self) -> Any:
         """The blocks in their order, which must not change."""
@@ -120,9 +123,14 @@ class MessagesReader(Reader):
 
 
 class MessagesModel(StreamingModel):
+    """A model that speaks Anthropic's Messages API."""
+
     path = "/v1/messages"
     reader = MessagesReader
-    binding = "history"
+    reasoning_scope = "history"
+
+    def headers(self, server: ModelServer) -> dict[str, str]:
+        return {"x-api-key": server.key or "", "anthropic-version": API_VERSION}
 
     def body(self, request: ModelRequest, reasoning: list[Any]) -> Json:
         turns: list[Json] = []
@@ -133,8 +141,8 @@ class MessagesModel(StreamingModel):
                 turns[-1]["content"] += blocks
             elif blocks:
                 turns.append({"role": role, "content": blocks})
-        asked = [turn["content"] for turn in turns if turn["role"] == "user"]
-        for content in asked:
+        user_turns = [turn["content"] for turn in turns if turn["role"] == "user"]
+        for content in user_turns:
             content.sort(key=lambda block: block["type"] != "tool_result")  # results must lead
         body: Json = {
             "model": self.model_id,
@@ -151,7 +159,7 @@ class MessagesModel(StreamingModel):
             ]
             # One mark reads what the last round wrote, and one writes for the next. A request
             # without tools has no next round, and would pay for the write in vain.
-            for content in asked[-2:]:
+            for content in user_turns[-2:]:
                 content[-1] |= _CACHED
         if request.schema:
             body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
@@ -177,5 +185,5 @@ def _blocks(message: Message, parts: Any) -> list[Json]:
 
 
 def _text(text: str) -> list[Json]:
-    """A blank block is refused."""
+    """The text as a list of blocks, which is empty for blank text: the server refuses that."""
     return [{"type": "text", "text": text}] if text.strip() else []

@@ -1,12 +1,11 @@
-"""Ollama: Chat Completions, from a server that cuts an overlong request without a word."""
+"""Ollama: Chat Completions, from a server that silently cuts an overlong request."""
 
 import json
-import os
 from typing import Any
 
 from engine.adapters.chat import ChatModel
 from engine.adapters.endpoint import Endpoint
-from engine.adapters.faults import Service, Unreachable
+from engine.adapters.faults import Unreachable
 from engine.adapters.streaming import LONGEST_REPLY
 from engine.adapters.wire import Json, count_at, objects_at, parse, text_at
 from engine.base.errors import ModelError, PassingFault
@@ -15,24 +14,9 @@ from engine.records.model import ModelRequest
 SMALLEST_WINDOW = 4096
 
 
-def ollama_service(model: str = "NAME") -> Service:
-    """Reads OLLAMA_HOST as Ollama does: the scheme, the host and the port are each optional."""
-    url = os.environ.get("OLLAMA_HOST", "").strip().rstrip("/").removesuffix("/v1")
-    if "://" not in url:
-        host, slash, path = url.partition("/")
-        port = "" if ":" in host.rpartition("]")[2] else ":11434"
-        address = "" if host.partition(":")[0] else "127.0.0.1"
-        url = f"http://{address}{host}{port}{slash}{path}"
-    return Service(
-        "Ollama",
-        url,
-        key_source="OLLAMA_HOST",
-        if_unreachable="Start it with `ollama serve`, or check OLLAMA_HOST.",
-        if_unknown_model=f"Get it with `ollama pull {model}`.",
-    )
-
-
 class OllamaModel(ChatModel):
+    """A model in Ollama, whose context window is asked of the server."""
+
     path = "/v1/chat/completions"
     context_window = SMALLEST_WINDOW
 
@@ -48,10 +32,11 @@ class OllamaModel(ChatModel):
             )
             windows = await _loaded(self.endpoint)
         served = (windows or {}).get(_full_name(self.model_id))
-        return min(filter(None, (served, self._profile.context_window)), default=None)
+        known = [window for window in (served, self._profile.context_window) if window]
+        return min(known, default=None)
 
     def body(self, request: ModelRequest, reasoning: list[Any]) -> Json:
-        # Past its window Ollama writes on, having forgotten the request.
+        # With no limit, Ollama keeps writing after the request has left its window.
         limit = min(LONGEST_REPLY, self.context_window)
         return super().body(request, reasoning) | {"max_tokens": limit}
 

@@ -1,4 +1,4 @@
-"""Forms that every service takes.
+"""Rewrites tools, calls and images into forms that every server accepts.
 
 Each request repeats the tools and the history, so one part that is refused would end a thread.
 """
@@ -40,7 +40,7 @@ def portable_calls(calls: list[ToolCall], request: ModelRequest) -> tuple[ToolCa
         # Nine letters and digits is the one form that every server accepts.
         call_id = os.urandom(5).hex()[:9] if call.id in taken else call.id
         taken.add(call_id)
-        name = call.name if call.name in offered else _plain(call.name) or "unnamed"
+        name = call.name if call.name in offered else (_plain(call.name) or "unnamed")
         arguments = well_formed(call.arguments) if call.arguments.strip() else "{}"
         portable.append(ToolCall(call_id, name, arguments))
     return tuple(portable)
@@ -86,10 +86,14 @@ def _portable_tool(tool: ToolSpec) -> ToolSpec:
     for branch in (branch for name in rules for branch in objects_at(rules, name)):
         for argument, form in object_at(branch, "properties").items():
             forms[argument].append(form)
-    arguments = {name: {"anyOf": each} if each[1:] else each[0] for name, each in forms.items()}
+    arguments = {name: _any_of(schemas) for name, schemas in forms.items()}
     schema |= {"type": "object", "properties": arguments | object_at(schema, "properties")}
     description = f"{tool.description}\nThe arguments must also fit: {json.dumps(rules)}"
     return ToolSpec(tool.name, description, schema)
+
+
+def _any_of(schemas: list[Any]) -> Any:
+    return schemas[0] if len(schemas) == 1 else {"anyOf": schemas}
 
 
 def _with_items(schema: Any) -> Any:

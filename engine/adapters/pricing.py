@@ -1,16 +1,18 @@
-"""What a call cost, and how much a hosted model takes."""
+"""What a call cost, and how large a hosted model's context window is."""
 
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
-from engine.config.settings import Price
+from engine.adapters.clients import is_this_machine
+from engine.adapters.servers import url_of
+from engine.config.providers import parse_model_name
+from engine.config.settings import Price, Settings
 from engine.records.usage import Usage
-
-FREE = Price.model_construct(input=0, output=0)
 
 
 @dataclass(frozen=True)
-class Tokens:
-    """What a server said of one call. `input` includes the cache's reads and writes."""
+class TokenCounts:
+    """What a server reported for one call. `input` includes the cache's reads and writes."""
 
     input: int = 0
     output: int = 0
@@ -20,18 +22,23 @@ class Tokens:
 
 
 @dataclass(frozen=True)
-class Tariff:
-    """A price that was set, or else the provider under which genai-prices lists the model."""
+class Pricing:
+    """How one model's calls are priced. The server's own figure beats all of these."""
 
     price: Price | None = None
+    """From the setting `prices`."""
     listed_under: str | None = None
+    """The provider's id in genai-prices."""
+    is_free: bool = False
 
-    def usage(self, model: str, tokens: Tokens) -> Usage:
+    def usage(self, model: str, tokens: TokenCounts) -> Usage:
         reads = min(tokens.cache_reads, tokens.input)
         writes = min(tokens.cache_writes, tokens.input - reads)
         cost = tokens.cost
-        if cost is None and (tokens.input or self.price is FREE):
-            cost = self._cost(model, Tokens(tokens.input, tokens.output, reads, writes))
+        if cost is None and self.is_free:
+            cost = 0.0
+        elif cost is None and tokens.input:
+            cost = self._cost(model, TokenCounts(tokens.input, tokens.output, reads, writes))
         return Usage.of_call(tokens.input, tokens.output, reads, cost)
 
     def context_window(self, model: str) -> int | None:
@@ -43,7 +50,7 @@ class Tariff:
         except LookupError:
             return None
 
-    def _cost(self, model: str, tokens: Tokens) -> float | None:
+    def _cost(self, model: str, tokens: TokenCounts) -> float | None:
         if price := self.price:
             cached = price.input if price.cached is None else price.cached
             fresh = (tokens.input - tokens.cache_reads) * price.input
@@ -62,3 +69,23 @@ class Tariff:
             return float(calc_price(usage, model, provider_id=self.listed_under).total_price)
         except LookupError:
             return None
+
+
+def pricing_of(name: str, settings: Settings) -> Pricing:
+    """`name` is PROVIDER:NAME, or the name of a model that a program brings."""
+    price = settings.prices.get(name)
+    parsed = parse_model_name(name)
+    if parsed is None:
+        return Pricing(price)
+    return Pricing(price, parsed.api.price_list, is_free=parsed.api.is_free and price is None)
+
+
+def may_cost_money(name: str, settings: Settings) -> bool:
+    """A server on this machine is taken to be free, unless it relays to a hosted provider."""
+    parsed = parse_model_name(name)
+    if parsed is None or parsed.api.is_free:
+        return False
+    if parsed.provider.key_variable:
+        return True
+    host = urlsplit(url_of(parsed.provider, settings) or "").hostname
+    return not is_this_machine(host or "")

@@ -4,8 +4,14 @@ import re
 from typing import Any
 
 from engine.adapters.portable import arguments_text, plain_id
-from engine.adapters.pricing import Tokens
-from engine.adapters.streaming import Reader, StreamingModel, as_arguments, data_url, with_calls
+from engine.adapters.pricing import TokenCounts
+from engine.adapters.streaming import (
+    ReplyReader,
+    StreamingModel,
+    as_arguments,
+    data_url,
+    with_calls,
+)
 from engine.adapters.wire import Json, at, count_at, object_at, objects_at, text_at
 from engine.records.model import (
     AssistantMessage,
@@ -19,7 +25,9 @@ from engine.records.model import (
 _NEVER_REASONS = re.compile(r"gpt-[34]|-chat")
 
 
-class ResponsesReader(Reader):
+class ResponsesReader(ReplyReader):
+    """Gathers one reply from the events of a Responses stream."""
+
     def __init__(self, on_text: OnText) -> None:
         super().__init__(on_text)
         self._items: list[Json] = []
@@ -45,8 +53,8 @@ class ResponsesReader(Reader):
             if i.get("type") == "function_call"
         ]
 
-    def tokens(self) -> Tokens:
-        return Tokens(
+    def tokens(self) -> TokenCounts:
+        return TokenCounts(
             input=count_at(self._usage, "input_tokens"),
             output=count_at(self._usage, "output_tokens"),
             cache_reads=count_at(self._usage, "input_tokens_details", "cached_tokens"),
@@ -54,7 +62,7 @@ class ResponsesReader(Reader):
         )
 
     def reasoning(self) -> Any:
-        """The items in their order. Nothing is stored at OpenAI, so an id would name nothing."""
+        """The items in their order, without their ids: with `store` off, OpenAI knows none."""
         if not any(item.get("encrypted_content") or item.get("phase") for item in self._items):
             return None
         parts: list[Json | None] = []
@@ -70,7 +78,8 @@ class ResponsesReader(Reader):
 
     def _write(self, text: str) -> None:
         if text:
-            self.text.add("\n\n" + text if self._wrote and not self._item_was_streamed else text)
+            starts_another_message = self._wrote and not self._item_was_streamed
+            self.text.add("\n\n" + text if starts_another_message else text)
             self._wrote = self._item_was_streamed = True
 
     def _take_item(self, item: Json) -> None:
@@ -96,9 +105,11 @@ class ResponsesReader(Reader):
 
 
 class ResponsesModel(StreamingModel):
+    """A model that speaks OpenAI's Responses API."""
+
     path = "/responses"
     reader = ResponsesReader
-    binding = "message"
+    reasoning_scope = "message"
 
     def body(self, request: ModelRequest, reasoning: list[Any]) -> Json:
         turns = zip(request.messages, reasoning, strict=True)
@@ -108,7 +119,7 @@ class ResponsesModel(StreamingModel):
             "stream": True,
             "store": False,
         }
-        if not _NEVER_REASONS.search(self.model_id):  # such a model refuses the wish
+        if not _NEVER_REASONS.search(self.model_id):  # other models refuse this field
             body["include"] = ["reasoning.encrypted_content"]
         if limit := self._profile.longest_reply:
             body["max_output_tokens"] = limit

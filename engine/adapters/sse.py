@@ -3,13 +3,18 @@
 from typing import NamedTuple
 
 
-class Event(NamedTuple):
+class ServerSentEvent(NamedTuple):
+    """One event of a `text/event-stream`. `name` is empty unless the server gave one."""
+
     name: str
     data: str
 
 
 class EventSplitter:
-    """Works on bytes, since `str.splitlines` would also tear a JSON string at U+2028."""
+    """Takes a stream in chunks of any size, and gives back its events.
+
+    It works on bytes, since `str.splitlines` would also split a JSON string at U+2028.
+    """
 
     def __init__(self) -> None:
         self._line = bytearray()
@@ -17,8 +22,10 @@ class EventSplitter:
         self._name = ""
         self._data: list[str] = []
 
-    def feed(self, chunk: bytes) -> list[Event]:
-        lines = (chunk.removeprefix(b"\n") if self._after_cr else chunk).splitlines(keepends=True)
+    def feed(self, chunk: bytes) -> list[ServerSentEvent]:
+        # A CRLF may be split between two chunks.
+        fresh = chunk.removeprefix(b"\n") if self._after_cr else chunk
+        lines = fresh.splitlines(keepends=True)
         self._after_cr = chunk.endswith(b"\r")
         events = []
         for piece in lines:
@@ -27,11 +34,11 @@ class EventSplitter:
                 events.append(event)
         return events
 
-    def finish(self) -> list[Event]:
+    def finish(self) -> list[ServerSentEvent]:
         """The last event, from a server that sends no blank line after it."""
         return self.feed(b"\r\r")
 
-    def _end_line(self) -> Event | None:
+    def _end_line(self) -> ServerSentEvent | None:
         line = self._line.decode("utf-8-sig", "replace").rstrip("\r\n")
         self._line.clear()
         field, _, value = line.partition(":")
@@ -42,7 +49,7 @@ class EventSplitter:
         elif field == "error":  # older llama.cpp, which then ends the stream as if all were well
             self._name, self._data = field, [value]
         elif not line:
-            event = Event(self._name, "\n".join(self._data).strip())
+            event = ServerSentEvent(self._name, "\n".join(self._data).strip())
             self._name, self._data = "", []
             return event if event.data or event.name == "error" else None
         return None

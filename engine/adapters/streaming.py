@@ -9,13 +9,15 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from engine.adapters.endpoint import Endpoint
-from engine.adapters.faults import Rejected
+from engine.adapters.faults import RequestRejected, server_words
 from engine.adapters.markup import VisibleText, is_leaked_call
 from engine.adapters.portable import portable_calls, portable_request
-from engine.adapters.pricing import Tariff, Tokens
-from engine.adapters.reasoning import Binding, Reasoning, without_reasoning
+from engine.adapters.pricing import Pricing, TokenCounts
+from engine.adapters.reasoning import EarlierReasoning, ReasoningScope, without_reasoning
+from engine.adapters.servers import ModelServer
 from engine.adapters.wire import Json
 from engine.base.errors import ModelError, PassingFault
+from engine.config.providers import ChatApi
 from engine.records.model import (
     AssistantMessage,
     Ending,
@@ -28,13 +30,13 @@ from engine.records.model import (
 )
 
 LONGEST_REPLY = 32_000
-"""Tokens, thinking included. Left open, one reply could cost more than a whole run may."""
+"""In tokens, thinking included. With no limit, one reply could cost more than a run's cap."""
 
 _ABOUT_SCHEMA = re.compile(r"response_format|json.schema|structured.output|grammar", re.IGNORECASE)
 _ABOUT_REASONING = re.compile(r"signature|encrypted.content|thinking|reasoning", re.IGNORECASE)
 
 
-class Reader(ABC):
+class ReplyReader(ABC):
     """Gathers one reply from its events. `ending` stays None until the server has ended it."""
 
     def __init__(self, on_text: OnText) -> None:
@@ -50,7 +52,7 @@ class Reader(ABC):
     def calls(self) -> list[ToolCall]: ...
 
     @abstractmethod
-    def tokens(self) -> Tokens: ...
+    def tokens(self) -> TokenCounts: ...
 
     @abstractmethod
     def reasoning(self) -> Any:
@@ -58,29 +60,38 @@ class Reader(ABC):
 
 
 @dataclass(frozen=True)
-class Profile:
-    """What is known of a model before the first call. `name` is PROVIDER:NAME."""
+class ModelProfile:
+    """What the table of providers and the settings say about a model, before its first call."""
 
     name: str
-    tariff: Tariff
+    """PROVIDER:NAME."""
+    model_id: str
+    """The NAME alone, as the server knows it."""
+    api: ChatApi
+    pricing: Pricing
     vision: bool
     context_window: int | None
     """The setting, if there is one."""
-    longest_reply: int | None
-    """None for a model that might refuse `LONGEST_REPLY` as more than it can write."""
+
+    @property
+    def longest_reply(self) -> int | None:
+        """None for a model that might refuse `LONGEST_REPLY` as more than it can write."""
+        return LONGEST_REPLY if self.api.takes_reply_limit.matches(self.model_id) else None
 
 
 class StreamingModel(Model):
-    path: ClassVar[str]
-    reader: ClassVar[type[Reader]]
-    binding: Binding
+    """A chat model behind HTTP. A subclass for each protocol writes the body and reads replies."""
 
-    def __init__(self, profile: Profile, endpoint: Endpoint) -> None:
+    path: ClassVar[str]
+    reader: ClassVar[type[ReplyReader]]
+    reasoning_scope: ReasoningScope
+
+    def __init__(self, profile: ModelProfile, server: ModelServer, timeout: float) -> None:
         self.name = profile.name
         self.vision = profile.vision
         self.context_window = profile.context_window or self.context_window
-        self.model_id = profile.name.partition(":")[2]
-        self.endpoint = endpoint
+        self.model_id = profile.model_id
+        self.endpoint = Endpoint(server, timeout, self.headers(server))
         self._profile = profile
         self._prepared = False
         self._preparing = asyncio.Lock()
@@ -90,11 +101,15 @@ class StreamingModel(Model):
     def body(self, request: ModelRequest, reasoning: list[Any]) -> Json:
         """The request on the wire. `reasoning` has an entry for each message."""
 
+    def headers(self, server: ModelServer) -> dict[str, str] | None:
+        """The protocol's own headers, if it does not send the key as a bearer token."""
+        return None
+
     async def find_window(self) -> int | None:
-        tariff = self._profile.tariff
-        if self._profile.context_window or not tariff.listed_under:
+        pricing = self._profile.pricing
+        if self._profile.context_window or not pricing.listed_under:
             return self._profile.context_window
-        return await asyncio.to_thread(tariff.context_window, self.model_id)
+        return await asyncio.to_thread(pricing.context_window, self.model_id)
 
     async def prepare(self) -> None:
         async with self._preparing:
@@ -108,11 +123,12 @@ class StreamingModel(Model):
             try:
                 return await self._attempt(request, on_text)
             except ModelError as error:
-                if not isinstance(error, Rejected) and not _ABOUT_SCHEMA.search(str(error)):
+                blames_schema = _ABOUT_SCHEMA.search(server_words(error))
+                if not (blames_schema or isinstance(error, RequestRejected)):
                     raise
         reply = await self._attempt(replace(request, schema=None), on_text)
         if request.schema:
-            self._takes_schema = False  # only now is it plain that the schema was the trouble
+            self._takes_schema = False  # it worked without the schema, so the schema was the cause
         return reply
 
     async def aclose(self) -> None:
@@ -121,19 +137,20 @@ class StreamingModel(Model):
     async def _attempt(self, request: ModelRequest, on_text: OnText) -> Reply:
         try:
             return await self._exchange(request, on_text)
-        except Rejected as error:
-            # Reasoning can lapse for causes that only the server sees, such as another account.
+        except RequestRejected as error:
+            # Earlier reasoning can be invalid for a cause that we cannot see, such as a new key.
             bare = without_reasoning(request)
             if list(request.messages) == bare.messages or not _ABOUT_REASONING.search(error.body):
                 raise
         return await self._exchange(bare, on_text)
 
     async def _exchange(self, request: ModelRequest, on_text: OnText) -> Reply:
-        reasoning = Reasoning(self.name, self.binding, request)
+        reasoning = EarlierReasoning(self.name, self.reasoning_scope, request)
         reader = self.reader(on_text)
         await self.endpoint.stream(self.path, self.body(request, reasoning.kept), reader.take)
-        if (ending := reader.ending) is None:
-            raise PassingFault(f"The reply from {self.endpoint.service.name} was cut off.")
+        ending = reader.ending
+        if ending is None:
+            raise PassingFault(f"The reply from {self.endpoint.server.name} was cut off.")
         message = AssistantMessage(reader.text.finish(), portable_calls(reader.calls(), request))
         if ending == "complete" and not message.calls:
             if reader.text.thinking:
@@ -146,7 +163,7 @@ class StreamingModel(Model):
             text=message.text,
             calls=message.calls if whole else (),
             ending=ending,
-            usage=self._profile.tariff.usage(self.model_id, reader.tokens()),
+            usage=self._profile.pricing.usage(self.model_id, reader.tokens()),
             reasoning=reasoning.wrap(message, data) if data else None,
             served_model=reader.served_model,
         )
@@ -154,11 +171,13 @@ class StreamingModel(Model):
 
 def as_arguments(value: Any) -> str:
     """Some servers send the arguments as an object, and not as its text."""
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def with_calls(parts: list[Json | None], calls: list[Json]) -> list[Json]:
-    """A reply's parts as they were kept, with its calls in the places left for them."""
+    """A reply's stored parts, with each None replaced by the reply's next tool call."""
     remaining = iter(calls)
     return [part or next(remaining) for part in parts]
 

@@ -7,20 +7,16 @@ from typing import Literal
 from engine.base.errors import UsageError
 from engine.base.files import write_private
 from engine.base.home import Home
+from engine.config.providers import key_variables
 
-KEY_VARIABLES = {
-    "openai": "OPENAI_API_KEY",
-    "anthropic": "ANTHROPIC_API_KEY",
-    "openrouter": "OPENROUTER_API_KEY",
-    "typesafe": "TYPESAFE_API_KEY",
-}
-_SERVICE = "geode-tui"
+_KEYRING_SERVICE = "geode-tui"
 
 
 class Keys:
-    """Entered keys go to the system keyring, or to an owner-only file where there is none.
+    """The providers' keys, by provider name. One in the environment beats one that was entered.
 
-    The file also notes which keys are in the keyring, so that it is opened only for those.
+    Entered keys go to the system keyring or, where there is none, to an owner-only file. The file
+    also lists the keys that are in the keyring, so that the keyring is opened only when needed.
     """
 
     def __init__(self, home: Home) -> None:
@@ -28,7 +24,7 @@ class Keys:
         self._entered: dict[str, str | None] | None = None
 
     def get(self, provider: str) -> str | None:
-        variable = KEY_VARIABLES[provider]
+        variable = key_variables()[provider]
         key = os.environ.get(variable, "").strip() or self.entered().get(provider)
         return _checked(key, variable) if key else None
 
@@ -45,7 +41,7 @@ class Keys:
 
         key = _checked(key.strip(), "The key")
         try:
-            keyring.set_password(_SERVICE, self._account(provider), key)
+            keyring.set_password(_KEYRING_SERVICE, self._account(provider), key)
             in_file = None
         except keyring.errors.KeyringError:
             in_file = key
@@ -65,7 +61,7 @@ class Keys:
         import keyring
 
         try:
-            return keyring.get_password(_SERVICE, self._account(provider))
+            return keyring.get_password(_KEYRING_SERVICE, self._account(provider))
         except keyring.errors.KeyringError:
             return None
 
@@ -74,7 +70,7 @@ class Keys:
 
 
 def _checked(key: str, name: str) -> str:
-    """HTTP libraries quote a bad header, key and all, in their errors."""
+    """Refuse a malformed key here, since an HTTP library would quote it in its error."""
     if not key or not key.isascii() or not key.isprintable() or " " in key:
         raise UsageError(f"{name} is empty or has a character that no key has. Copy it again.")
     return key

@@ -20,17 +20,34 @@ from engine.base.errors import UsageError
 from engine.base.files import storing, write_private
 from engine.base.home import Home
 from engine.base.redaction import is_secret_variable
+from engine.config.providers import (
+    PROVIDERS,
+    chat_provider_names,
+    decision_provider_names,
+    parse_model_name,
+)
 
-PROVIDERS = ("openai", "anthropic", "openrouter", "ollama", "embedded", "compatible")
 VARIABLE_PREFIX = "GEODE_TUI_"
 
 
 def _check_model(value: str) -> str:
     provider, _, name = value.partition(":")
-    provider, name = provider.strip().lower(), name.strip()
-    if provider not in PROVIDERS or not name:
-        raise ValueError(f"write PROVIDER:NAME, where PROVIDER is one of {', '.join(PROVIDERS)}")
-    return f"{provider}:{name}"
+    model = f"{provider.strip().lower()}:{name.strip()}"
+    if parse_model_name(model) is None:
+        providers = ", ".join(chat_provider_names())
+        raise ValueError(f"write PROVIDER:NAME, where PROVIDER is one of {providers}")
+    return model
+
+
+def _check_jev_provider(value: str) -> str:
+    if value not in ("auto", *decision_provider_names()):
+        raise ValueError(f"write one of auto, {', '.join(decision_provider_names())}")
+    return value
+
+
+def _describe_jev_provider() -> str:
+    *others, last = (f"`{name}`" for name in ("auto", *decision_provider_names()))
+    return f"Who serves Jev: {', '.join(others)} or {last}."
 
 
 def _check_url(value: str) -> str:
@@ -48,7 +65,9 @@ OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else
 ReviewPolicy = Literal["changes", "always", "failures"]
 
 
-class _Table(BaseModel):
+class _TomlTable(BaseModel):
+    """A table of `config.toml`: immutable, and strict about unknown names."""
+
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
@@ -59,21 +78,25 @@ class _Table(BaseModel):
     )
 
 
-class Price(_Table):
-    """Dollars for a million tokens."""
+class Price(_TomlTable):
+    """A model's price, in dollars for a million tokens."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
     cached: float | None = Field(None, ge=0)
 
 
-class HookCommands(_Table):
+class HookCommands(_TomlTable):
+    """The user's shell commands for each step around the verdict."""
+
     before_verdict: Annotated[tuple[str, ...], OneOrMore] = ()
     post_verify: Annotated[tuple[str, ...], OneOrMore] = ()
     stop: Annotated[tuple[str, ...], OneOrMore] = ()
 
 
-class McpServer(_Table):
+class McpServer(_TomlTable):
+    """How to reach one MCP server: a command to start, or a URL."""
+
     command: str | None = None
     args: tuple[str, ...] = ()
     env: dict[str, str] = Field({}, repr=False)
@@ -86,6 +109,10 @@ class McpServer(_Table):
             raise ValueError("give either command or url")
         return self
 
+    def __hash__(self) -> int:
+        """Connections are shared by their settings, and pydantic cannot hash a dict field."""
+        return hash((self.command, self.args, self.url))
+
     @property
     def secrets(self) -> list[str]:
         return [
@@ -96,7 +123,7 @@ class McpServer(_Table):
         ]
 
 
-class Settings(_Table):
+class Settings(_TomlTable):
     """Every setting. docs/settings.md is written from the descriptions here."""
 
     model: ModelName | None = Field(None, description="The agent's model, as `PROVIDER:NAME`.")
@@ -122,8 +149,8 @@ class Settings(_Table):
     judgment_engine: Annotated[Literal["llm", "jev", "cascade"], AnyCase] = Field(
         "llm", description="Who judges: `llm`, `jev` or `cascade`."
     )
-    jev_provider: Annotated[Literal["auto", "typesafe", "openrouter", "local"], AnyCase] = Field(
-        "auto", description="Who serves Jev: `auto`, `typesafe`, `openrouter` or `local`."
+    jev_provider: Annotated[str, AnyCase, AfterValidator(_check_jev_provider)] = Field(
+        "auto", description=_describe_jev_provider()
     )
     jev_version: str = Field(
         "1.13.0", pattern=r"^\d+\.\d+\.\d+$", description="The version that Jev is pinned to."
@@ -200,17 +227,16 @@ class Settings(_Table):
         """A copy with other values, validated like any other."""
         if not values:
             return self
-        return _validate(
-            _layered({name: getattr(self, name) for name in self.model_fields_set}, values), {}
-        )
+        current = {name: getattr(self, name) for name in self.model_fields_set}
+        return _validate(_layered(current, values), origins={})
 
 
 def save_settings(home: Home, **values: Any) -> None:
     """Write values to `config.toml`, keeping the rest of the file and its comments."""
     import tomlkit
 
-    home.read_config()  # which says what is wrong with a file that cannot be read
-    path = home.config.resolve()  # a link into someone's dotfiles stays a link
+    home.read_config()  # raises a clear error if the file cannot be read
+    path = home.config.resolve()  # if it is a symbolic link, write to its target and keep it
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
     document.update(values)
     with storing(path.parent):
@@ -218,15 +244,21 @@ def save_settings(home: Home, **values: Any) -> None:
 
 
 def _layered(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
-    """`upper` wins. A key that was set beside one server does not follow a change to another."""
+    """Merge two sources of settings; `upper` wins.
+
+    If `upper` names another server, the key that `lower` gave for the first one is dropped.
+    """
     merged = {**lower, **upper}
-    for url, key in (("base_url", "api_key"), ("jev_base_url", "jev_api_key")):
-        if lower.get(url) and key not in upper and _origin(merged[url]) != _origin(lower[url]):
+    for provider in PROVIDERS:
+        url, key = provider.url_setting, provider.key_setting
+        if not (url and key and lower.get(url)) or key in upper:
+            continue
+        if _scheme_and_host(merged[url]) != _scheme_and_host(lower[url]):
             merged.pop(key, None)
     return merged
 
 
-def _origin(url: object) -> list[str]:
+def _scheme_and_host(url: object) -> list[str]:
     return str(url).strip().lower().split("/")[:3]
 
 

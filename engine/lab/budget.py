@@ -1,7 +1,6 @@
 """One cap on all that a command spends, however many runs and calls it makes."""
 
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 from engine.base.errors import LimitReached
 from engine.config.settings import Settings
@@ -39,9 +38,6 @@ class Budget:
 
 def paid_model(settings: Settings, *names: str) -> str | None:
     """The first chat model that may cost money. A server on this machine is taken to be free."""
-    from engine.adapters.clients import is_this_machine
-    from engine.adapters.providers import HOSTED
+    from engine.adapters.pricing import may_cost_money
 
-    is_here = is_this_machine(urlsplit(settings.base_url or "").hostname or "")
-    paid = {*HOSTED, *(() if is_here else ["compatible"])}
-    return next((name for name in names if name.partition(":")[0] in paid), None)
+    return next((name for name in names if may_cost_money(name, settings)), None)

@@ -1,16 +1,15 @@
 """The product's own judges, opened for the lab, with where their calls go and what they cost."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from engine.base.errors import UsageError
 from engine.base.text import shorten
+from engine.config.providers import decision_provider_names, find_provider, parse_model_name
 from engine.config.settings import Settings
 from engine.judging.decision_judge import JEV_DOLLARS_A_TOKEN, DecisionJudge
 from engine.judging.judge import Judge
-from engine.judging.route import JEV_PROVIDERS
 
 if TYPE_CHECKING:
     from engine.core import Engine
@@ -22,6 +21,8 @@ REPLY_TOKENS = 300
 
 @dataclass(frozen=True)
 class LabJudge:
+    """A judge under test, with its name and destination redacted for the lab's files."""
+
     judge: Judge
     name: str
     place: str
@@ -34,37 +35,44 @@ class LabJudge:
 
     def cost(self, calls: int, tokens: int) -> float | None:
         """An estimate in dollars, or None if the price is unknown."""
-        from engine.adapters.pricing import Tokens
-        from engine.adapters.providers import tariff_of
+        from engine.adapters.pricing import TokenCounts, pricing_of
 
-        if self.judge.route != "llm" or not calls:
-            return tokens * JEV_DOLLARS_A_TOKEN if self.judge.route in JEV_PROVIDERS else 0.0
-        tariff, model = tariff_of(self.judge.name, self.settings), self.judge.name.partition(":")[2]
-        # One call is priced, as a price list may charge more for a very long one.
-        cost = tariff.usage(model, Tokens(tokens // calls, REPLY_TOKENS)).cost
+        if not calls:
+            return 0.0
+        if self.judge.route != "llm":
+            provider = find_provider(self.judge.route)
+            return tokens * JEV_DOLLARS_A_TOKEN if provider and provider.serves_jev else 0.0
+        parsed = parse_model_name(self.judge.name)
+        model_id = parsed.model_id if parsed else self.judge.name
+        # Price an average call, not the total: a price list may charge more for a very long one.
+        average_call = TokenCounts(tokens // calls, REPLY_TOKENS)
+        cost = pricing_of(self.judge.name, self.settings).usage(model_id, average_call).cost
         return None if cost is None else cost * calls
 
 
 def open_entrants(
     engine: "Engine", settings: Settings, names: Sequence[str], tolerance: float | None = None
 ) -> list[LabJudge]:
-    """`tolerance` takes the place of a decision model's own."""
-    entrants = [_open(engine, _choosing(settings, name.strip()), tolerance) for name in names]
-    opened = [entrant.name for entrant in entrants]
-    if twice := next((name for name in opened if opened.count(name) > 1), None):
-        raise UsageError(f"Two of the judges are {twice}. Name each judge once.")
-    return entrants
+    """Open each named judge. `tolerance`, if given, replaces a decision model's own."""
+    judges = [_open(engine, _settings_for(name.strip(), settings), tolerance) for name in names]
+    opened = [judge.name for judge in judges]
+    for name in opened:
+        if opened.count(name) > 1:
+            raise UsageError(f"Two of the judges are {name}. Name each judge once.")
+    return judges
 
 
-def _choosing(settings: Settings, name: str) -> Settings:
-    if (word := name.lower()) in ("llm", "jev"):
+def _settings_for(name: str, settings: Settings) -> Settings:
+    """The settings, changed so that they choose the judge of that name."""
+    word = name.lower()
+    if word in ("llm", "jev"):
         return settings.changed(judgment_engine=word)
-    if word in (*JEV_PROVIDERS, "local"):
+    if word in decision_provider_names():
         return settings.changed(judgment_engine="jev", jev_provider=word)
     if ":" not in name:
         raise UsageError(
             f"'{shorten(name, 60)}' is not a judge. "
-            "Write llm, jev, typesafe, openrouter, local or PROVIDER:NAME."
+            f"Write llm, jev, {', '.join(decision_provider_names())} or PROVIDER:NAME."
         )
     return settings.changed(judgment_engine="llm", judge_model=name)
 
@@ -78,16 +86,17 @@ def _open(engine: "Engine", settings: Settings, tolerance: float | None) -> LabJ
 
 
 def _place(judge: Judge, settings: Settings) -> str:
-    from engine.adapters.ollama import ollama_service
-    from engine.adapters.providers import HOSTED
+    """A hosted provider's title if it is at its usual address, and otherwise the address."""
+    from engine.adapters.servers import url_of
 
-    provider, _, model = (
-        judge.name.partition(":") if judge.route == "llm" else (judge.route, "", "")
-    )
-    titles = JEV_PROVIDERS | {name: title for name, (title, _) in HOSTED.items()}
-    if provider in titles:
-        return os.environ.get(f"{provider.upper()}_BASE_URL", "").strip() or titles[provider]
-    if provider == "ollama":
-        return ollama_service(model).url
-    servers = {"compatible": settings.base_url, "local": settings.jev_base_url}
-    return servers.get(provider) or THIS_MACHINE
+    if judge.route == "llm":
+        parsed = parse_model_name(judge.name)
+        provider = parsed.provider if parsed else None
+    else:
+        provider = find_provider(judge.route)
+    if provider is None:
+        return THIS_MACHINE
+    url = url_of(provider, settings)
+    if provider.key_variable and url == provider.base_url:
+        return provider.title
+    return url or THIS_MACHINE

@@ -10,7 +10,7 @@ from datetime import datetime
 from engine.base.errors import GeodeError, Refused
 from engine.base.locks import Lock
 from engine.base.text import decode, printable, shorten
-from engine.config.keys import KEY_VARIABLES
+from engine.config.providers import key_variables
 from engine.records.events import Noted
 from engine.records.runs import Run
 from engine.records.schedules import Handoff
@@ -18,7 +18,7 @@ from engine.runtime.run_queue import RunQueue
 
 COMMAND_SECONDS = 60.0
 _OUR_KEYS = {
-    *KEY_VARIABLES.values(),
+    *key_variables().values(),
     "TAVILY_API_KEY",
     "GEODE_TUI_API_KEY",
     "GEODE_TUI_JEV_API_KEY",

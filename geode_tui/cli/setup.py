@@ -21,7 +21,7 @@ def download(arguments: Namespace) -> int:
     from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
     from engine.adapters import downloads
-    from engine.adapters.embedded import DEFAULT_CHAT_MODEL
+    from engine.config.providers import DEFAULT_CHAT_MODEL
 
     home, spec = Home.default(), (arguments.spec or DEFAULT_CHAT_MODEL).removeprefix("embedded:")
     if (path := downloads.local_path(spec, home)) is None:

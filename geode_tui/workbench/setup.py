@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.adapters import downloads, embedded
-from engine.adapters.discovery import SUGGESTED, available_models, served_models
+from engine.adapters import downloads
+from engine.adapters.discovery import available_models, served_models
 from engine.base.errors import UsageError
 from engine.base.files import typed_path
 from engine.base.text import byte_size
-from engine.config.keys import KEY_VARIABLES
+from engine.config.providers import COMPATIBLE, DEFAULT_CHAT_MODEL, EMBEDDED, PROVIDERS, Provider
 from engine.config.settings import Settings
 from geode_tui.views import labels
 from geode_tui.views.overview import rule_row
@@ -28,7 +28,7 @@ _SERVER_NOTE = "If it wants a key, set api_key beside base_url in config.toml."
 
 @dataclass
 class Setup:
-    """Each step answers whether the person went through with it."""
+    """The dialogs that get the workbench ready. Each returns whether the person completed it."""
 
     bench: "Workbench"
 
@@ -43,14 +43,18 @@ class Setup:
         offers = await available_models(engine.settings, engine.services.keys, engine.home)
         choices: list[tuple[str, str, Step]] = [
             *((offer.model, offer.note, partial(self._use, offer.model)) for offer in offers),
-            ("Enter a key…", "OpenAI, Anthropic, OpenRouter or TypeSafe", self._enter_key),
+            ("Enter a key…", _who_takes_keys(), self._enter_key),
             ("Use the embedded model…", "runs on this machine; no key", self._use_embedded),
             ("Use your own server…", "anything that speaks Chat Completions", self._use_server),
             ("Type a model's name…", "PROVIDER:NAME, or a GGUF file", self._type_name),
         ]
         note = "" if offers else "No key was found in the environment, and no running Ollama."
-        choice = await self.bench.ask(Pick("Choose a model", [c[:2] for c in choices], note))
-        return choice is not None and await choices[choice][2]()
+        options = [(label, detail) for label, detail, _ in choices]
+        choice = await self.bench.ask(Pick("Choose a model", options, note))
+        if choice is None:
+            return False
+        _, _, step = choices[choice]
+        return await step()
 
     async def download(self, spec: str) -> bool:
         home = self.bench.engine.home
@@ -60,9 +64,7 @@ class Setup:
             return False
         dialog = Downloading("Downloading", spec)
         fetching = asyncio.create_task(downloads.download(spec, home, dialog.advance))
-        await self.bench.push_screen(
-            dialog, lambda _: None if fetching.done() else _cancel(fetching)
-        )
+        await self.bench.push_screen(dialog, lambda _: _cancel(fetching))
         try:
             await asyncio.wait([fetching])
         finally:
@@ -92,24 +94,24 @@ class Setup:
         return True
 
     async def _enter_key(self) -> bool:
-        providers = list(KEY_VARIABLES)
-        choice = await self.bench.ask(Pick("Whose key?", list(KEY_VARIABLES.items())))
+        providers = _providers_with_keys()
+        options = [(provider.name, provider.key_variable or "") for provider in providers]
+        choice = await self.bench.ask(Pick("Whose key?", options))
         if choice is None:
             return False
         provider, engine = providers[choice], self.bench.engine
-        if not (
-            key := await self.bench.ask(Ask(f"Key for {provider}", "Paste it here.", secret=True))
-        ):
+        key = await self.bench.ask(Ask(f"Key for {provider.name}", "Paste it here.", secret=True))
+        if not key:
             return False
         engine.redact.learn([key])
-        place = await asyncio.to_thread(engine.services.keys.save, provider, key)
+        place = await asyncio.to_thread(engine.services.keys.save, provider.name, key)
         where = "the system keyring" if place == "keyring" else "a file that only you can read"
         self.bench.tell(f"The key is saved in {where}.")
         self.bench.ledger_changed()
-        return await self.choose_model() if provider in SUGGESTED else False
+        return await self.choose_model() if provider.chat else False
 
     async def _use_embedded(self) -> bool:
-        return await self._use(f"embedded:{embedded.DEFAULT_CHAT_MODEL}")
+        return await self._use(EMBEDDED.model_name(DEFAULT_CHAT_MODEL))
 
     async def _use_server(self) -> bool:
         """Nothing is saved until there is both an address and a model."""
@@ -124,12 +126,12 @@ class Setup:
             if settings.api_key != current.api_key:
                 raise UsageError("api_key is set for another server. Change both in config.toml.")
             if name := await self._model_at(settings):
-                self.bench.change_settings(base_url=typed, model=f"compatible:{name}")
+                self.bench.change_settings(base_url=typed, model=COMPATIBLE.model_name(name))
             return bool(name)
         return False
 
     async def _model_at(self, settings: Settings) -> str | None:
-        if names := await served_models(settings):
+        if names := await served_models(COMPATIBLE, settings, self.bench.engine.services.keys):
             choice = await self.bench.ask(Pick("Which model?", [(name, "") for name in names]))
             return None if choice is None else names[choice]
         note = "The server listed no models. It may be off, or want a key."
@@ -137,11 +139,24 @@ class Setup:
 
     async def _type_name(self) -> bool:
         note = "Such as ollama:qwen3, or the path of a .gguf file."
-        if not (name := (await self.bench.ask(Ask("The model's name", note)) or "").strip()):
+        typed = await self.bench.ask(Ask("The model's name", note))
+        name = (typed or "").strip()
+        if not name:
             return False
-        is_file = name.lower().endswith(".gguf") and ":" not in name
-        path = typed_path(name, self.bench.workspace)
-        return await self._use(f"embedded:{path if path.exists() else name}" if is_file else name)
+        if name.lower().endswith(".gguf") and ":" not in name:
+            path = typed_path(name, self.bench.workspace)
+            # If there is no such file, it may be a Hugging Face OWNER/REPO/FILE.
+            name = EMBEDDED.model_name(str(path) if path.exists() else name)
+        return await self._use(name)
+
+
+def _providers_with_keys() -> list[Provider]:
+    return [provider for provider in PROVIDERS if provider.key_variable]
+
+
+def _who_takes_keys() -> str:
+    *others, last = (provider.title for provider in _providers_with_keys())
+    return f"{', '.join(others)} or {last}"
 
 
 def _cancel(task: asyncio.Task[Path]) -> None:

@@ -1,6 +1,7 @@
 import pytest
 
-from engine.adapters.providers import open_model
+from engine.adapters.connections import open_model
+from engine.adapters.resources import SharedResources
 from engine.config.keys import Keys
 from engine.config.settings import Settings
 from tests.adapters.support import KEY
@@ -28,7 +29,7 @@ async def connect(server, home, monkeypatch):
 
     def connect(name="compatible:test", **values):
         settings = Settings(**{"base_url": f"{server.url}/v1", "api_key": KEY, **values})
-        opened.append(open_model(name, settings, Keys(home), home))
+        opened.append(open_model(name, settings, Keys(home), home, SharedResources()))
         return opened[-1]
 
     yield connect

@@ -1,3 +1,8 @@
+from engine.adapters.connections import open_decision_transport
+from engine.adapters.resources import SharedResources
+from engine.config.keys import Keys
+from engine.config.providers import find_provider
+from engine.config.settings import Settings
 from engine.records.model import (
     AssistantMessage,
     Image,
@@ -29,3 +34,9 @@ def round_of(reply, result="hello"):
 
 def called(reply):
     return [(call.name, call.arguments) for call in reply.calls]
+
+
+def open_transport(home, provider, **values):
+    return open_decision_transport(
+        find_provider(provider), Settings(**values), Keys(home), home, SharedResources()
+    )

@@ -88,3 +88,14 @@ def test_a_missing_extra_is_named(home, monkeypatch):
     monkeypatch.setattr("engine.adapters.child.find_spec", lambda name: None)
     with pytest.raises(UsageError, match=r"geode-tui\[local\]"):
         EmbeddedSystemOne(SPEC, home, 512)
+
+
+def test_a_typed_path_may_start_at_a_home_folder_and_keeps_a_links_name(
+    home, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "blob").touch()
+    (tmp_path / "part-1.gguf").symlink_to("blob")
+    assert local_path("~/part-1.gguf", home) == tmp_path.resolve() / "part-1.gguf"
+    with pytest.raises(UsageError, match="Cannot use the path"):
+        local_path("~nosuchuser/model.gguf", home)

@@ -32,10 +32,10 @@ SHOWN = [
 
 @pytest.fixture(scope="module")
 def llama(gguf, tmp_path_factory):
-    server = LlamaServer(str(gguf), Home.at(tmp_path_factory.mktemp("home")), None, n_ctx=1024)
+    server = LlamaServer(str(gguf), Home.at(tmp_path_factory.mktemp("home")), n_ctx=1024)
     loop = asyncio.new_event_loop()
     loop.run_until_complete(server.start())
-    yield server.service
+    yield server.server
     loop.run_until_complete(server.aclose())
     loop.close()
 
@@ -103,14 +103,14 @@ async def until(condition):
 
 async def test_the_embedded_model_starts_once_keeps_to_a_schema_and_stops(gguf, connect, capfd):
     model = greedy(connect(f"embedded:{gguf}"))
-    assert model.server.child is None
+    assert model.llama.child is None
     await asyncio.gather(model.prepare(), model.prepare())
-    pid = model.server.child.pid
+    pid = model.llama.child.pid
     assert model.context_window == 8192
     schema = {"type": "object", "properties": {"city": {"enum": ["Paris"]}}, "required": ["city"]}
     reply = await ask(model, QUESTION, tools=(), schema=schema | {"additionalProperties": False})
     assert (json.loads(reply.text), reply.usage.cost) == ({"city": "Paris"}, 0)
-    assert model.server.child.pid == pid
+    assert model.llama.child.pid == pid
     await model.aclose()
     assert is_gone(pid)
     assert capfd.readouterr() == ("", "")
@@ -119,21 +119,21 @@ async def test_the_embedded_model_starts_once_keeps_to_a_schema_and_stops(gguf, 
 async def test_the_server_is_closed_to_others_and_holds_no_provider_key(gguf, connect):
     model = connect(f"embedded:{gguf}", context_window=1024)
     await model.prepare()
-    service, pid = model.server.service, model.server.child.pid
-    assert service.url.startswith("http://127.0.0.1:")
-    async with httpx.AsyncClient(base_url=service.url, trust_env=False) as stranger:
+    address, pid = model.llama.server, model.llama.child.pid
+    assert address.url.startswith("http://127.0.0.1:")
+    async with httpx.AsyncClient(base_url=address.url, trust_env=False) as stranger:
         assert (await stranger.post("/v1/chat/completions", json={})).status_code == 401
         assert (await stranger.get("/")).status_code == 404
     listed = subprocess.check_output(["ps", "eww", "-p", str(pid)], text=True)
     assert "PATH=" in listed
-    assert service.key not in listed and KEY not in listed
+    assert address.key not in listed and KEY not in listed
 
 
 async def test_the_embedded_model_comes_back_after_a_crash(gguf, connect):
     model = greedy(connect(f"embedded:{gguf}", context_window=1024))
     await model.prepare()
-    os.kill(model.server.child.pid, signal.SIGKILL)
-    await until(lambda: not model.server.child.running)
+    os.kill(model.llama.child.pid, signal.SIGKILL)
+    await until(lambda: not model.llama.child.running)
     assert "Paris" in (await ask(model, QUESTION, tools=())).text
 
 
@@ -147,7 +147,7 @@ async def test_modules_in_the_current_folder_are_not_imported(
     monkeypatch.setenv("PYTHONPATH", ".")
     model = connect(f"embedded:{gguf}", context_window=1024)
     await model.prepare()
-    assert model.server.child.running
+    assert model.llama.child.running
 
 
 PARENT = """
@@ -156,7 +156,7 @@ from engine.adapters.embedded import LlamaServer
 from engine.base.home import Home
 
 async def main():
-    server = LlamaServer(sys.argv[1], Home.default(), None, n_ctx=512)
+    server = LlamaServer(sys.argv[1], Home.default(), n_ctx=512)
     await server.start()
     print(server.child.pid, flush=True)
     await asyncio.sleep(60)
@@ -176,7 +176,7 @@ async def test_the_server_dies_with_a_parent_that_is_killed(gguf):
 async def test_a_cancelled_start_leaves_no_process(gguf, connect):
     model = connect(f"embedded:{gguf}")
     task = asyncio.create_task(model.prepare())
-    while not (child := model.server.child):
+    while not (child := model.llama.child):
         await asyncio.sleep(0)
     task.cancel()
     with pytest.raises(asyncio.CancelledError):
@@ -194,6 +194,6 @@ async def test_a_chat_model_cannot_serve_decisions(gguf, home):
     question = {"type": "noul", "instructions": "Is it so?"}
     with pytest.raises(ModelError, match="not a decision model"):
         await judge.post(json.dumps({"state": "x", "questions": {"q": question}}))
-    pid = judge.server.child.pid
+    pid = judge.llama.child.pid
     await judge.aclose()
     assert is_gone(pid)

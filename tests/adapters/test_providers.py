@@ -4,17 +4,22 @@ import sys
 
 import pytest
 
-from engine.adapters.discovery import SUGGESTED, available_models
-from engine.adapters.embedded import DEFAULT_CHAT_MODEL, DEFAULT_DECISION_MODEL
-from engine.adapters.ollama import ollama_service
-from engine.adapters.pricing import Tariff
-from engine.adapters.providers import HOSTED, open_model
-from engine.adapters.systemone import SystemOne
+from engine.adapters.connections import open_model
+from engine.adapters.discovery import available_models
+from engine.adapters.pricing import Pricing
+from engine.adapters.resources import SharedResources
+from engine.adapters.servers import url_of
 from engine.base.errors import ModelError, UsageError
 from engine.config.keys import Keys
+from engine.config.providers import (
+    DEFAULT_CHAT_MODEL,
+    DEFAULT_DECISION_MODEL,
+    PROVIDERS,
+    find_provider,
+)
 from engine.config.settings import Settings
 from engine.records.model import ModelRequest
-from tests.adapters.support import KEY, ask
+from tests.adapters.support import KEY, ask, open_transport
 from tests.server import Raw, streamed
 
 SONNET = "openrouter:anthropic/claude-sonnet-5.6"
@@ -42,21 +47,24 @@ PRICE = {"input": 1, "output": 10, "cached": 0.5}
 )
 def test_what_is_missing_is_named_with_its_remedy(home, name, values, remedy):
     with pytest.raises(UsageError, match=remedy):
-        open_model(name, Settings(**values), Keys(home), home)
+        open_model(name, Settings(**values), Keys(home), home, SharedResources())
 
 
 @pytest.mark.parametrize("url", ["https://notopenai.com/v1", "http://api.openai.com/v1"])
 def test_an_entered_key_does_not_follow_an_address_from_the_environment(home, monkeypatch, url):
     def opened():
-        return open_model("openai:x", Settings(), Keys(home), home).endpoint.service.url
+        model = open_model("openai:x", Settings(), Keys(home), home, SharedResources())
+        return model.endpoint.server.url
 
     Keys(home).save("openai", KEY)
     assert opened() == "https://api.openai.com/v1"
     monkeypatch.setenv("OPENAI_BASE_URL", url)
     with pytest.raises(UsageError, match="Unset it, or set OPENAI_API_KEY as well"):
         opened()
+    Keys(home).save("typesafe", KEY)
+    monkeypatch.setenv("TYPESAFE_BASE_URL", url)
     with pytest.raises(UsageError, match="TYPESAFE_BASE_URL leads to"):
-        SystemOne(url, KEY, "TypeSafe")
+        open_transport(home, "typesafe")
     monkeypatch.setenv("OPENAI_API_KEY", "the-gateways-key")
     assert opened() == url
 
@@ -79,7 +87,7 @@ def test_a_reply_is_bounded_wherever_the_bound_is_sure_to_be_taken(connect, name
 
 
 def test_importing_the_adapters_loads_no_heavy_library():
-    code = "import sys, engine.adapters.discovery; print(*sys.modules)"
+    code = "import sys, engine.adapters.discovery, engine.adapters.connections; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"httpx", "genai_prices", "xllamacpp", "huggingface_hub"} & set(loaded)
 
@@ -180,7 +188,7 @@ async def test_a_stopped_ollama_is_named_with_the_remedy(server, connect):
 )
 def test_ollama_host_may_leave_parts_out(monkeypatch, host, url):
     monkeypatch.setenv("OLLAMA_HOST", host)
-    assert ollama_service().url == url
+    assert url_of(find_provider("ollama"), Settings()) == url
 
 
 async def test_offers_come_from_keys_servers_and_downloads(server, home, monkeypatch):
@@ -192,7 +200,7 @@ async def test_offers_come_from_keys_servers_and_downloads(server, home, monkeyp
         (home.models / spec).touch()
     offers = await available_models(Settings(base_url=f"{server.url}/v1"), Keys(home), home)
     assert [offer.model for offer in offers] == [
-        *SUGGESTED["openai"],
+        *(f"openai:{model}" for model, _ in find_provider("openai").chat.suggested),
         "compatible:served",
         "ollama:qwen:4b",
         f"embedded:{DEFAULT_CHAT_MODEL}",
@@ -205,7 +213,7 @@ async def test_a_silent_or_failing_server_offers_nothing(server, home, monkeypat
     assert await available_models(Settings(base_url=server.url), Keys(home), home) == []
 
 
-@pytest.mark.parametrize("provider", HOSTED)
-def test_every_suggested_model_is_in_the_price_list(provider):
-    for name in SUGGESTED[provider]:
-        assert Tariff(listed_under=provider).context_window(name.partition(":")[2])
+def test_every_suggested_model_is_in_the_price_list():
+    for api in (provider.chat for provider in PROVIDERS if provider.chat):
+        for model, _ in api.suggested:
+            assert Pricing(listed_under=api.price_list).context_window(model), model

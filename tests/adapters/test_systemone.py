@@ -2,17 +2,18 @@ import json
 
 import pytest
 
-from engine.adapters.systemone import SystemOne
 from engine.base.errors import ModelError, UsageError
-from tests.adapters.support import KEY
+from tests.adapters.support import KEY, open_transport
 from tests.server import Raw
 
 INVALID = [{"loc": ["body", "state"], "msg": "Wrong type", "input": "private notes"}]
 
 
 @pytest.fixture
-async def jev(server):
-    jev = SystemOne(f"{server.url}/api/", KEY, "TypeSafe")
+async def jev(server, home, monkeypatch):
+    monkeypatch.setenv("TYPESAFE_BASE_URL", f"{server.url}/api/")
+    monkeypatch.setenv("TYPESAFE_API_KEY", KEY)
+    jev = open_transport(home, "typesafe")
     yield jev
     await jev.aclose()
 
@@ -62,16 +63,16 @@ async def test_each_failure_is_named_after_one_attempt(server, jev, reply, words
     assert len(server.requests) == 1
 
 
-async def test_a_server_without_a_key_gets_no_authorization(server):
+async def test_a_server_without_a_key_gets_no_authorization(server, home):
     server.systemone(Raw(401))
-    local = SystemOne(server.url, None, "the server")
-    with pytest.raises(ModelError, match=r"The server needs a key.*jev_api_key"):
+    local = open_transport(home, "local", jev_base_url=server.url)
+    with pytest.raises(ModelError, match=r"The decision model's server needs a key.*jev_api_key"):
         await local.post("{}")
     await local.aclose()
     assert "Authorization" not in server.requests[0].headers
 
 
-def test_a_key_with_a_line_break_is_refused_without_being_quoted(server):
+def test_a_key_with_a_line_break_is_refused_without_being_quoted(server, home):
     with pytest.raises(UsageError, match="Copy it again") as caught:
-        SystemOne(server.url, f"{KEY}\n", "TypeSafe")
+        open_transport(home, "local", jev_base_url=server.url, jev_api_key=f"{KEY}\nx")
     assert KEY not in str(caught.value)

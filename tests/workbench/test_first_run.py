@@ -38,7 +38,7 @@ async def test_an_entered_key_is_never_shown_and_is_kept_out_of_the_settings(ben
         await user.sees("Enter a key")
         await user.press("enter")
         await user.sees("Whose key?")
-        await user.press("down", "enter")
+        await user.press("enter")
         await user.paste("my-dummy-key-123")
         assert "dummy" not in user.screen
         await user.press("enter")

@@ -19,11 +19,7 @@ class JudgePane(Document):
             else (f"○ {name}  ", "dim")
             for name in ("LLM", "Jev")
         ]
-        detail = (
-            (route.note.partition(", so")[0], "warn")
-            if route.note
-            else (f"review: {review}", "dim")
-        )
+        detail = (route.obstacle, "warn") if route.obstacle else (f"review: {review}", "dim")
         name = row(route.description, clip=True)
         self.show([row(*switch, (key.replace("ctrl+", "^"), "dim")), name, row(detail)])
 

@@ -1,0 +1,88 @@
+"""From a name such as `anthropic:claude-sonnet-5-6` to a model that is ready to be called."""
+
+from dataclasses import replace
+
+from engine.adapters.chat import ChatModel
+from engine.adapters.embedded import EmbeddedModel, EmbeddedSystemOne, LlamaServer, window_of
+from engine.adapters.messages import MessagesModel
+from engine.adapters.ollama import OllamaModel
+from engine.adapters.pricing import pricing_of
+from engine.adapters.resources import SharedResources
+from engine.adapters.responses import ResponsesModel
+from engine.adapters.servers import server_of, url_of
+from engine.adapters.streaming import ModelProfile, StreamingModel
+from engine.adapters.systemone import SystemOne
+from engine.base.errors import UsageError
+from engine.base.home import Home
+from engine.config.keys import Keys
+from engine.config.providers import (
+    DEFAULT_DECISION_MODEL,
+    EMBEDDED,
+    LOCAL,
+    ChatModelName,
+    ChatProtocol,
+    DecisionProtocol,
+    Provider,
+    chat_provider_names,
+    parse_model_name,
+)
+from engine.config.settings import Settings
+
+_CHAT_ADAPTERS: dict[ChatProtocol, type[StreamingModel]] = {
+    "chat_completions": ChatModel,
+    "messages": MessagesModel,
+    "responses": ResponsesModel,
+    "ollama": OllamaModel,
+}
+_DECISION_ADAPTERS: dict[DecisionProtocol, type[SystemOne]] = {"systemone": SystemOne}
+
+
+def open_model(
+    name: str, settings: Settings, keys: Keys, home: Home, resources: SharedResources
+) -> StreamingModel:
+    """The chat model of that name. Nothing is started or connected until it is used.
+
+    Raises:
+        UsageError: A key, `base_url`, the extra `local` or a model's file is missing.
+    """
+    parsed = parse_model_name(name)
+    if parsed is None:
+        providers = ", ".join(chat_provider_names())
+        raise UsageError(f"Write the model as PROVIDER:NAME, with one of {providers}.")
+    profile = _profile(name, parsed, settings)
+    if parsed.api.protocol == "embedded":
+        # Runs that differ only in price or time-out share the weights, which take gigabytes.
+        llama = resources.open(LlamaServer, parsed.model_id, home, n_ctx=window_of(profile))
+        return resources.open(EmbeddedModel, profile, llama, settings.model_timeout)
+    server = server_of(parsed.provider, settings, keys, parsed.model_id)
+    adapter = _CHAT_ADAPTERS[parsed.api.protocol]
+    return resources.open(adapter, profile, server, settings.model_timeout)
+
+
+def open_decision_transport(
+    provider: Provider, settings: Settings, keys: Keys, home: Home, resources: SharedResources
+) -> SystemOne | EmbeddedSystemOne:
+    """The way to a provider's decision model. `local` with no address is served by llama.cpp."""
+    assert provider.decisions
+    if provider is LOCAL and not url_of(provider, settings):
+        spec = (settings.jev_model or DEFAULT_DECISION_MODEL).removeprefix(f"{EMBEDDED.name}:")
+        return resources.open(EmbeddedSystemOne, spec, home, settings.jev_context_window)
+    server = replace(
+        server_of(provider, settings, keys),
+        if_unknown_model="Check jev_version." if provider.serves_jev else "Check jev_model.",
+    )
+    return resources.open(_DECISION_ADAPTERS[provider.decisions.protocol], server)
+
+
+def _profile(name: str, parsed: ChatModelName, settings: Settings) -> ModelProfile:
+    vision = settings.vision
+    if vision is None:
+        vision = parsed.api.takes_images.matches(parsed.model_id)
+    return ModelProfile(
+        name=name,
+        model_id=parsed.model_id,
+        api=parsed.api,
+        pricing=pricing_of(name, settings),
+        vision=vision,
+        context_window=settings.context_window,
+    )
