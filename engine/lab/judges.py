@@ -50,7 +50,7 @@ class LabJudge:
         return None if cost is None else cost * calls
 
 
-def open_entrants(
+def open_lab_judges(
     engine: "Engine", settings: Settings, names: Sequence[str], tolerance: float | None = None
 ) -> list[LabJudge]:
     """Open each named judge. `tolerance`, if given, replaces a decision model's own."""

@@ -9,7 +9,7 @@ from engine.base.errors import Refused
 from engine.core import Engine
 from engine.lab.answers import LAB_TOLERANCE
 from engine.lab.comparison import Comparison
-from engine.lab.judges import THIS_MACHINE, open_entrants
+from engine.lab.judges import THIS_MACHINE, open_lab_judges
 from engine.lab.panel_run import HOW_TO_RESUME, PanelRun
 from engine.lab.panels import cautions, read_panel, usual_output
 from engine.lab.report import report_file
@@ -28,7 +28,9 @@ async def panel(engine: Engine, arguments: Namespace) -> None:
     path = Path(arguments.file) if arguments.file else save_starter(engine.home)
     probes = read_panel(path, engine.redact, as_flags=arguments.flags)
     tolerance = LAB_TOLERANCE if arguments.tolerance is None else arguments.tolerance
-    entrants = open_entrants(engine, engine.settings, arguments.judge or ["llm", "jev"], tolerance)
+    entrants = open_lab_judges(
+        engine, engine.settings, arguments.judge or ["llm", "jev"], tolerance
+    )
     output = Path(arguments.output or usual_output(engine.home, path, probes))
     sitting = PanelRun(probes, entrants, output, engine.home, engine.redact, margin)
     for caution in cautions(probes):
@@ -45,7 +47,7 @@ async def panel(engine: Engine, arguments: Namespace) -> None:
 
 @command
 async def compare(engine: Engine, arguments: Namespace) -> None:
-    [entrant] = open_entrants(engine, engine.settings, [arguments.judge])
+    [entrant] = open_lab_judges(engine, engine.settings, [arguments.judge])
     comparison = Comparison(engine, entrant, arguments.limit)
     if not await _sit(comparison.replay(), Comparison.SENDS, arguments):
         return

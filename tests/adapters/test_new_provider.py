@@ -14,7 +14,7 @@ from engine.base.errors import ModelError, UsageError
 from engine.config.keys import Keys
 from engine.config.providers import EVERY_MODEL, PROVIDERS, ChatApi, DecisionApi, Provider
 from engine.lab.budget import paid_model
-from engine.lab.judges import open_entrants
+from engine.lab.judges import open_lab_judges
 from tests.adapters.support import KEY, ask
 from tests.judging.test_judges import jev
 from tests.server import Raw
@@ -79,7 +79,7 @@ async def test_the_lab_knows_where_its_calls_go_and_that_they_cost(monkeypatch):
     monkeypatch.delenv("ACME_ADDRESS")
     monkeypatch.setenv("ACME_SECRET", KEY)
     async with Engine(Settings()) as engine:
-        decider, llm = open_entrants(engine, engine.settings, ["acme", "acme:large"])
+        decider, llm = open_lab_judges(engine, engine.settings, ["acme", "acme:large"])
     assert (decider.place, llm.place) == ("Acme AI", "Acme AI")
     assert decider.cost(1, 1_000_000) == pytest.approx(0.042)
     assert paid_model(Settings(), "ollama:qwen", "acme:large") == "acme:large"

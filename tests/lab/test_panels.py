@@ -7,7 +7,7 @@ import pytest
 
 from engine.base.errors import Refused
 from engine.lab.answers import read_answers
-from engine.lab.judges import open_entrants
+from engine.lab.judges import open_lab_judges
 from engine.lab.panel_run import PanelRun
 from engine.lab.panels import read_panel
 from engine.lab.starter import starter_panel
@@ -188,7 +188,7 @@ def test_a_state_too_long_for_a_judge_is_not_measured(cli, judges, tmp_path):
 @pytest.fixture
 def sitting(engine, tmp_path):
     probes = read_panel(starter_file(tmp_path, "verdict"), engine.redact)
-    entrants = open_entrants(engine, engine.settings, ["jev"])
+    entrants = open_lab_judges(engine, engine.settings, ["jev"])
     return lambda: PanelRun(probes, entrants, tmp_path / "out.jsonl", engine.home, engine.redact)
 
 

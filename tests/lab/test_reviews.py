@@ -5,7 +5,7 @@ import pytest
 from engine.base.errors import ModelError
 from engine.lab import history
 from engine.lab.comparison import Comparison, to_settle
-from engine.lab.judges import open_entrants
+from engine.lab.judges import open_lab_judges
 from engine.scripted import ScriptedDecisions
 from geode_tui.views.lab import block_rows, comparison_blocks
 from tests.lab.support import JEV, LLM, a_change, always, jev, llm
@@ -143,7 +143,9 @@ async def compared(rig, tasks, decisions):
     made = rig(*["Done."] * len(tasks), judge=both, judgment_engine="llm")
     for task in tasks:
         await made.run(task)
-    comparison = Comparison(made.engine, *open_entrants(made.engine, made.engine.settings, ["jev"]))
+    comparison = Comparison(
+        made.engine, *open_lab_judges(made.engine, made.engine.settings, ["jev"])
+    )
     await comparison.replay().run(rate=10_000)
     return made, comparison
 

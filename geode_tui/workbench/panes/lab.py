@@ -16,7 +16,7 @@ from engine.lab import fitting, history
 from engine.lab.answers import LAB_TOLERANCE, RecordedAnswer, read_answers
 from engine.lab.comparison import Comparison, to_settle
 from engine.lab.escalations import escalations
-from engine.lab.judges import open_entrants
+from engine.lab.judges import open_lab_judges
 from engine.lab.metrics import Figures
 from engine.lab.panel_run import PanelRun
 from engine.lab.panels import cautions, read_panel, usual_output
@@ -157,7 +157,7 @@ class LabPane(Page):
     async def _compare(self) -> None:
         settings = self.engine.settings
         other = "jev" if self.engine.services.route(settings).engine == "llm" else "llm"
-        [entrant] = open_entrants(self.engine, settings, [other])
+        [entrant] = open_lab_judges(self.engine, settings, [other])
         comparison = Comparison(self.engine, entrant)
         if await self._sit(await asyncio.to_thread(comparison.replay), Comparison.SENDS):
             self._comparison = comparison
@@ -185,7 +185,7 @@ class LabPane(Page):
 
     async def _run_panel(self) -> None:
         engine = self.engine
-        entrants = open_entrants(engine, engine.settings, ["llm", "jev"], LAB_TOLERANCE)
+        entrants = open_lab_judges(engine, engine.settings, ["llm", "jev"], LAB_TOLERANCE)
         note = "A JSONL or CSV file. Leave it empty for the starter panel."
         if (typed := await self.bench.ask(Ask("Which panel?", note))) is None:
             return
