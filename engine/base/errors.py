@@ -2,7 +2,7 @@
 
 
 class GeodeError(Exception):
-    """Something that a person can understand and act on."""
+    """The base of our errors: a failure that a person can understand and act on."""
 
     exit_code = 1
 
@@ -14,6 +14,8 @@ class UsageError(GeodeError):
 
 
 class NoModel(UsageError):
+    """The settings name no model."""
+
     def __init__(self) -> None:
         super().__init__(
             "No model is set. Run `geode-tui` to choose one, or pass --model PROVIDER:NAME."
@@ -56,7 +58,7 @@ class ModelError(GeodeError):
 
 
 class PassingFault(ModelError):
-    """The same call may work later. `wait` is the server's hint, in seconds."""
+    """A temporary failure: the call may work later. `wait` is the server's hint, in seconds."""
 
     def __init__(self, message: str, *, body: str = "", wait: float | None = None) -> None:
         super().__init__(message, body=body)

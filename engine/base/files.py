@@ -48,7 +48,7 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
 
 @contextmanager
 def rewriting(path: Path) -> Iterator[TextIO]:
-    """A failure leaves the earlier file whole. A device or a pipe is written to as it is."""
+    """Open a text file to replace it in one step. A device or a pipe is written to directly."""
     is_special = path.exists() and not path.is_file()
     with (
         nullcontext(path) if is_special else replacing(path) as target,
@@ -59,7 +59,7 @@ def rewriting(path: Path) -> Iterator[TextIO]:
 
 @contextmanager
 def storing(folder: Path) -> Iterator[None]:
-    """A failure to write our own state stops the work, as the ledger's does: no agent can mend it.
+    """Turn a failure to write our state in `folder` into a `LedgerError`, which stops the run.
 
     An error about any other file, such as one being copied in, passes through.
     """
@@ -85,7 +85,8 @@ def explain(error: OSError) -> str:
 def error_message(error: GeodeError | OSError) -> str:
     if isinstance(error, GeodeError):
         return str(error)
-    return f"Cannot {f'use {error.filename}' if error.filename else 'go on'}: {explain(error)}"
+    action = f"use {error.filename}" if error.filename else "go on"
+    return f"Cannot {action}: {explain(error)}"
 
 
 def sync(path: Path) -> None:
@@ -98,7 +99,7 @@ def sync(path: Path) -> None:
 
 
 def typed_path(typed: str | Path, start: Path | None = None) -> Path:
-    """The absolute path, through links, that a person's words name."""
+    """A path that a person typed, made absolute, with `~` and links resolved."""
     try:
         return ((start or Path()) / Path(typed).expanduser()).resolve()
     except (OSError, RuntimeError, ValueError) as error:

@@ -58,7 +58,7 @@ class Redactor:
         return _merged([*self._known_spans(text), *self._likely_spans(text)])
 
     def _likely_spans(self, text: str) -> list[Span]:
-        """Texts come again: a file for each edit and diff, and the same names in every call."""
+        """Cached, since the same file is redacted again for each edit and each diff."""
         key = sha256(text.encode(errors="surrogatepass")).digest()
         if (found := self._remembered.get(key)) is None:
             if len(self._remembered) >= MOST_REMEMBERED:

@@ -35,8 +35,10 @@ def estimate_tokens(text: str) -> int:
 
 def shorten(text: str, limit: int) -> str:
     """One line of at most `limit` characters."""
-    line = " ".join(text[: limit * 8].split())
-    return line if len(line) <= limit and len(text) <= limit * 8 else line[: limit - 1] + "…"
+    start = text[: limit * 8]  # enough to fill the line, without splitting all of a huge text
+    line = " ".join(start.split())
+    is_whole = len(line) <= limit and len(start) == len(text)
+    return line if is_whole else line[: limit - 1] + "…"
 
 
 def count(number: int, noun: str) -> str:

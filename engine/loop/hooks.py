@@ -19,7 +19,7 @@ from engine.tools.shell import run_command
 from engine.tools.tool import ToolResult
 
 if TYPE_CHECKING:
-    from engine.workspace.sandbox.process import Completed
+    from engine.workspace.sandbox.process import CommandResult
 
 CANNOT_RUN = (126, 127)
 
@@ -98,13 +98,13 @@ async def _ask_command(
     return None
 
 
-async def _run(active: ActiveRun, command: str, stdin: bytes = b"") -> "Completed":
+async def _run(active: ActiveRun, command: str, stdin: bytes = b"") -> "CommandResult":
     ran = await run_command(tool_context(active), command, stdin=stdin, keep_changes=False)
     if ran.timed_out or ran.exit_code in CANNOT_RUN:
         raise ToolError(f"`{command}`: {_report(ran)}")
     return ran
 
 
-def _report(ran: "Completed") -> str:
+def _report(ran: "CommandResult") -> str:
     ending = "It ran out of time." if ran.timed_out else f"Exit code {ran.exit_code}."
     return f"{ran.output.rstrip()}\n{ending}".lstrip()

@@ -110,7 +110,8 @@ class _Calculation:
 
     def _counted(self, number: Fraction | int) -> Fraction:
         value = Fraction(number)
-        self._work += (digits := _digits(value))
+        digits = _digits(value)
+        self._work += digits
         if digits > MOST_DIGITS or self._work > MOST_WORK:
             raise ToolError(_TOO_LARGE)
         return value

@@ -16,14 +16,14 @@ from engine.base.errors import ToolError
 from engine.base.redaction import is_secret_variable
 from engine.base.text import byte_size, shorten, well_formed
 
-Format = Literal["pdf", "xlsx", "html"]
+DocumentFormat = Literal["pdf", "xlsx", "html"]
 
 SECONDS = 60
 MOST_MEMORY = 2_000_000_000
 LONGEST_TEXT = 50_000_000
 
 
-async def to_text(data: bytes, kind: Format, *options: str) -> str:
+async def to_text(data: bytes, kind: DocumentFormat, *options: str) -> str:
     child = await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", __name__, kind, *options),
         cwd=Path(__file__).parents[2],  # so that no other `engine` is found first

@@ -3,7 +3,7 @@
 import codecs
 
 from engine.base.text import is_binary
-from engine.tools.conversion import Format
+from engine.tools.conversion import DocumentFormat
 
 _ZIP = b"PK\x03\x04"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -14,7 +14,7 @@ def is_pdf(data: bytes, *, claimed: bool = False) -> bool:
     return b"%PDF-" in data[: 1024 if claimed else 5]
 
 
-def document_format(path: str, data: bytes) -> Format | None:
+def document_format(path: str, data: bytes) -> DocumentFormat | None:
     if is_pdf(data, claimed=path.lower().endswith(".pdf")):
         return "pdf"
     if data.startswith(_ZIP) and (b"xl/workbook.xml" in data or path.lower().endswith(".xlsx")):

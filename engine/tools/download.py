@@ -27,11 +27,13 @@ _PROTOCOL_USE = ipaddress.ip_network("192.0.0.0/24")  # global to Python before 
 
 
 class DownloadFailed(Exception):
-    """Not a ToolError, so that catching it cannot swallow a refused permission."""
+    """A URL could not be read. It is no `ToolError`, so catching it cannot hide a refusal."""
 
 
 @dataclass(frozen=True)
 class Download:
+    """A response that was read whole, and where it came from."""
+
     url: str
     """Where the redirects ended."""
     response: httpx.Response
@@ -121,7 +123,7 @@ def _checked(url: httpx.URL) -> httpx.URL:
 
 
 async def _get(url: httpx.URL, addresses: Sequence[str]) -> httpx.Response:
-    """Connects to an address that was judged, never to the name, whose answer could change."""
+    """Connects to an address that was checked, never to the name, whose answer could change."""
     async with httpx.AsyncClient(
         transport=await asyncio.to_thread(httpx.AsyncHTTPTransport),  # loads certificates
         timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),

@@ -146,6 +146,7 @@ def _with_endings_at(text: str, start: int, end: int, new: str, usual: str) -> s
         return new
     endings = _LINE_END.findall(text, start, end)
     following = _LINE_END.search(text, end, end + 1000)
-    further = endings[-1] if endings else following[0] if following else usual
+    nearby = following[0] if following else usual
+    further = endings[-1] if endings else nearby
     supply = chain(endings, repeat(further))
     return _LINE_END.sub(lambda written: max(next(supply), written[0], key=len), new)

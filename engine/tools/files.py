@@ -19,7 +19,7 @@ from engine.tools.traits import Traits
 from engine.workspace.draft import Draft
 
 LARGEST_FILE = 50_000_000
-LARGE = 20_000
+WORTH_A_THREAD = 20_000
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ async def read_file(
     path = draft.resolve(path)
     if draft.kind(path) is None:
         draft.last_read.pop(path, None)
-    data = await _aside_if_large(draft.source(path).stat().st_size, read_bytes, draft, path)
+    data = await _in_thread_if_large(draft.source(path).stat().st_size, read_bytes, draft, path)
     # A later page does not show what changed on an earlier one.
     if (line, column) == (1, 1) or path not in draft.last_read:
         draft.last_read[path] = _base_version(draft, path, data)
@@ -161,12 +161,12 @@ async def _text_and_note(context: ToolContext, path: str, data: bytes) -> tuple[
         raise ToolError(cause)
     elif (text := decode(data)) and is_table(path):
         note = await asyncio.to_thread(row_count_note, text)
-    return await _aside_if_large(len(text), context.redact, text), note
+    return await _in_thread_if_large(len(text), context.redact, text), note
 
 
-async def _aside_if_large(size: int, work: Callable[..., T], *arguments: object) -> T:
+async def _in_thread_if_large(size: int, work: Callable[..., T], *arguments: object) -> T:
     """For a small file, handing over to a thread takes longer than the work."""
-    return await asyncio.to_thread(work, *arguments) if size > LARGE else work(*arguments)
+    return await asyncio.to_thread(work, *arguments) if size > WORTH_A_THREAD else work(*arguments)
 
 
 def _base_version(draft: Draft, path: str, data: bytes) -> str:

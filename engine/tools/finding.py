@@ -13,11 +13,11 @@ from engine.base.text import byte_size, count, decode, is_binary
 from engine.records.observations import Observation
 from engine.tools.documents import is_pdf
 from engine.tools.files import LARGEST_FILE
-from engine.tools.survey import Survey
 from engine.tools.tool import ToolContext, tool
 from engine.tools.traits import Traits
+from engine.tools.walk import FileWalk
 from engine.workspace.draft import Draft
-from engine.workspace.entries import Kind
+from engine.workspace.entries import EntryKind
 from engine.workspace.paths import spellings
 
 if TYPE_CHECKING:
@@ -63,12 +63,12 @@ def list_files(
 ) -> str:
     """List what is below a folder, with sizes and times. `pattern` is a glob such as *.csv."""
     draft, skip = context.draft, max(skip, 0)
-    survey = Survey(draft, path, pattern, ignored)
+    walk = FileWalk(draft, path, pattern, ignored)
     if newest_first:
-        found = [entry for entry in survey if entry[1] != "folder"]
+        found = [entry for entry in walk if entry[1] != "folder"]
         found.sort(key=lambda entry: -_modified(draft, entry[0]))
     else:
-        found = list(islice(survey, skip + MOST_COUNTED + 1))
+        found = list(islice(walk, skip + MOST_COUNTED + 1))
     lines = _fit((_describe(draft, *entry) for entry in found[skip:]), context)
     end = skip + len(lines)
     if not newest_first and len(found) > skip + MOST_COUNTED:
@@ -80,7 +80,7 @@ def list_files(
     if end < len(found):
         total = f"CUT: {skip + 1}-{end} of {total}. Go on with skip={end}, or narrow the path"
     shown = lines if newest_first else sorted(lines)
-    return "\n".join([*shown, f"[{' '.join([f'{total}.', *survey.notes()])}]"])
+    return _with_totals(shown, f"{total}.", walk)
 
 
 @tool(traits=_FINDS_FILES)
@@ -95,15 +95,20 @@ def search_files(
 ) -> str:
     """Find lines that contain `query` in text files. `pattern` is a glob such as *.py."""
     search = _Search(context, query, regex, match_case)
-    survey = Survey(context.draft, path, pattern, ignored)
-    found = list(islice(search.lines(survey), MOST_RESULTS + 1))
+    walk = FileWalk(context.draft, path, pattern, ignored)
+    found = list(islice(search.lines(walk), MOST_RESULTS + 1))
     lines = _fit(found, context)
     total = f"{count(len(lines), 'matching line')} in {count(search.files, 'file')} searched."
     if len(lines) < len(found):
         total = f"CUT: only the first {len(lines)} matching lines. Narrow the query or the path."
     if search.in_other_encodings:
         total += f" Only ASCII can match in {count(search.in_other_encodings, 'non-UTF-8 file')}."
-    return "\n".join([*lines, f"[{' '.join([total, *survey.notes()])}]"])
+    return _with_totals(lines, total, walk)
+
+
+def _with_totals(lines: list[str], total: str, walk: FileWalk) -> str:
+    totals = " ".join([total, *walk.notes()])
+    return "\n".join([*lines, f"[{totals}]"])
 
 
 def _fit(lines: Iterable[str], context: ToolContext) -> list[str]:
@@ -111,14 +116,15 @@ def _fit(lines: Iterable[str], context: ToolContext) -> list[str]:
     room = context.page_characters - NOTES_ROOM
     kept: list[str] = []
     for line in islice(lines, MOST_RESULTS):
-        if (room := room - len(line) - 1) < 0 and kept:
+        room -= len(line) + 1
+        if room < 0 and kept:
             break
         kept.append(line)
     return kept
 
 
 def _one_line(path: str) -> str:
-    """A name cannot pass itself off as further results."""
+    """Quote a name with a line break in it, which would otherwise look like more results."""
     return path if path.isprintable() else json.dumps(path)
 
 
@@ -131,7 +137,7 @@ def _modified(draft: Draft, path: str) -> float:
         return 0
 
 
-def _describe(draft: Draft, path: str, kind: Kind) -> str:
+def _describe(draft: Draft, path: str, kind: EntryKind) -> str:
     name, mark = _one_line(path), _DRAFT_MARK if draft.is_own(path) else ""
     if kind == "folder":
         return f"{name}/{mark}"
@@ -153,24 +159,24 @@ class _Search:
         self.in_other_encodings = 0
         self._context = context
         self._pattern = _compile(query, is_regex, match_case)
-        # Redacting is the slow part. It can wait for a raw match, unless it could make a match.
+        # Redacting is slow, so skip a file with no raw match, unless redacting could create one.
         self._needs_raw_match = not (is_regex or _could_overlap_marker(query))
         self._is_ascii = query.isascii()
 
-    def lines(self, survey: Survey) -> Iterator[str]:
+    def lines(self, walk: FileWalk) -> Iterator[str]:
         try:
-            for path, kind in survey:
+            for path, kind in walk:
                 if kind == "link":
-                    survey.skipped["link"] += 1
-                elif kind == "file" and (text := self._read(path, survey)) is not None:
+                    walk.skipped["link"] += 1
+                elif kind == "file" and (text := self._read(path, walk)) is not None:
                     self.files += 1
                     if not self._needs_raw_match or self._pattern.search(text):
-                        yield from self._lines_in(path, self._context.redact(text), survey)
+                        yield from self._lines_in(path, self._context.redact(text), walk)
         except TimeoutError:
-            survey.out_of_time = True
+            walk.out_of_time = True
 
-    def _read(self, path: str, survey: Survey) -> str | None:
-        draft = survey.draft
+    def _read(self, path: str, walk: FileWalk) -> str | None:
+        draft = walk.draft
         source = draft.source(path) if draft.is_own(path) else f"{draft.root}/{path}"
         try:
             with open(source, "rb", buffering=0) as file:
@@ -179,26 +185,29 @@ class _Search:
                 elif os.fstat(file.fileno()).st_size > LARGEST_FILE:
                     reason = "oversized file"
                 else:
-                    text = decode(data := start + file.read())
+                    data = start + file.read()
+                    text = decode(data)
                     if not self._is_ascii and len(text.encode()) > len(data):  # it has escapes
                         self.in_other_encodings += 1
                     return text
         except OSError:
             reason = "unreadable file"
-        survey.skipped[reason] += 1
+        walk.skipped[reason] += 1
         return None
 
-    def _lines_in(self, path: str, text: str, survey: Survey) -> Iterator[str]:
+    def _lines_in(self, path: str, text: str, walk: FileWalk) -> Iterator[str]:
         text = text.replace("\r\n", "\n")
-        mark = _DRAFT_MARK if survey.draft.is_own(path) else ""
+        mark = _DRAFT_MARK if walk.draft.is_own(path) else ""
         last = len(text) - text.endswith("\n")
         position, number = 0, 1
         while text and position <= last:
-            match = self._pattern.search(text, position, last, timeout=survey.seconds_left)
+            match = self._pattern.search(text, position, last, timeout=walk.seconds_left)
             if match is None:
                 return
             start = text.rfind("\n", 0, match.start()) + 1
-            end = end if (end := text.find("\n", match.start())) >= 0 else last
+            end = text.find("\n", match.start())
+            if end < 0:
+                end = last
             number += text.count("\n", position, start)
             excerpt = _excerpt(text[start:end], match.start() - start)
             yield f"{_one_line(path)}:{number}: {excerpt}{mark}"
@@ -223,7 +232,8 @@ def _compile(query: str, is_regex: bool, match_case: bool) -> "Pattern[str]":
     if is_regex:
         repeats = 1  # the library unrolls counted repeats while compiling, with no time-out
         for least in regex.findall(r"\{(\d+)", query):
-            if (repeats := repeats * max(int(least), 1)) > MOST_REPEATS:
+            repeats *= max(int(least), 1)
+            if repeats > MOST_REPEATS:
                 raise ToolError("The regex has too many counted repeats. Use + or * for some.")
     flags = regex.MULTILINE | (0 if match_case else regex.IGNORECASE)
     source = query if is_regex else "|".join(map(regex.escape, spellings(query)))

@@ -23,20 +23,20 @@ from engine.tools.tool import Tool, ToolContext, ToolResult
 if TYPE_CHECKING:
     from mcp.types import CallToolResult, ContentBlock
 
-    from engine.tools.mcp_connection import Connection
+    from engine.tools.mcp_connection import McpConnection
 
 LONGEST_NAME = 64
 NO_EXTRA = "MCP servers are set up, but the extra is missing: install geode-tui[mcp]."
 
 
 class McpServers:
-    """Shared by every run on one event loop. Close it before the loop ends."""
+    """The user's MCP servers, shared by the runs on one event loop. Close it before that ends."""
 
     def __init__(self, servers: Mapping[str, McpServer]) -> None:
         self.problems: list[str] = []
         """A sentence for each server that the last `tools()` could not reach."""
         self._servers = dict(servers)
-        self._connections: dict[str, Connection] = {}
+        self._connections: dict[str, McpConnection] = {}
         self._secrets = [secret for server in servers.values() for secret in server.secrets]
 
     async def tools(self) -> list[Tool]:
@@ -49,7 +49,7 @@ class McpServers:
             self.problems = [NO_EXTRA]
             return []
         if not self._connections:
-            self._connections = {n: module.Connection(s) for n, s in self._servers.items()}
+            self._connections = {n: module.McpConnection(s) for n, s in self._servers.items()}
         problems = await asyncio.gather(*map(self._connect, self._connections))
         self.problems = [problem for problem in problems if problem]
         tools: dict[str, Tool] = {}
@@ -100,7 +100,7 @@ class McpServers:
 
 
 def _provider_name(server: str, tool: str, taken: Container[str]) -> str:
-    """A name that providers take. One that had to change ends in a hash, to stay its own."""
+    """A name that providers take. One that had to change ends in a hash, to stay unique."""
     name = f"{server}__{tool}"
     valid = re.sub(r"[^A-Za-z0-9_-]", "_", name)
     if valid == name and len(name) <= LONGEST_NAME and name not in taken:

@@ -31,8 +31,11 @@ for _logger in ("mcp", "client"):
     logging.getLogger(_logger).addHandler(logging.NullHandler())
 
 
-class Connection:
-    """Lives in a task of its own, since the library must be closed by the task that opened it."""
+class McpConnection:
+    """A connection to one MCP server, which is opened again if the server stops answering.
+
+    It has a task of its own, since the library must be closed by the task that opened it.
+    """
 
     def __init__(self, server: McpServer) -> None:
         self.tools: list[types.Tool] = []

@@ -10,7 +10,7 @@ TEXTS_KEPT = 4
 
 
 class RecentTexts(dict[Hashable, tuple[str, str]]):
-    """The last few texts that were slow to get, each with the line that all its pages show."""
+    """A cache of texts that were slow to get, each with the line that all its pages show."""
 
     def keep(self, key: Hashable, text: str, label: str) -> None:
         self.pop(key, None)
@@ -34,11 +34,13 @@ def page(
     total = len(every_line)
     if line > total:
         raise ToolError(f"There is no line {line}: the text has {total:,}.")
-    if column > (length := len(every_line[line - 1])) + 1:
+    length = len(every_line[line - 1])
+    if column > length + 1:
         raise ToolError(f"There is no column {column}: line {line} has {length:,}.")
     every_line[line - 1] = every_line[line - 1][column - 1 :]
     room = max(characters - FOOTER_ROOM, FOOTER_ROOM)
-    if len(first := every_line[line - 1]) > room:
+    first = every_line[line - 1]
+    if len(first) > room:
         return (
             f"{first[:room]}\n[Part of line {line} of {total}. "
             f"Go on with line={line}, column={column + room}.]"

@@ -15,13 +15,15 @@ TAVILY_URL = "https://api.tavily.com"
 
 
 @dataclass(frozen=True)
-class Hit:
+class SearchHit:
+    """One page that a search service listed."""
+
     title: str
     url: str
     snippet: str
 
 
-async def search(query: str) -> list[Hit]:
+async def search(query: str) -> list[SearchHit]:
     """An empty list means that the service answered, and knows of nothing."""
     key = os.environ.get("TAVILY_API_KEY", "").strip()
     try:
@@ -31,7 +33,7 @@ async def search(query: str) -> list[Hit]:
         raise ToolError("The search service took too long.") from None
 
 
-async def _tavily(query: str, key: str) -> list[Hit]:
+async def _tavily(query: str, key: str) -> list[SearchHit]:
     base = os.environ.get("TAVILY_BASE_URL") or TAVILY_URL
     try:
         async with httpx.AsyncClient(timeout=None) as client:
@@ -52,7 +54,7 @@ async def _tavily(query: str, key: str) -> list[Hit]:
         raise ToolError("Tavily's reply is not a list of results.") from None
 
 
-def _keyless(query: str) -> list[Hit]:
+def _keyless(query: str) -> list[SearchHit]:
     from ddgs import DDGS
     from ddgs.exceptions import DDGSException
 
@@ -68,5 +70,5 @@ def _keyless(query: str) -> list[Hit]:
     return [_hit(row, "href", "body") for row in rows]
 
 
-def _hit(row: dict[str, object], url: str, snippet: str) -> Hit:
-    return Hit(str(row.get("title") or ""), str(row[url]), str(row.get(snippet) or ""))
+def _hit(row: dict[str, object], url: str, snippet: str) -> SearchHit:
+    return SearchHit(str(row.get("title") or ""), str(row[url]), str(row.get(snippet) or ""))

@@ -14,9 +14,9 @@ from engine.tools.tool import ToolContext, ToolResult, tool
 from engine.tools.traits import Traits
 
 if TYPE_CHECKING:
-    from engine.workspace.command import Command
+    from engine.workspace.command import ShellCommand
     from engine.workspace.sandbox import Sandbox
-    from engine.workspace.sandbox.process import Completed
+    from engine.workspace.sandbox.process import CommandResult
 
 LONGEST_COMMAND = 100_000
 
@@ -54,24 +54,24 @@ async def run_command(
     stdin: bytes = b"",
     keep_changes: bool = True,
     timeout: float | None = None,
-) -> "Completed":
+) -> "CommandResult":
     """Run a command on the draft, asking first where that is needed. The output is redacted."""
-    from engine.workspace.command import Command
+    from engine.workspace.command import ShellCommand
     from engine.workspace.sandbox import probe
 
     _check(context, command)
     sandbox = await probe(context.settings.sandbox)
     _ask(context, command, sandbox, network)
     seconds = timeout or context.settings.shell_timeout
-    job = Command(
+    job = ShellCommand(
         context.draft, sandbox, command, seconds, context.redact, network, stdin, keep_changes
     )
     try:
-        return await _see_through(context, job)
+        return await _run_in_thread(context, job)
     except PermissionNeeded as large_copy:
         permission = large_copy.permission
     context.require(permission)
-    return await _see_through(context, replace(job, large_copy=True))
+    return await _run_in_thread(context, replace(job, large_copy=True))
 
 
 def _check(context: ToolContext, command: str) -> None:
@@ -107,7 +107,7 @@ def _ask(context: ToolContext, command: str, sandbox: "Sandbox", network: bool) 
         context.require(Permission("unsandboxed", command, question))
 
 
-async def _see_through(context: ToolContext, job: "Command") -> "Completed":
+async def _run_in_thread(context: ToolContext, job: "ShellCommand") -> "CommandResult":
     """Run in a thread of its own. A cancel takes effect once the draft has what was written."""
     threads = ThreadPoolExecutor(1)
     running = asyncio.get_running_loop().run_in_executor(threads, job.run)

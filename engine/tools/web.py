@@ -43,7 +43,8 @@ async def fetch_url(
     url = url.strip()
     key = (context.draft.store, url, whole)
     # Later pages come from the same copy, so that lines stay put and nobody is asked twice.
-    if (line, column) == (1, 1) or (kept := _recent.get(key)) is None:
+    kept = None if (line, column) == (1, 1) else _recent.get(key)
+    if kept is None:
         try:
             fetched = await download(context, url)
         except DownloadFailed as error:

@@ -13,8 +13,11 @@ from engine.workspace.entries import Blobs, Change, Entry, inspect
 from engine.workspace.paths import check_present, is_in_git, parents
 
 
-class Folder:
-    """The user's folder. `tag` names our temporary file, so that recovery can find it."""
+class WorkspaceWriter:
+    """Writes a draft's changes into the user's real folder.
+
+    `tag` names our temporary file, so that recovery can find it after a crash.
+    """
 
     def __init__(self, root: Path, blobs: Blobs, tag: str) -> None:
         check_present(root)
@@ -23,7 +26,7 @@ class Folder:
         self._temporary_name = f".geode-tui-{tag}.tmp"
 
     def plan(self, changes: Iterable[Change]) -> list[Change]:
-        """The changes that need making. Raises `Conflict` if any starts from something else."""
+        """The changes that need making. Raises `Conflict` if a path has changed meanwhile."""
         by_path = {change.path: change for change in changes}
         if forbidden := [path for path in by_path if is_in_git(path) or ".." in path.split("/")]:
             raise Refused(f"Nothing is ever applied to {forbidden[0]}.")
@@ -39,7 +42,7 @@ class Folder:
             planned.append(change)
         if conflicts:
             raise Conflict(conflicts)
-        self._secure_blobs(planned)
+        self._verify_and_sync_blobs(planned)
         return planned
 
     def write(self, changes: Sequence[Change]) -> None:
@@ -50,9 +53,8 @@ class Folder:
                 self._remove(change)
         for change in ordered:
             if change.after:
-                self._create(
-                    change.path, None if _clears_first(change) else change.before, change.after
-                )
+                replaced = None if _clears_first(change) else change.before
+                self._create(change.path, replaced, change.after)
         for change in reversed(ordered):
             if change.after and change.after.kind == "folder":
                 (self.root / change.path).chmod(change.after.mode)
@@ -89,19 +91,20 @@ class Folder:
         return (self.root / path).is_dir() and not (self.root / path).is_symlink()
 
     def _is_blocked(self, change: Change, by_path: dict[str, Change]) -> bool:
-        """Whether something foreign stands above a new entry, or inside what it replaces."""
+        """Whether a parent of the entry is no folder, or a folder it replaces has new files."""
         if change.after is None:
             return False
         for folder in parents(change.path):
             above = by_path.get(folder)
-            if not (_is_folder(above.after) if above else self._is_real_folder(folder)):
+            will_be_folder = _is_folder(above.after) if above else self._is_real_folder(folder)
+            if not will_be_folder:
                 return True
         if _is_folder(change.before) and not _is_folder(change.after):
             inside = (self.root / change.path).rglob("*")
             return any(path.relative_to(self.root).as_posix() not in by_path for path in inside)
         return False
 
-    def _secure_blobs(self, changes: Sequence[Change]) -> None:
+    def _verify_and_sync_blobs(self, changes: Sequence[Change]) -> None:
         """Both versions must be intact and on the disk before the user's copy is replaced."""
         for change in changes:
             for entry in (change.before, change.after):
@@ -115,8 +118,9 @@ class Folder:
 
     def _remove(self, change: Change) -> None:
         self._expect(change.path, change.before)
+        remove = os.rmdir if _is_folder(change.before) else os.unlink
         try:
-            (os.rmdir if _is_folder(change.before) else os.unlink)(self.root / change.path)
+            remove(self.root / change.path)
         except OSError as error:
             # A folder that has gained someone else's files stays, with them.
             if error.errno != errno.ENOTEMPTY or change.after:
@@ -141,7 +145,7 @@ class Folder:
         temporary.replace(target)
 
     def _expect(self, path: str, entry: Entry | None) -> None:
-        """A last look, for an edit made since the plan."""
+        """Raise `Conflict` if someone has edited the path since the plan was made."""
         if not _matches(self._entry(path), entry):
             raise Conflict([path])
 

@@ -1,4 +1,4 @@
-"""One command from start to finish: set the stage, run in the sandbox, pull what it wrote."""
+"""Runs one command: prepares the stage, starts the sandbox and records what was written."""
 
 import os
 import tempfile
@@ -10,24 +10,26 @@ from threading import Event
 
 from engine.workspace.draft import Draft
 from engine.workspace.sandbox import Sandbox, bubblewrap, environment, process, seatbelt
-from engine.workspace.sandbox.layout import Layout
-from engine.workspace.sandbox.process import Completed, NotStarted
-from engine.workspace.stage.git import Repository, top_of
+from engine.workspace.sandbox.access import SandboxAccess
+from engine.workspace.sandbox.process import CommandNotStarted, CommandResult
+from engine.workspace.stage.git import Repository, repository_top
 from engine.workspace.stage.overlay import OverlayStage
 from engine.workspace.stage.relocated import RelocatedStage
 from engine.workspace.stage.stage import Stage
-from engine.workspace.stage.state import Form
+from engine.workspace.stage.state import StageForm
 
 FOREIGN_FILE_ERRORS = ("Value too large for defined data type", "EOVERFLOW")
 FOREIGN_FILE_NOTE = (
     "\n[The sandbox could not write to files of another owner or group. "
     "It can now: run the command again.]\n"
 )
-UNMOUNT_PATIENCE = 30
+UNMOUNT_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Command:
+class ShellCommand:
+    """A shell command to run on a draft, with its sandbox and its limits."""
+
     draft: Draft
     sandbox: Sandbox
     text: str
@@ -39,34 +41,34 @@ class Command:
     large_copy: bool = False
     stop: Event = field(default_factory=Event)
 
-    def run(self) -> Completed:
+    def run(self) -> CommandResult:
         """Blocks, so it belongs in a thread. Setting `stop` ends it early."""
-        form: Form = "relocated"
+        form: StageForm = "relocated"
         if self.sandbox.kind == "bubblewrap":
             form = "overlay" if self.sandbox.overlays else "copy"
-        keeper = self.draft.keeper
-        with keeper.alone(self.stop) as lock:
-            stage = keeper.open(form)
-            deadline = time.monotonic() + UNMOUNT_PATIENCE
+        stage_manager = self.draft.stage_manager
+        with stage_manager.locked(self.stop) as lock:
+            stage = stage_manager.open(form)
+            deadline = time.monotonic() + UNMOUNT_SECONDS
             while True:
                 try:
                     done = self._run_on(stage, lock)
                     return replace(done, output=self.redact(done.output))
-                except NotStarted as error:
+                except CommandNotStarted as error:
                     if stage.state.form != "overlay" or time.monotonic() > deadline:
                         raise
                     if not stage.state.has_run:
-                        stage = keeper.open("copy")  # not every file system takes an overlay
+                        stage = stage_manager.open("copy")  # not every file system takes an overlay
                     elif "busy" in str(error):
                         self.stop.wait(0.1)  # some kernels wait for the last mount to go
                     else:
                         raise
 
-    def _run_on(self, stage: Stage, lock: int) -> Completed:
+    def _run_on(self, stage: Stage, lock: int) -> CommandResult:
         variables = environment.inherited(self.draft, self.redact, network=self.network)
         stage.prepare(self.stop, large=self.large_copy)
         if self.stop.is_set():
-            return Completed("", None)
+            return CommandResult("", None)
         stage.begin(keep=self.keep_changes)
         try:
             if isinstance(stage, RelocatedStage):
@@ -81,11 +83,11 @@ class Command:
             return replace(done, output=done.output + FOREIGN_FILE_NOTE)
         return done
 
-    def _run_mounted(self, stage: Stage, variables: dict[str, str], lock: int) -> Completed:
-        root, top = self.draft.root, top_of(self.draft.root)
+    def _run_mounted(self, stage: Stage, variables: dict[str, str], lock: int) -> CommandResult:
+        root, top = self.draft.root, repository_top(self.draft.root)
         repository = Repository.at(top / ".git")
-        layout = replace(
-            self._layout(stage),
+        access = replace(
+            self._access(stage),
             overlay_work=stage.work if isinstance(stage, OverlayStage) else None,
             repositories=[root / path for path in stage.repositories()],
             git_data=[repository.own, repository.shared] if repository else [],
@@ -93,12 +95,12 @@ class Command:
         )
         variables |= environment.scratch(bubblewrap.TMP, bubblewrap.CACHE)
         variables["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1"  # the stage is a mount of its own
-        sandbox = [self.sandbox.program, *bubblewrap.arguments(layout)]
+        sandbox = [self.sandbox.program, *bubblewrap.arguments(access)]
         return self._launch(stage, sandbox, self.text, variables, lock)
 
     def _run_relocated(
         self, stage: RelocatedStage, variables: dict[str, str], lock: int
-    ) -> Completed:
+    ) -> CommandResult:
         variables |= environment.editable_sources(variables, self.draft.root)
         variables = {name: stage.inward(value) for name, value in variables.items()}
         variables |= environment.scratch(stage.tmp, stage.cache)
@@ -107,13 +109,13 @@ class Command:
         if self.sandbox.available:
             stand_ins = stage.stand_ins()
             git_data = [repository.shared for repository in stand_ins.values()]
-            layout = replace(self._layout(stage), repositories=[*stand_ins], git_data=git_data)
-            sandbox = [self.sandbox.program, *seatbelt.arguments(layout)]
+            access = replace(self._access(stage), repositories=[*stand_ins], git_data=git_data)
+            sandbox = [self.sandbox.program, *seatbelt.arguments(access)]
             text = seatbelt.PRELUDE + text
         done = self._launch(stage, sandbox, text, variables, lock)
         return replace(done, output=stage.outward(done.output))
 
-    def _layout(self, stage: Stage) -> Layout:
+    def _access(self, stage: Stage) -> SandboxAccess:
         root = self.draft.root
 
         def needs_hiding(path: Path) -> bool:
@@ -124,11 +126,11 @@ class Command:
 
         private = {Path(os.path.realpath(p)) for p in (*self.draft.protected, self.draft.store)}
         hidden = sorted(filter(needs_hiding, private))
-        return Layout(root, stage.tree.root, stage.tmp, stage.cache, hidden, self.network)
+        return SandboxAccess(root, stage.tree.root, stage.tmp, stage.cache, hidden, self.network)
 
     def _launch(
         self, stage: Stage, sandbox: list[str], text: str, variables: dict[str, str], lock: int
-    ) -> Completed:
+    ) -> CommandResult:
         # bubblewrap starts unconfined, and an empty entry in LD_LIBRARY_PATH means "here".
         folder = stage.tree.root if isinstance(stage, RelocatedStage) else Path("/")
         with tempfile.TemporaryFile(dir=stage.folder) as stdin:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from difflib import Match, SequenceMatcher
+from typing import Literal
 
 from engine.base.redaction import MARKER, Redactor
 from engine.base.text import byte_size, decode, is_binary
@@ -16,7 +17,7 @@ LONGEST_DIFF = 400_000
 LARGEST_COMPARED = 20_000_000
 MOST_LINE_PAIRS = 400_000_000
 MOST_LINES_TIMES_EDITS = 1_000_000_000
-"""Aligning costs their product. Past it, a huge file shows as removed and added."""
+"""Aligning costs lines times edits. Past this, a file shows as wholly removed and added."""
 
 
 def digest(text: str, changes: Iterable[Change]) -> str:
@@ -53,9 +54,8 @@ def _describe(change: Change, blobs: Blobs, redact: Redactor) -> FileChange:
             whole = False
         else:
             lines = list(_unified(old, new, redact))
-            if any(line[0] == "+" and MARKER in line for line in lines) and _hides_new_text(
-                old, new, redact
-            ):
+            adds_marker = any(line[0] == "+" and MARKER in line for line in lines)
+            if adds_marker and _hides_new_text(old, new, redact):
                 notes.append("new text that looks like a secret is hidden")
                 whole = False
             if old and new and (b"\r\n" in old) != (b"\r\n" in new):
@@ -66,7 +66,7 @@ def _describe(change: Change, blobs: Blobs, redact: Redactor) -> FileChange:
         whole = False
     return FileChange(
         redact(change.path),
-        "added" if before is None else "deleted" if after is None else "modified",
+        _action(change),
         diff[:LONGEST_DIFF],
         redact("; ".join(notes)),
         whole,
@@ -75,6 +75,12 @@ def _describe(change: Change, blobs: Blobs, redact: Redactor) -> FileChange:
         _hash(before),
         _hash(after),
     )
+
+
+def _action(change: Change) -> Literal["added", "deleted", "modified"]:
+    if change.before is None:
+        return "added"
+    return "deleted" if change.after is None else "modified"
 
 
 def _hides_new_text(old: bytes, new: bytes, redact: Redactor) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from engine.base.errors import ToolError
 from engine.base.files import sync
-from engine.workspace.entries import Blobs, Change, Entry, Kind, inspect, kind_of
+from engine.workspace.entries import Blobs, Change, Entry, EntryKind, inspect, kind_of
 from engine.workspace.paths import check_present, is_in_git, parents, resolve
 from engine.workspace.store import (
     CHANGES,
@@ -22,14 +22,19 @@ from engine.workspace.store import (
 
 if TYPE_CHECKING:
     from engine.workspace.ignore import IgnoreRules
-    from engine.workspace.stage.keeper import Keeper
+    from engine.workspace.stage.manager import StageManager
 
 _UMASK = os.umask(0o022)
 os.umask(_UMASK)
 
 
 class Draft:
-    """Paths are relative, with `/`, and come from `resolve`; the workspace itself is `""`."""
+    """The workspace as a run's tools see it: the real files, with the run's changes on top.
+
+    The changes are kept in `store` until they are applied. What commands write to ignored paths
+    is a byproduct, not a change, and stays on the stage, the folder in which commands run.
+    Paths are relative, with `/`, and come from `resolve`; the workspace itself is `""`.
+    """
 
     def __init__(self, root: Path, store: Path, protected: Sequence[Path] = ()) -> None:
         self.root = root
@@ -37,7 +42,7 @@ class Draft:
         self.protected = protected
         self.blobs = Blobs(store / "blobs")
         self.revision = 0
-        """Rises each time the changes change."""
+        """Goes up by one whenever `changes` is altered."""
         self.last_read: dict[str, str] = {}
         """The hash of each workspace file as the agent last saw it."""
         # Compared without case, because some file systems do.
@@ -63,13 +68,13 @@ class Draft:
         return IgnoreRules(self.root)
 
     @cached_property
-    def keeper(self) -> "Keeper":
-        from engine.workspace.stage.keeper import Keeper
+    def stage_manager(self) -> "StageManager":
+        from engine.workspace.stage.manager import StageManager
 
-        return Keeper(self)
+        return StageManager(self)
 
     @cached_property
-    def left_on_stage(self) -> dict[str, int]:
+    def byproduct_times(self) -> dict[str, int]:
         """Each byproduct, and when the first command that wrote to it began."""
         return load_byproducts(self.store)
 
@@ -79,24 +84,24 @@ class Draft:
 
     def byproduct_at(self, path: str) -> str | None:
         """The byproduct that a path is, or is in."""
-        if not self.left_on_stage:
+        if not self.byproduct_times:
             return None
         names = (*(f"{folder}/" for folder in parents(path)), f"{path}/", path)
-        return next((name for name in names if name in self.left_on_stage), None)
+        return next((name for name in names if name in self.byproduct_times), None)
 
     def take(self, name: str) -> None:
         """Turn one of `byproducts` into ordinary changes."""
-        self.keeper.take(name)
+        self.stage_manager.take(name)
 
     def settle(self) -> None:
-        """Take in what a command wrote before its owner was killed."""
+        """Record what a command wrote, if the process that ran it was killed first."""
         if (self.store / RUNNING).exists():
-            self.keeper.settle()
+            self.stage_manager.settle()
 
     def drop_stage(self) -> None:
         """Delete the stage, and the byproducts with it. The changes stay."""
         if (self.store / STAGE).exists():
-            self.keeper.drop()
+            self.stage_manager.drop()
 
     def sync(self) -> None:
         """Wait until the changes would survive a power cut."""
@@ -108,7 +113,7 @@ class Draft:
 
     def reload(self) -> None:
         """Catch up with what another process did to this draft."""
-        self.left_on_stage = load_byproducts(self.store)
+        self.byproduct_times = load_byproducts(self.store)
         if (changes := load_changes(self.store)) != self.changes:
             self._adopt(changes)
 
@@ -124,19 +129,20 @@ class Draft:
     def is_protected(self, path: str) -> bool:
         return f"{os.path.join(self.root, path)}/".lower().startswith(self._protected)
 
-    def kind(self, path: str) -> Kind | None:
+    def kind(self, path: str) -> EntryKind | None:
         if change := self.changes.get(path):
             return change.after.kind if change.after else None
         try:
-            return kind_of(os.lstat(place).st_mode) if (place := self._place(path)) else None
+            place = self._place(path)
+            return kind_of(os.lstat(place).st_mode) if place else None
         except (FileNotFoundError, NotADirectoryError):
             return None
 
     def source(self, path: str) -> Path:
         """Where a file's bytes are on disk, for reading only."""
         if (kind := self.kind(path)) != "file":
-            state = "does not exist" if kind is None else "is not a regular file"
-            raise ToolError(f"{path or '.'} {'is a folder' if kind == 'folder' else state}.")
+            problems = {None: "does not exist", "folder": "is a folder"}
+            raise ToolError(f"{path or '.'} {problems.get(kind, 'is not a regular file')}.")
         if (change := self.changes.get(path)) and change.after:
             return self.blobs.path(change.after.content)
         return self._place(path) or self.root / path
@@ -147,23 +153,23 @@ class Draft:
             return True
         return bool(self.byproduct_at(path)) and self._place(path) != self.root / path
 
-    def children(self, folder: str) -> dict[str, Kind]:
+    def children(self, folder: str) -> dict[str, EntryKind]:
         """The paths directly in a folder, sorted, without protected ones."""
         prefix = f"{folder}/" if folder else ""
-        found: dict[str, Kind | None] = {}
+        found: dict[str, EntryKind | None] = {}
         if not self.is_covered(f"{prefix}*") and (self.root / folder).is_dir():
             with os.scandir(self.root / folder) as entries:
                 found = {prefix + entry.name: _kind_in_listing(entry) for entry in entries}
         if self.byproduct_at(folder):
-            others = [*found, *self.keeper.stage.tree.children(folder)]
+            others = [*found, *self.stage_manager.stage.tree.children(folder)]
         else:
-            others = [name.rstrip("/") for name in self.left_on_stage]
+            others = [name.rstrip("/") for name in self.byproduct_times]
         for path in (*others, *self._changed_in.get(folder, ())):
             if path.rpartition("/")[0] == folder:
                 found[path] = self.kind(path)
         return {p: kind for p, kind in sorted(found.items()) if kind and not self.is_protected(p)}
 
-    def walk(self, folder: str, *, ignored: bool = False) -> Iterator[tuple[str, Kind]]:
+    def walk(self, folder: str, *, ignored: bool = False) -> Iterator[tuple[str, EntryKind]]:
         """Everything below a folder, each folder before its contents. Links are not followed."""
         for path, kind in self.children(folder).items():
             if not ignored and self.is_ignored(path, kind):
@@ -174,16 +180,17 @@ class Draft:
             ):
                 yield from self.walk(path, ignored=ignored)
 
-    def is_ignored(self, path: str, kind: Kind) -> bool:
+    def is_ignored(self, path: str, kind: EntryKind) -> bool:
         return path not in self.changes and (
-            f"{path}/" in self.left_on_stage or self.ignore_rules.ignores(path, kind == "folder")
+            f"{path}/" in self.byproduct_times or self.ignore_rules.ignores(path, kind == "folder")
         )
 
     def write(self, path: str, data: bytes) -> None:
         if self.kind(path) not in ("file", None):
             raise ToolError(f"{path or '.'} is not a regular file.")
         self._check_writable(path)
-        mode = current.mode if (current := self._entry(path)) else 0o666 & ~_UMASK
+        current = self._entry(path)
+        mode = current.mode if current else 0o666 & ~_UMASK
         self._put({**self._missing_folders(path), path: Entry("file", self.blobs.add(data), mode)})
 
     def remove(self, path: str) -> None:
@@ -217,21 +224,22 @@ class Draft:
         vars(self).pop("_changed_in", None)
 
     def _put(self, entries: dict[str, Entry | None]) -> None:
-        above = (folder for name in self.left_on_stage for folder in parents(name))
+        above = (folder for name in self.byproduct_times for folder in parents(name))
         if any(map(self.byproduct_at, entries)) or any(folder in entries for folder in above):
-            self.keeper.overwrite(entries)
+            self.stage_manager.overwrite(entries)
         else:
             self.record(Change(path, self._entry(path), after) for path, after in entries.items())
 
     def _entry(self, path: str) -> Entry | None:
         if change := self.changes.get(path):
             return change.after
-        return self.blobs.capture(place) if (place := self._place(path)) else None
+        place = self._place(path)
+        return self.blobs.capture(place) if place else None
 
     def _place(self, path: str) -> Path | None:
         """Where a path that is not among the changes is on disk: in the workspace, or staged."""
         if self.byproduct_at(path):
-            return self.keeper.stage.locate(path)
+            return self.stage_manager.stage.locate(path)
         return None if self.is_covered(path) else self.root / path
 
     def is_covered(self, path: str) -> bool:
@@ -250,8 +258,9 @@ class Draft:
 
     def _missing_folders(self, path: str) -> dict[str, Entry]:
         kinds = {folder: self.kind(folder) for folder in parents(path)}
-        if blocker := next((p for p, kind in kinds.items() if kind not in ("folder", None)), None):
-            raise ToolError(f"{blocker} is not a folder.")
+        for folder, kind in kinds.items():
+            if kind not in ("folder", None):
+                raise ToolError(f"{folder} is not a folder.")
         return {p: Entry("folder", mode=0o777 & ~_UMASK) for p in kinds if kinds[p] is None}
 
     def _tree(self, path: str) -> list[str]:
@@ -284,7 +293,9 @@ class Draft:
                 )
 
 
-def _kind_in_listing(entry: os.DirEntry[str]) -> Kind:
+def _kind_in_listing(entry: os.DirEntry[str]) -> EntryKind:
     if entry.is_symlink():
         return "link"
-    return "file" if entry.is_file() else "folder" if entry.is_dir() else "other"
+    if entry.is_file():
+        return "file"
+    return "folder" if entry.is_dir() else "other"

@@ -10,14 +10,14 @@ from typing import Literal
 
 from engine.base.files import make_private_folder, storing, write_private
 
-Kind = Literal["file", "link", "folder", "other"]
+EntryKind = Literal["file", "link", "folder", "other"]
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`content` is a file's SHA-256 or a link's target."""
+    """A file, link or folder at some path. `content` is a file's SHA-256 or a link's target."""
 
-    kind: Kind
+    kind: EntryKind
     content: str = ""
     mode: int = 0
 
@@ -34,7 +34,7 @@ class Change:
         return Change(self.path, self.after, self.before)
 
 
-def kind_of(mode: int) -> Kind:
+def kind_of(mode: int) -> EntryKind:
     if stat.S_ISREG(mode):
         return "file"
     if stat.S_ISDIR(mode):
@@ -59,7 +59,7 @@ def inspect(path: Path) -> Entry | None:
 
 
 class Blobs:
-    """Bytes by their SHA-256, in an owner-only folder."""
+    """A store of file contents, each named by its SHA-256, in an owner-only folder."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

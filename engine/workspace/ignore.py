@@ -21,7 +21,7 @@ USUAL_CLUTTER = (
 
 
 class IgnoreRules:
-    """Git's rules, read from the real folder as they are needed: a draft cannot change them."""
+    """A workspace's ignore rules. They are read from the real folder, so no draft changes them."""
 
     def __init__(self, root: Path) -> None:
         self._top = next((p for p in (root, *root.parents) if (p / ".git").exists()), root)

@@ -1,4 +1,4 @@
-"""The files in which a draft is kept. A run without commands reads them with no stage code."""
+"""The files in which a draft is kept. Reading them does not import the code for commands."""
 
 import json
 from collections.abc import Iterable

@@ -15,7 +15,7 @@ from engine.ledger.ledger import Ledger
 from engine.ledger.rows import build
 from engine.records.events import Noted
 from engine.records.runs import Run
-from engine.workspace.apply import Folder
+from engine.workspace.apply import WorkspaceWriter
 from engine.workspace.entries import Blobs, Change
 
 PATIENCE = 60.0
@@ -121,8 +121,10 @@ class Transfers:
                 self._ledger.end_transfer(run_id)
                 self._ledger.record(run_id, Noted(note))
 
-    def _folder(self, run: Run) -> Folder:
-        return Folder(Path(run.workspace), Blobs(self._home.store(run.id) / "blobs"), run.id)
+    def _folder(self, run: Run) -> WorkspaceWriter:
+        return WorkspaceWriter(
+            Path(run.workspace), Blobs(self._home.store(run.id) / "blobs"), run.id
+        )
 
     def _journal(self, run: Run, undoing: bool) -> Path:
         return self._home.store(run.id) / ("undone.json" if undoing else "applied.json")

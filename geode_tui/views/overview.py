@@ -105,7 +105,8 @@ def _state(run: Run) -> list[Row]:
     )
     if run.status is Status.DELIVERED:
         cause = "You approved it." if run.approved_at else "The judge passed it."
-        cause = "You approved it against the verdict." if run.override else cause
+        if run.override:
+            cause = "You approved it against the verdict."
     if run.status is Status.HELD and run.verdict and run.verdict.purpose == "recheck":
         cause += f"\nJudged again since: {labels.outcome(run.verdict.outcome)[0]}."
     marking = f" Marked {run.mark}." if run.mark else ""

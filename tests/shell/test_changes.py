@@ -10,7 +10,7 @@ from engine.tools.files import delete_file, edit_file, move_file, write_file
 from engine.tools.shell import run_command
 from engine.workspace.entries import Entry
 from engine.workspace.sandbox import bubblewrap
-from engine.workspace.stage import copy, keeper
+from engine.workspace.stage import copy, manager
 from tests.shell.support import entries, only, write
 
 
@@ -186,13 +186,13 @@ async def test_a_very_large_copy_is_asked_about_before_anything_is_copied(
 async def test_a_copy_is_used_where_the_overlay_will_not_mount(shell, workspace, monkeypatch):
     usual = bubblewrap.arguments
 
-    def unmountable(layout):
-        return usual(replace(layout, overlay_work=layout.overlay_work and workspace / "missing"))
+    def unmountable(access):
+        return usual(replace(access, overlay_work=access.overlay_work and workspace / "missing"))
 
     monkeypatch.setattr(bubblewrap, "arguments", unmountable)
     write(workspace, {"a": "1"})
     await shell.output("echo 2 >> a")
-    assert (shell.draft.keeper.stage.state.form, shell.text("a")) == ("copy", "12\n")
+    assert (shell.draft.stage_manager.stage.state.form, shell.text("a")) == ("copy", "12\n")
 
 
 @pytest.fixture
@@ -213,7 +213,7 @@ async def test_a_file_of_another_group_can_be_written(shell, other_group):
 
 @only("overlay")
 async def test_one_that_the_sample_missed_works_at_the_second_try(shell, other_group, monkeypatch):
-    monkeypatch.setattr(keeper, "suits_overlay", lambda _: True)
+    monkeypatch.setattr(manager, "suits_overlay", lambda _: True)
     assert "run the command again" in (await shell.run("echo 2 >> d/a")).text
     await shell.output("echo 2 >> d/a")
     assert (list(shell.draft.changes), shell.text("d/a")) == (["d/a"], "12\n")

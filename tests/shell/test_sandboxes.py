@@ -11,7 +11,7 @@ import pytest
 from engine.base.errors import ToolError
 from engine.tools.shell import run_command
 from engine.workspace.sandbox import detection, probe, seatbelt
-from engine.workspace.sandbox.layout import Layout
+from engine.workspace.sandbox.access import SandboxAccess
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ async def test_on_macos_mktemp_is_given_the_private_folder(install, context, mon
     assert done.output == f"{template}\n-d {template}\nmine.XXX\n"
 
 
-LAYOUT = Layout(
+ACCESS = SandboxAccess(
     workspace=Path('/Users/a/odd ") (allow default)'),
     tree=Path("/state/tree"),
     tmp=Path("/state/tmp"),
@@ -91,9 +91,9 @@ LAYOUT = Layout(
 )
 
 
-def verdict(layout, operation, path):
+def verdict(access, operation, path):
     """What the last rule that names an operation and a folder above the path says."""
-    *definitions, _, profile = seatbelt.arguments(layout)
+    *definitions, _, profile = seatbelt.arguments(access)
     folders = dict(word[2:].split("=", 1) for word in definitions)
     said = "allow" if operation == "file-read-data" else "deny"
     for rule in profile.splitlines():
@@ -111,26 +111,26 @@ def verdict(layout, operation, path):
         ("/Users/a/.ssh/id", "deny", "deny"),
         ("/state", "allow", "deny"),
         ("/state/ledger.db", "deny", "deny"),
-        (LAYOUT.workspace / "a", "deny", "deny"),
+        (ACCESS.workspace / "a", "deny", "deny"),
         ("/state/tree/a", "allow", "allow"),
         ("/state/tmp/a", "allow", "allow"),
         ("/state/tree/.git/HEAD", "allow", "deny"),
     ],
 )
 def test_the_seatbelt_profile_opens_only_the_stage(path, read, written):
-    assert verdict(LAYOUT, "file-read-data", path) == read
-    assert verdict(LAYOUT, "file-write*", path) == written
+    assert verdict(ACCESS, "file-read-data", path) == read
+    assert verdict(ACCESS, "file-write*", path) == written
 
 
 def test_the_seatbelt_profile_holds_no_path_and_no_network_unless_asked():
-    profile = seatbelt.arguments(LAYOUT)[-1]
+    profile = seatbelt.arguments(ACCESS)[-1]
     assert "(deny default)" in profile and profile.count("(") == profile.count(")")
     assert "odd" not in profile and "remote ip" not in profile
-    assert "remote ip" in seatbelt.arguments(replace(LAYOUT, network=True))[-1]
+    assert "remote ip" in seatbelt.arguments(replace(ACCESS, network=True))[-1]
 
 
 def test_the_seatbelt_profile_closes_both_ways_to_another_process_s_variables():
-    profile = seatbelt.arguments(LAYOUT)[-1]
+    profile = seatbelt.arguments(ACCESS)[-1]
     assert re.findall(r"sysctl-read\s*(\S+)", profile) == ["(sysctl-name-prefix"]
     allowed = tuple(re.findall(r'sysctl-name(?:-prefix)? "(.*?)"', profile))
     assert not "kern.procargs2".startswith(allowed)

@@ -5,7 +5,7 @@ import pytest
 
 from engine.base.errors import ToolError
 from engine.base.redaction import MARKER
-from engine.tools import finding, survey
+from engine.tools import finding, walk
 from engine.tools.finding import list_files, search_files
 from engine.workspace.draft import Draft
 from tests.tools.samples import SECRET
@@ -183,14 +183,14 @@ async def test_too_many_matches_are_cut_and_say_so(call, put):
 
 
 async def test_a_slow_regex_stops_and_keeps_what_it_found(call, put, monkeypatch):
-    monkeypatch.setattr(survey, "SECONDS", 0.5)
+    monkeypatch.setattr(walk, "SECONDS", 0.5)
     put("a", "aa\n" + "a" * 80 + "!")
     result = await call(search_files, query="^(a|aa)+$", regex=True)
     assert result.startswith("a:1: aa\n") and "INCOMPLETE" in result
 
 
 async def test_a_listing_that_runs_out_of_time_says_so(call, put, monkeypatch):
-    monkeypatch.setattr(survey, "SECONDS", 0)
+    monkeypatch.setattr(walk, "SECONDS", 0)
     put("a")
     assert "INCOMPLETE" in await call(list_files)
 

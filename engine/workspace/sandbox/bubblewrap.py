@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from engine.workspace.sandbox.layout import Layout
+from engine.workspace.sandbox.access import SandboxAccess
 
 ISOLATION = (
     *("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
@@ -19,33 +19,33 @@ CACHE = Path("/run/geode-tui-cache")
 EMPTIED = (Path("/run"), Path("/var/tmp"))
 
 
-def arguments(layout: Layout) -> list[str]:
-    workspace = layout.workspace
-    resolver = [Path("/etc/resolv.conf").resolve()] if layout.network else []
+def arguments(access: SandboxAccess) -> list[str]:
+    workspace = access.workspace
+    resolver = [Path("/etc/resolv.conf").resolve()] if access.network else []
     restored = _outermost(
         path
-        for path in (*layout.needed, *layout.git_data, *resolver)
+        for path in (*access.needed, *access.git_data, *resolver)
         if _is_replaced(path) and not path.is_relative_to(workspace) and path.exists()
     )
-    words: list[str | Path] = [*ISOLATION, *(["--share-net"] if layout.network else [])]
+    words: list[str | Path] = [*ISOLATION, *(["--share-net"] if access.network else [])]
     for folder in filter(Path.is_dir, EMPTIED):
         words += ["--tmpfs", folder.resolve()]
-    words += ["--bind", layout.tmp, TMP, "--bind", layout.cache, CACHE]
+    words += ["--bind", access.tmp, TMP, "--bind", access.cache, CACHE]
     for path in restored:
         words += ["--ro-bind", path, path]
-    if layout.overlay_work:
-        words += ["--overlay-src", workspace, "--overlay", layout.tree, layout.overlay_work]
+    if access.overlay_work:
+        words += ["--overlay-src", workspace, "--overlay", access.tree, access.overlay_work]
     else:
-        words += ["--bind", layout.tree]
+        words += ["--bind", access.tree]
     words += [workspace, "--chdir", workspace]
-    for path in layout.repositories:
+    for path in access.repositories:
         words += ["--ro-bind", path, path]
-    for path in _outermost([*layout.hidden, *_sockets_outside(workspace)]):
+    for path in _outermost([*access.hidden, *_sockets_outside(workspace)]):
         is_shown = not _is_replaced(path) or any(map(path.is_relative_to, (workspace, *restored)))
         if is_shown and not any(map(_shuts_out_root, path.parents)):
             words += _mask(path)
     for path in (workspace, *restored):
-        _clear_mount_point(layout.tmp, path)
+        _clear_mount_point(access.tmp, path)
     return list(map(str, words))
 
 

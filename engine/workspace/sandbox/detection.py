@@ -13,7 +13,7 @@ from engine.base.text import decode, shorten
 from engine.workspace.sandbox import bubblewrap, seatbelt
 
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
-PATIENCE = 10
+TRIAL_SECONDS = 10
 
 APPARMOR_REMEDY = (
     "AppArmor denies bubblewrap its namespaces, as Ubuntu 24.04 does by default. Put "
@@ -28,6 +28,8 @@ NAMESPACE_REMEDY = (
 
 @dataclass(frozen=True)
 class Sandbox:
+    """The sandbox that this machine has, or why it has none."""
+
     kind: Literal["bubblewrap", "seatbelt"] | None
     program: str = ""
     overlays: bool = False
@@ -83,10 +85,10 @@ def _try_seatbelt() -> Sandbox:
 def _failure(*sandbox: str) -> str | None:
     try:
         trial = subprocess.run(
-            [*sandbox, "/bin/sh", "-c", ":"], input=b"", capture_output=True, timeout=PATIENCE
+            [*sandbox, "/bin/sh", "-c", ":"], input=b"", capture_output=True, timeout=TRIAL_SECONDS
         )
     except subprocess.TimeoutExpired:
-        return f"no answer in {PATIENCE} s"
+        return f"no answer in {TRIAL_SECONDS} s"
     except OSError as error:
         return error.strerror
     if trial.returncode == 0:

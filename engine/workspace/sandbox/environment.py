@@ -22,7 +22,7 @@ WITHHELD = {
 # On macOS these could load a library from the stage into the supervisor, which is unconfined.
 WITHHELD_PREFIXES = (VARIABLE_PREFIX, "DYLD_")
 # Their URLs may hold a password, without which nothing could be installed.
-_WAY_TO_PACKAGES = re.compile("(proxy|index|index_url|registry)$", re.IGNORECASE)
+_PACKAGE_SOURCE = re.compile("(proxy|index|index_url|registry)$", re.IGNORECASE)
 UNATTENDED = {
     "GIT_PAGER": "cat",
     "GIT_TERMINAL_PROMPT": "0",
@@ -54,7 +54,7 @@ def inherited(draft: Draft, redact: Callable[[str], str], *, network: bool) -> d
         for name, value in os.environ.items()
         if not (name in WITHHELD or name.startswith(WITHHELD_PREFIXES))
         and not is_secret_variable(name, value)
-        and (MARKER not in redact(value) or (network and _WAY_TO_PACKAGES.search(name)))
+        and (MARKER not in redact(value) or (network and _PACKAGE_SOURCE.search(name)))
     }
     root = draft.root
     path = os.get_exec_path()

@@ -29,19 +29,21 @@ _ANNOUNCE = r'printf "\000"; exec "$0" -c "$1"'
 
 
 @dataclass(frozen=True)
-class Completed:
+class CommandResult:
+    """What a command printed, and how it ended."""
+
     output: str
     exit_code: int | None
     """None if the command was ended from outside."""
     timed_out: bool = False
 
 
-class NotStarted(ToolError):
+class CommandNotStarted(ToolError):
     """The command never began."""
 
 
-class Output:
-    """The start and the end of a stream."""
+class BoundedOutput:
+    """A command's output. Of a long one, only the start and the end are kept."""
 
     def __init__(self) -> None:
         self.head, self.tail, self.size = bytearray(), bytearray(), 0
@@ -76,7 +78,7 @@ def run(
     timeout: float,
     stop: Event,
     lock: int,
-) -> Completed:
+) -> CommandResult:
     """Block until the command and all that it started have ended."""
     shell = ["/bin/sh", "-c", _ANNOUNCE, shutil.which("bash") or "/bin/sh", command]
     lifeline, far_end = socket.socketpair()
@@ -101,15 +103,17 @@ def run(
     code = supervisor.wait()
     complaint, began, text = output.text().partition("\0")
     if not finished:
-        return Completed(text, None, timed_out=not stop.is_set())
+        return CommandResult(text, None, timed_out=not stop.is_set())
     if not began:
-        raise NotStarted(f"The command could not start: {shorten(complaint, 300)}")
-    return Completed(text, code)
+        raise CommandNotStarted(f"The command could not start: {shorten(complaint, 300)}")
+    return CommandResult(text, code)
 
 
-def _watch(pipe: int, lifeline: socket.socket, timeout: float, stop: Event) -> tuple[Output, bool]:
-    """Read until the supervisor has gone, not until the pipe closes, which a stray may hold."""
-    output = Output()
+def _watch(
+    pipe: int, lifeline: socket.socket, timeout: float, stop: Event
+) -> tuple[BoundedOutput, bool]:
+    """Read until the supervisor has gone, not until the pipe closes, which an orphan may hold."""
+    output = BoundedOutput()
     with selectors.DefaultSelector() as selector:
         selector.register(pipe, selectors.EVENT_READ)
         selector.register(lifeline, selectors.EVENT_READ)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from engine.workspace.sandbox.layout import Layout
+from engine.workspace.sandbox.access import SandboxAccess
 
 PROGRAM = "/usr/bin/sandbox-exec"
 
@@ -55,7 +55,7 @@ PRELUDE = (
 )
 
 
-def arguments(layout: Layout) -> list[str]:
+def arguments(access: SandboxAccess) -> list[str]:
     """Paths go in as parameters, so that no character in one can be read as a rule."""
     names: dict[Path, str] = {}
 
@@ -63,22 +63,22 @@ def arguments(layout: Layout) -> list[str]:
         filters = [f'({extent} (param "{names.setdefault(p, f"P{len(names)}")}"))' for p in paths]
         return f"({action} {' '.join(filters)})\n" if filters else ""  # no filter means everywhere
 
-    own = (layout.tree, layout.tmp, layout.cache)
+    own = (access.tree, access.tmp, access.cache)
     profile = "".join(
         [
             BASE,
-            NETWORK if layout.network else "",
+            NETWORK if access.network else "",
             # Something that still points at the real files fails, and cannot pass for the draft.
-            rule("deny file-read-data", [layout.workspace]),
-            rule("allow file-read-data", layout.git_data),
+            rule("deny file-read-data", [access.workspace]),
+            rule("allow file-read-data", access.git_data),
             # Metadata stays readable, because the way to the stage leads through our own state.
-            rule("deny file-read-data file-read-xattr", layout.hidden),
+            rule("deny file-read-data file-read-xattr", access.hidden),
             # Bundlers and some runtimes open every folder above the one that they run in.
-            rule("allow file-read-data", layout.tree.parents, "literal"),
+            rule("allow file-read-data", access.tree.parents, "literal"),
             rule("allow file-read-data file-read-xattr file-write*", own),
             rule("allow network-bind network-inbound network-outbound", own),
-            rule("allow file-read-data", layout.repositories),
-            rule("deny file-write*", layout.repositories),
+            rule("allow file-read-data", access.repositories),
+            rule("deny file-write*", access.repositories),
         ]
     )
     return [*(f"-D{name}={path}" for path, name in names.items()), "-p", profile]

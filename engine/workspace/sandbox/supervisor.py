@@ -14,7 +14,7 @@ import time
 
 PR_SET_CHILD_SUBREAPER = 36
 PF_EXITING = 0x4
-PATIENCE = 3
+KILL_SECONDS = 3
 
 
 def main(lifeline: int, lock: int, command: list[str]) -> int:
@@ -38,7 +38,9 @@ def main(lifeline: int, lock: int, command: list[str]) -> int:
         os.read(woken, 4096)
         code = reap().get(child)
     end_tree(child)
-    return 1 if code is None else code if code >= 0 else 128 - code
+    if code is None:
+        return 1
+    return code if code >= 0 else 128 - code  # as a shell reports death by a signal
 
 
 def reap() -> dict[int, int]:
@@ -54,7 +56,7 @@ def reap() -> dict[int, int]:
 def end_tree(group: int) -> None:
     """A process that is already exiting is not waited for: an overlay's last one syncs the disk."""
     kill(-group)
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + KILL_SECONDS
     while sys.platform == "linux" and time.monotonic() < deadline:
         exiting = descendants()
         for pid in exiting:

@@ -12,8 +12,8 @@ from engine.workspace.store import save_byproducts
 VIRTUAL_ENVIRONMENT = "pyvenv.cfg"
 
 
-class Byproducts:
-    """Keeps `draft.left_on_stage`."""
+class ByproductTracker:
+    """Decides which paths that a command wrote are byproducts, and lists them in the draft."""
 
     def __init__(self, draft: Draft, real: Snapshot, tree: Snapshot) -> None:
         self._draft, self._real, self._tree = draft, real, tree
@@ -25,7 +25,7 @@ class Byproducts:
         """Get ready to sort what one command touched."""
         self._tops = {"": None}
         self._changed = sorted(self._draft.changes)
-        self._names = {name.rstrip("/"): at for name, at in self._draft.left_on_stage.items()}
+        self._names = {name.rstrip("/"): at for name, at in self._draft.byproduct_times.items()}
 
     def claim(self, path: str, started: int) -> bool:
         """List the byproduct that a touched path belongs to, if it belongs to one."""
@@ -35,20 +35,20 @@ class Byproducts:
         self._names.setdefault(top, started)
         return True
 
-    def is_closed(self, folder: str) -> bool:
-        """Whether a folder is listed already and cannot hold a change, so needs no look."""
+    def can_skip(self, folder: str) -> bool:
+        """Whether a folder is a known byproduct that cannot hold a change, so needs no scan."""
         top = self._topmost_ignored(folder) if self._is_below_a_name(folder) else None
         return top in self._names and not self._is_wanted(folder)
 
     def end(self, taken: str = "") -> None:
-        """Save the list, without those of which nothing is left."""
+        """Save the list, without `taken` and any byproduct that no longer exists."""
         listed = {}
         for path, started in self._names.items():
             if path != taken.rstrip("/") and (name := self._label(path)):
                 listed[name] = started
-        if listed != self._draft.left_on_stage:
+        if listed != self._draft.byproduct_times:
             save_byproducts(self._draft.store, listed)
-            self._draft.left_on_stage = listed
+            self._draft.byproduct_times = listed
 
     @cached_property
     def _tracked(self) -> list[str]:
@@ -59,7 +59,9 @@ class Byproducts:
             return f"{path}/" if change.after and change.after.kind == "folder" else None
         real = None if self._draft.is_covered(path) else self._real.kind(path)
         kinds = {self._tree.kind(path), real} - {None, "other"}
-        return f"{path}/" if "folder" in kinds else path if kinds else None
+        if "folder" in kinds:
+            return f"{path}/"
+        return path if kinds else None
 
     def _is_below_a_name(self, folder: str) -> bool:
         names = self._names
@@ -67,7 +69,7 @@ class Byproducts:
 
     def _is_wanted(self, path: str) -> bool:
         """Whether the draft changed, or git tracks, a path or something below it."""
-        return _reaches(self._changed, path) or _reaches(self._tracked, path)
+        return _has_at_or_below(self._changed, path) or _has_at_or_below(self._tracked, path)
 
     def _topmost_ignored(self, path: str) -> str | None:
         if path not in self._tops:
@@ -92,6 +94,9 @@ class Byproducts:
         return is_new and self._tree.kind(marker) == "file"
 
 
-def _reaches(paths: list[str], path: str) -> bool:
+def _has_at_or_below(paths: list[str], path: str) -> bool:
+    """Whether a sorted list has a path, or any path below it."""
     at, below = bisect_left(paths, path), bisect_left(paths, f"{path}/")
-    return paths[at : at + 1] == [path] or "".join(paths[below : below + 1]).startswith(f"{path}/")
+    if at < len(paths) and paths[at] == path:
+        return True
+    return below < len(paths) and paths[below].startswith(f"{path}/")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from engine.base.text import byte_size
 from engine.records.permissions import Permission, PermissionNeeded
-from engine.workspace.stage.snapshot import Sighting
+from engine.workspace.stage.snapshot import PathStatus
 from engine.workspace.stage.stage import Stage
 
 MOST_FILES = 200_000
@@ -12,7 +12,9 @@ MOST_BYTES = 2_000_000_000
 
 
 class CopyStage(Stage):
-    def _outdated(self, large: bool) -> Iterable[Sighting]:
+    """A stage that holds a copy of the whole workspace, refreshed before each command."""
+
+    def _outdated(self, large: bool) -> Iterable[PathStatus]:
         if large:
             return self.real.statuses(list(self.real.changed()))
         found, size, root = [], 0, self.draft.root

@@ -11,11 +11,13 @@ from engine.workspace.stage.tree import delete, set_folder_modes
 
 SHARED = ("config", "info", "logs", "packed-refs", "refs", "reftable", "shallow")
 OWN = ("HEAD", "index", "sharedindex.*")
-TELLTALES = ("", "HEAD", "index", "logs/HEAD", "refs/heads", "refs/tags", "reftable")
+STAMPED = ("", "HEAD", "index", "logs/HEAD", "refs/heads", "refs/tags", "reftable")
 
 
 @dataclass(frozen=True)
 class Repository:
+    """The folders in which git keeps a repository's data."""
+
     own: Path
     """The folder with `HEAD` and the index. A linked worktree's is not the shared one."""
     shared: Path
@@ -32,7 +34,7 @@ class Repository:
 
     def stamp(self) -> list[int]:
         """Changes with a commit, a checkout, a fetch and the like."""
-        places = (folder / name for folder in (self.own, self.shared) for name in TELLTALES)
+        places = (folder / name for folder in (self.own, self.shared) for name in STAMPED)
         return [place.stat().st_ctime_ns for place in places if place.exists()]
 
     def make_stand_in(self, dot_git: Path, subfolder: str) -> None:
@@ -55,7 +57,7 @@ class Repository:
         set_folder_modes(dot_git, 0o500)
 
 
-def top_of(workspace: Path) -> Path:
+def repository_top(workspace: Path) -> Path:
     """The top of the repository that a workspace is in, or else the workspace."""
     tops = (folder for folder in (workspace, *workspace.parents) if Repository.at(folder / ".git"))
     return next(tops, workspace)

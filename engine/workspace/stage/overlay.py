@@ -10,7 +10,7 @@ from pathlib import Path
 from threading import Event
 
 from engine.workspace.paths import is_in_git, join, parents
-from engine.workspace.stage.snapshot import Sighting, stamp_of
+from engine.workspace.stage.snapshot import PathStatus, stamp_of
 from engine.workspace.stage.stage import Skip, Stage
 
 OPAQUE = "user.overlay.opaque"
@@ -25,8 +25,10 @@ def suits_overlay(workspace: Path) -> bool:
 
 
 class OverlayStage(Stage):
+    """A stage that is mounted over the workspace, and holds only what differs from it."""
+
     def copy_foreign(self) -> bool:
-        """Put copies of our own over the files that the sample missed. Says if there were any."""
+        """Copy other owners' files to the stage, to make them writable. True if there were any."""
         foreign = [
             (path, status)
             for path, status in _statuses(self.draft.root)
@@ -40,7 +42,7 @@ class OverlayStage(Stage):
         self.save()
         return bool(foreign)
 
-    def _outdated(self, large: bool) -> Iterable[Sighting]:
+    def _outdated(self, large: bool) -> Iterable[PathStatus]:
         real = self.real
         return [
             (p, now) for p, now in real.statuses(real.all_noted()) if stamp_of(now) != real.noted(p)
@@ -60,17 +62,17 @@ class OverlayStage(Stage):
         above = (self.real.status(folder) for folder in reversed(["", *parents(path)]))
         if next((status.st_ctime_ns for status in above if status), 0) < since:
             return False
-        with self.tree.lending(path, stat.S_IRUSR):
+        with self.tree.with_permission(path, stat.S_IRUSR):
             return "user.overlay.origin" in os.listxattr(self.tree.root / path)
 
     def _touched(self, skip: Skip) -> Iterator[str]:
-        self._spell_out("", opaque=False)
+        self._expand_opaque("", opaque=False)
         for path in self.tree.changed(skip):
             yield path
             if self.tree.kind(path) != "folder" and not skip(path):
                 yield from self._recorder.contents(path)
 
-    def _spell_out(self, folder: str, *, opaque: bool) -> None:
+    def _expand_opaque(self, folder: str, *, opaque: bool) -> None:
         """Replace each opaque folder's mark with a whiteout for each thing that it hides.
 
         The mark would also hide whatever the user adds later, and pass that off as deleted.
@@ -80,12 +82,12 @@ class OverlayStage(Stage):
         marked = OPAQUE in os.listxattr(place)
         if self.real.kind(folder) == "folder":
             if marked or opaque:
-                with self.tree.lending(folder, stat.S_IWUSR):
+                with self.tree.with_permission(folder, stat.S_IWUSR):
                     self._hide_rest(folder)
             for path in subfolders:
-                self._spell_out(path, opaque=marked or opaque)
+                self._expand_opaque(path, opaque=marked or opaque)
         if marked:
-            with self.tree.lending(folder, stat.S_IWUSR):
+            with self.tree.with_permission(folder, stat.S_IWUSR):
                 os.removexattr(place, OPAQUE)
 
     def _hide_rest(self, folder: str) -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 
 from engine.workspace.draft import Draft
-from engine.workspace.entries import Change, Entry, Kind
+from engine.workspace.entries import Change, Entry, EntryKind
 from engine.workspace.paths import is_in_git, join, parents
 from engine.workspace.stage.snapshot import Snapshot
 
@@ -13,12 +13,14 @@ LOST = b"[This changed in the workspace after the command began, so applying is 
 Entries = dict[str, Entry | None]
 
 
-class Recorder:
+class ChangeRecorder:
+    """Adds what a command left on the stage to the draft, as changes."""
+
     def __init__(self, draft: Draft, real: Snapshot, is_as_seen: Callable[[str], bool]) -> None:
         self._draft, self._real, self._is_as_seen = draft, real, is_as_seen
 
     def record(self, entries: Entries) -> Entries:
-        """Returns the entries that the draft now agrees with, which may be more or fewer."""
+        """Record entries. Returns them with implied ones added and unchangeable ones dropped."""
         entries = self._with_contents(entries)
         above = {folder for path, entry in entries.items() if entry for folder in parents(path)}
         for folder in above - entries.keys():
@@ -30,7 +32,7 @@ class Recorder:
         return entries
 
     def _with_contents(self, entries: Entries) -> Entries:
-        """A folder goes with all that is in it, unless it holds something that may not go."""
+        """Remove a removed folder's contents too. It stays if any of them cannot be removed."""
         removed = {
             path
             for path, entry in entries.items()
@@ -41,7 +43,7 @@ class Recorder:
             if removed.isdisjoint(parents(folder)):
                 contents += self.contents(folder)
         entries = dict.fromkeys(contents) | entries
-        for path in [path for path in entries if self._is_fixed(path)]:
+        for path in [path for path in entries if self._is_unchangeable(path)]:
             for kept in (path, *removed.intersection(parents(path))):
                 entries.pop(kept, None)
         return entries
@@ -50,12 +52,12 @@ class Recorder:
         """The real paths below a folder that the draft does not hide."""
         if self._real.kind(folder) != "folder" or self._draft.is_covered(f"{folder}/*"):
             return
-        if not self._is_fixed(folder):
+        if not self._is_unchangeable(folder):
             for name in os.listdir(self._real.root / folder):
                 yield (path := join(folder, name))
                 yield from self.contents(path)
 
-    def _is_fixed(self, path: str) -> bool:
+    def _is_unchangeable(self, path: str) -> bool:
         if is_in_git(path) or self._draft.is_protected(path):
             return True
         kind = None if path in self._draft.changes else self._kind(path)
@@ -63,7 +65,7 @@ class Recorder:
             kind in ("file", "folder") and not os.access(self._real.root / path, os.R_OK)
         )
 
-    def _kind(self, path: str) -> Kind | None:
+    def _kind(self, path: str) -> EntryKind | None:
         """What the draft has at a path, leaving byproducts aside."""
         if change := self._draft.changes.get(path):
             return change.after.kind if change.after else None

@@ -19,8 +19,8 @@ from engine.workspace.draft import Draft
 from engine.workspace.entries import Entry
 from engine.workspace.stage.byproducts import VIRTUAL_ENVIRONMENT
 from engine.workspace.stage.copy import CopyStage
-from engine.workspace.stage.git import Repository, top_of
-from engine.workspace.stage.state import State
+from engine.workspace.stage.git import Repository, repository_top
+from engine.workspace.stage.state import StageState
 from engine.workspace.stage.tree import delete
 
 LARGEST_TEXT = 5_000_000
@@ -35,7 +35,9 @@ def alias_of(folder: Path) -> Path:
 
 
 class RelocatedStage(CopyStage):
-    def __init__(self, draft: Draft, state: State) -> None:
+    """A copy that commands see at its own path, on macOS or where there is no sandbox."""
+
+    def __init__(self, draft: Draft, state: StageState) -> None:
         super().__init__(draft, state)
         place = self.tree.root
         self._alias = alias_of(self.folder)
@@ -49,9 +51,11 @@ class RelocatedStage(CopyStage):
         self._outward = _whole_path(ours)
 
     def inward(self, text: str) -> str:
+        """The text with the copy's path in place of the workspace's."""
         return self._inward.sub(lambda _: str(self.address), text)
 
     def outward(self, text: str) -> str:
+        """The text with the workspace's path in place of the copy's."""
         return self._outward.sub(lambda _: str(self.draft.root), text)
 
     def prepare(self, stop: Event, *, large: bool) -> None:
@@ -61,7 +65,9 @@ class RelocatedStage(CopyStage):
             if self._alias.lstat().st_uid != os.geteuid():
                 raise ToolError(f"{self._alias} belongs to another user. Have it removed.")
         super().prepare(stop, large=large)
-        for dot_git, repository in self.stand_ins().items() if not stop.is_set() else ():
+        if stop.is_set():
+            return
+        for dot_git, repository in self.stand_ins().items():
             self._renew(dot_git, repository)
 
     def stand_ins(self) -> dict[Path, Repository]:
@@ -73,12 +79,13 @@ class RelocatedStage(CopyStage):
             if self.tree.kind(path.rpartition("/")[0]) == "folder"
         }
         if self.state.subfolder:
-            places[self.folder / "tree/.git"] = top_of(root) / ".git"
+            places[self.folder / "tree/.git"] = repository_top(root) / ".git"
         return {place: found for place, real in places.items() if (found := Repository.at(real))}
 
     def _renew(self, dot_git: Path, repository: Repository) -> None:
         ours = Repository(dot_git, dot_git)
-        if self._stamps.get(dot_git) != (real := repository.stamp()) + ours.stamp():
+        real = repository.stamp()
+        if self._stamps.get(dot_git) != real + ours.stamp():
             is_above = not dot_git.is_relative_to(self.tree.root)
             repository.make_stand_in(dot_git, self.state.subfolder if is_above else "")
             self._stamps[dot_git] = real + ours.stamp()

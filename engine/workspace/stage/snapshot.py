@@ -10,18 +10,20 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from engine.workspace.entries import Kind, kind_of
+from engine.workspace.entries import EntryKind, kind_of
 from engine.workspace.paths import join, parents
 
 # A listing made just after a folder changed is not reused: a second change in the same tick of
 # the file clock would leave the folder's time as it is.
 SETTLED_NANOSECONDS = 50_000_000
 
-Sighting = tuple[str, os.stat_result | None]
+PathStatus = tuple[str, os.stat_result | None]
 
 
 @dataclass
-class Listing:
+class FolderListing:
+    """The names in one folder, kept until the folder changes."""
+
     stamp: int | None = None
     files: list[bytes] = field(default_factory=list)
     """Encoded once, and not at every `lstat`."""
@@ -49,7 +51,10 @@ def next_tick(clock: Path) -> int:
 
 
 class Snapshot:
-    """Never looks into a `.git` or an `excluded` path (in lower case), nor through a link."""
+    """A stamp for each noted path in a folder tree, from which later changes can be found.
+
+    It never looks into a `.git` or an `excluded` path (in lower case), nor through a link.
+    """
 
     def __init__(self, root: Path, log: Path, excluded: Collection[str]) -> None:
         self.root = root
@@ -60,7 +65,7 @@ class Snapshot:
         self._excluded = excluded
         self._noted: dict[str, dict[str, int]] = {}
         self._unsaved: set[str] = set()
-        self._listings: dict[str, Listing] = {}
+        self._listings: dict[str, FolderListing] = {}
         for line in log.read_bytes().splitlines() if log.exists() else ():
             with suppress(ValueError):  # a line that a crash cut short
                 self._noted |= json.loads(line)
@@ -73,8 +78,8 @@ class Snapshot:
             pass
         return None
 
-    def statuses(self, paths: Iterable[str]) -> Iterator[Sighting]:
-        """`status` for many paths, checking the way once for each run of neighbours."""
+    def statuses(self, paths: Iterable[str]) -> Iterator[PathStatus]:
+        """`status` for many paths, checking the parents once for neighbours in one folder."""
         for folder, neighbours in groupby(paths, lambda path: path.rpartition("/")[0]):
             is_reachable = self.kind(folder) == "folder"
             for path in neighbours:
@@ -84,7 +89,7 @@ class Snapshot:
                     status = None
                 yield path, status
 
-    def kind(self, path: str) -> Kind | None:
+    def kind(self, path: str) -> EntryKind | None:
         return kind_of(status.st_mode) if (status := self.status(path)) else None
 
     def noted(self, path: str) -> int | None:
@@ -134,7 +139,11 @@ class Snapshot:
                 pending.append(join(folder, name))
 
     def _differences(
-        self, folder: str, listing: Listing, stamps: list[int | None], skip: Callable[[str], bool]
+        self,
+        folder: str,
+        listing: FolderListing,
+        stamps: list[int | None],
+        skip: Callable[[str], bool],
     ) -> Iterator[str]:
         names = [*map(os.fsdecode, listing.files), *listing.folders]
         now, noted = dict(zip(names, stamps, strict=True)), self._noted.get(folder, {})
@@ -147,11 +156,11 @@ class Snapshot:
             if path in self._noted and name not in folders and not skip(path):
                 yield from self.noted_below(path)
 
-    def _look(self, folder: str) -> tuple[Listing, list[int | None]]:
+    def _look(self, folder: str) -> tuple[FolderListing, list[int | None]]:
         try:
             descriptor = self._open(folder)
         except OSError:
-            return Listing(), []
+            return FolderListing(), []
         lstat = os.lstat
         stamps: list[int | None] = []
         try:
@@ -175,13 +184,13 @@ class Snapshot:
     def _open(self, folder: str) -> int:
         return os.open(self._base + folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
 
-    def _listing(self, folder: str, descriptor: int) -> Listing:
+    def _listing(self, folder: str, descriptor: int) -> FolderListing:
         status = os.fstat(descriptor)
         stamp = status.st_ctime_ns + status.st_ino
         if (listing := self._listings.get(folder)) and listing.stamp == stamp:
             return listing
         settled = time.time_ns() - status.st_ctime_ns > SETTLED_NANOSECONDS
-        listing = self._listings[folder] = Listing(stamp if settled else None)
+        listing = self._listings[folder] = FolderListing(stamp if settled else None)
         with os.scandir(descriptor) as entries:
             for entry in entries:
                 if entry.name.lower() == ".git":

@@ -1,4 +1,4 @@
-"""What every stage does: take the draft before a command, and give back what the command did."""
+"""What all stages do: show the draft to a command, and record what the command changed."""
 
 import os
 import stat
@@ -14,11 +14,11 @@ from engine.base.files import make_private_folder, write_private
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Entry, inspect
 from engine.workspace.paths import parents
-from engine.workspace.stage.byproducts import Byproducts
-from engine.workspace.stage.recording import Recorder
-from engine.workspace.stage.snapshot import Sighting, Snapshot, next_tick
-from engine.workspace.stage.state import STALE, State
-from engine.workspace.stage.tree import Tree
+from engine.workspace.stage.byproducts import ByproductTracker
+from engine.workspace.stage.recording import ChangeRecorder
+from engine.workspace.stage.snapshot import PathStatus, Snapshot, next_tick
+from engine.workspace.stage.state import STALE, StageState
+from engine.workspace.stage.tree import StageTree
 from engine.workspace.store import RUNNING, STAGE
 
 STATE = "state.json"
@@ -28,9 +28,12 @@ Skip = Callable[[str], bool]
 
 
 class Stage(ABC):
-    """`tree` is the stage's own folder. `real` notes the workspace files that `tree` repeats."""
+    """The folder in which commands run, kept in step with the workspace and the draft.
 
-    def __init__(self, draft: Draft, state: State) -> None:
+    `tree` is the stage's own folder. `real` notes the workspace files of which `tree` has copies.
+    """
+
+    def __init__(self, draft: Draft, state: StageState) -> None:
         self.draft, self.state = draft, state
         self.folder = draft.store / STAGE
         self.tmp, self.cache, self.work = (self.folder / name for name in ("tmp", "cache", "work"))
@@ -39,13 +42,13 @@ class Stage(ABC):
         root = f"{draft.root}/".lower()
         private = (f"{path}".lower() for path in (*draft.protected, draft.store))
         excluded = {path.removeprefix(root) for path in private if path.startswith(root)}
-        self.tree = Tree(place, self.folder / "tree.jsonl", excluded)
+        self.tree = StageTree(place, self.folder / "tree.jsonl", excluded)
         self.real = Snapshot(draft.root, self.folder / "real.jsonl", excluded)
-        self._byproducts = Byproducts(draft, self.real, self.tree)
-        self._recorder = Recorder(draft, self.real, self._is_as_seen)
+        self._byproducts = ByproductTracker(draft, self.real, self.tree)
+        self._recorder = ChangeRecorder(draft, self.real, self._is_as_seen)
 
     def make_folders(self) -> None:
-        """Also after each command, which may have deleted, replaced or locked one of them."""
+        """Make the stage's folders, or mend any that a command deleted, replaced or locked."""
         for folder in (self.tree.root, self.tmp, self.cache, self.work):
             if folder.is_symlink() or not folder.is_dir():
                 folder.unlink(missing_ok=True)
@@ -62,17 +65,18 @@ class Stage(ABC):
             self.save()
 
     def begin(self, *, keep: bool) -> None:
-        """From here on, a crash leaves something to pull."""
+        """Mark a command as running, so that its writes can be recovered after a crash."""
         write_private(self.draft.store / RUNNING, KEEP if keep else DISCARD)
         self._tick()
 
     def pull(self) -> None:
+        """Record what the latest command wrote, as changes or as byproducts."""
         marker, byproducts = self.draft.store / RUNNING, self._byproducts
         self.make_folders()
         byproducts.begin()
         touched = [
             path
-            for path in self._touched(byproducts.is_closed)
+            for path in self._touched(byproducts.can_skip)
             if not byproducts.claim(path, self.state.started)
         ]
         if marker.read_bytes() == KEEP:
@@ -83,14 +87,16 @@ class Stage(ABC):
         marker.unlink()
 
     def take(self, name: str) -> None:
+        """Turn a byproduct into ordinary changes."""
         top = name.rstrip("/")
 
         def is_inside(path: str) -> bool:
             return f"{path}/".startswith(f"{top}/")
 
         self._byproducts.begin()
-        way = parents(top)
-        touched = list(filter(is_inside, self._touched(lambda p: not (is_inside(p) or p in way))))
+        above = parents(top)
+        nearby = self._touched(skip=lambda path: not is_inside(path) and path not in above)
+        touched = [path for path in nearby if is_inside(path)]
         if edited := [path for path in touched if not self._is_as_seen(path)]:
             raise Conflict(edited, f"a command wrote to {name}")
         self._adopt(touched)
@@ -126,7 +132,7 @@ class Stage(ABC):
         self.state.save(self.folder / STATE)
 
     @abstractmethod
-    def _outdated(self, large: bool) -> Iterable[Sighting]:
+    def _outdated(self, large: bool) -> Iterable[PathStatus]:
         """The paths where the stage lags behind the workspace, each folder before its contents."""
 
     @abstractmethod
@@ -149,9 +155,9 @@ class Stage(ABC):
         self.tree.put_link(path, target)
 
     def _read(self, path: str) -> Entry | None:
-        """The entry that a command left, with a file's bytes kept. Sockets and pipes are none."""
+        """The entry that a command left, with a file's bytes kept. None for a socket or pipe."""
         if (status := self.tree.status(path)) and stat.S_ISREG(status.st_mode):
-            with self.tree.lending(path, stat.S_IRUSR):
+            with self.tree.with_permission(path, stat.S_IRUSR):
                 entry = self.draft.blobs.capture(self.tree.root / path)
             return entry and replace(entry, mode=stat.S_IMODE(status.st_mode))
         entry = status and inspect(self.tree.root / path)
@@ -165,10 +171,10 @@ class Stage(ABC):
             return True
         name = self.draft.byproduct_at(path)
         return self._is_unedited(
-            path, self.draft.left_on_stage[name] if name else self.state.started
+            path, self.draft.byproduct_times[name] if name else self.state.started
         )
 
-    def _refresh(self, outdated: Iterable[Sighting], stop: Event) -> None:
+    def _refresh(self, outdated: Iterable[PathStatus], stop: Event) -> None:
         draft, emptied = self.draft, []
         for path, status in outdated:
             if stop.is_set():
@@ -188,7 +194,7 @@ class Stage(ABC):
             self.tree.remove_if_empty(folder)
 
     def _mirror(self, path: str, status: os.stat_result | None) -> None:
-        """Make the stage repeat the workspace at a path."""
+        """Make the stage match the workspace at a path."""
         source = f"{self.draft.root}/{path}"
         mode = status.st_mode if status else 0
         try:
@@ -205,6 +211,7 @@ class Stage(ABC):
         self.real.note(path, status)
 
     def _push(self) -> None:
+        """Write to the stage each of the draft's changes that it does not have yet."""
         changes, held = self.draft.changes, self.state.held
         stale = {path for path in held if path not in changes}
         stale |= {path for path, change in changes.items() if self._lacks(path, change.after)}
@@ -217,7 +224,7 @@ class Stage(ABC):
             if path in stale or (remade and not remade.isdisjoint(parents(path))):
                 if self.tree.kind(path) != "folder":
                     remade.add(path)
-                self._lay(path)
+                self._write_path(path)
 
     def _lacks(self, path: str, entry: Entry | None) -> bool:
         """A refresh can remove a change, along with a folder that the user replaced."""
@@ -225,7 +232,7 @@ class Stage(ABC):
             entry and self.tree.noted(path) is None
         )
 
-    def _lay(self, path: str) -> None:
+    def _write_path(self, path: str) -> None:
         real = None if self.draft.is_covered(path) else self.real.status(path)
         if (change := self.draft.changes.get(path)) is None:
             self._mirror(path, real)

@@ -8,15 +8,17 @@ from typing import Literal
 from engine.base.files import write_private
 from engine.workspace.entries import Entry
 
-Form = Literal["overlay", "copy", "relocated"]
+StageForm = Literal["overlay", "copy", "relocated"]
 
 STALE = Entry("other")
-"""Equal to no entry of a draft, so that a path held as this is written again."""
+"""Marks a path that must be written to the stage again. No entry of a draft equals it."""
 
 
 @dataclass
-class State:
-    form: Form
+class StageState:
+    """The stage's own record, saved as JSON beside it."""
+
+    form: StageForm
     subfolder: str
     """The workspace's path in the repository around it, if there is one."""
     started: int = 0
@@ -26,7 +28,7 @@ class State:
     """What the stage has at each path where it does not follow the workspace."""
 
     @classmethod
-    def load(cls, file: Path) -> "State":
+    def load(cls, file: Path) -> "StageState":
         values = json.loads(file.read_bytes())
         held = {path: entry and Entry(**entry) for path, entry in values.pop("held").items()}
         return cls(**values, held=held)

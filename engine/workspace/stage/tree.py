@@ -39,8 +39,8 @@ def set_folder_modes(top: Path, mode: int) -> None:
                 path.chmod(mode)
 
 
-class Tree(Snapshot):
-    """Notes each of its own writes, so that `changed` gives only what a command did."""
+class StageTree(Snapshot):
+    """The stage's files. It notes its own writes, so `changed` gives only what a command did."""
 
     def __init__(self, root: Path, log: Path, excluded: Collection[str]) -> None:
         super().__init__(root, log, excluded)
@@ -64,7 +64,7 @@ class Tree(Snapshot):
             os.close(descriptor)
 
     @contextmanager
-    def lending(self, path: str, right: int) -> Iterator[None]:
+    def with_permission(self, path: str, right: int) -> Iterator[None]:
         """Give a file or folder, for a moment, a right that a command took from its owner."""
         place = self.root / path
         mode = stat.S_IMODE(place.lstat().st_mode)
@@ -172,7 +172,7 @@ def _write(data: bytes, descriptor: int) -> None:
 
 
 def _copy(source: str, descriptor: int) -> None:
-    """Share blocks with the original where the file system can. That is no hard link."""
+    """Share blocks with the original where the file system can. Writes stay separate."""
     original = os.open(source, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     try:
         data = os.read(original, WORTH_CLONING)

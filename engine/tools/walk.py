@@ -8,15 +8,18 @@ from collections.abc import Callable, Iterator
 from engine.base.errors import ToolError
 from engine.base.text import count
 from engine.workspace.draft import Draft
-from engine.workspace.entries import Kind
+from engine.workspace.entries import EntryKind
 from engine.workspace.paths import is_in_git, parents
 
 SECONDS = 20
 LONGEST_GLOB = 500
 
 
-class Survey:
-    """Yields the paths below `path`, shallowest first, so that a cut loses only the deepest."""
+class FileWalk:
+    """A time-limited walk over the draft's paths below `path`.
+
+    It yields the shallowest first, so that stopping early loses only the deepest.
+    """
 
     def __init__(self, draft: Draft, path: str, glob: str | None, ignored: bool) -> None:
         self.draft = draft
@@ -38,7 +41,7 @@ class Survey:
     def seconds_left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
 
-    def __iter__(self) -> Iterator[tuple[str, Kind]]:
+    def __iter__(self) -> Iterator[tuple[str, EntryKind]]:
         if self._kind != "folder":
             yield self.top, self._kind
             return
@@ -67,14 +70,14 @@ class Survey:
             notes.append(f"Left out: {', '.join(counts)}.")
         return notes
 
-    def _children(self, folder: str) -> dict[str, Kind]:
+    def _children(self, folder: str) -> dict[str, EntryKind]:
         try:
             return self.draft.children(folder)
         except OSError:
             self.skipped["unreadable folder"] += 1
             return {}
 
-    def _hides(self, path: str, kind: Kind) -> bool:
+    def _hides(self, path: str, kind: EntryKind) -> bool:
         if path.endswith(".git") and is_in_git(path) and not is_in_git(self.top):
             return True
         if self._with_ignored or not self.draft.is_ignored(path, kind):

@@ -6,7 +6,9 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Layout:
+class SandboxAccess:
+    """The folders that one command may read and write, and whether it has the network."""
+
     workspace: Path
     tree: Path
     """Takes the writes that are meant for the workspace: a copy, or an overlay's upper folder."""
