@@ -13,6 +13,7 @@ from engine.base.errors import Refused
 from engine.ledger.connection import DAMAGE, Columns, LedgerFile
 from engine.ledger.reader import LedgerReader
 from engine.ledger.rows import PARTS, build, decode_event, from_row, refusal, to_json, to_row
+from engine.records.cautions import Caution
 from engine.records.events import Event, Judged, MessageReceived, Recorded, StatusChanged
 from engine.records.permissions import Permission
 from engine.records.runs import ACTIVE, FileChange, Mark, Run, Status, check_move
@@ -48,6 +49,7 @@ class RunFields(TypedDict, total=False):
     permission: Permission
     changes: Sequence[FileChange]
     byproducts: Sequence[str]
+    cautions: Sequence[Caution]
     digest: str
     override: bool
     mark: Mark | None
@@ -135,8 +137,13 @@ class Ledger(LedgerReader):
                 keys = {"event_id": event_id, "run_id": run_id}
                 self._db.insert(PARTS[kind].table, part_row | keys)
             if isinstance(event, Judged) and (verdict := event.verdict).is_final:
-                latest = {"outcome": verdict.outcome, "judge": verdict.judge}
-                self._write(run_id, latest | {"verdict_id": event_id})
+                latest = {
+                    "verdict_id": event_id,
+                    "outcome": verdict.outcome,
+                    "not_done": verdict.not_done,
+                    "judge": verdict.judge,
+                }
+                self._write(run_id, latest)
             self._local.unannounced.append(Recorded(event_id, run_id, at, event))
 
     def move(
@@ -259,5 +266,6 @@ def _after_move(run: Run, to: Status, answer: str, by_person: bool) -> Columns:
         at = now()
         row |= {"text": answer, "delivered_at": at, "approved_at": at if by_person else None}
     elif to is Status.QUEUED and run.status is Status.HELD:
-        row |= dict.fromkeys(("verdict_id", "outcome", "judge"))
+        row["cautions"] = ()
+        row |= dict.fromkeys(("verdict_id", "outcome", "not_done", "judge"))
     return row

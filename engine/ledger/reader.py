@@ -92,7 +92,7 @@ class LedgerReader:
         self, which: Filter | None = None, *, before: int | None = None, limit: int = PAGE
     ) -> list[RunSummary]:
         """A page of runs, newest first. `before` is the last position of the previous page."""
-        columns = "position, id, status, created_at, outcome, judge, unread, workspace"
+        columns = "position, id, status, created_at, outcome, not_done, judge, unread, workspace"
         rows = self._page(f"{columns}, substr(request, 1, 300) AS request", which, before, limit)
         return readable(rows, partial(build, RunSummary))
 

@@ -30,12 +30,15 @@ JSON_COLUMNS = frozenset(
     {
         "agent_usage",
         "byproducts",
+        "cautions",
         "changes",
+        "claims",
         "images",
         "judge_usage",
         "options",
         "permission",
         "probabilities",
+        "scripts",
         "usage",
     }
 )

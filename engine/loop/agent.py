@@ -11,6 +11,7 @@ from engine.loop import hooks, policy
 from engine.loop.active_run import ActiveRun
 from engine.loop.asking import ModelCaller
 from engine.loop.calls import run_next_call
+from engine.loop.cautions import find_cautions
 from engine.loop.reflection import Reflection
 from engine.records.events import FeedbackGiven, Judged, Progress
 from engine.records.runs import FileChange
@@ -50,8 +51,9 @@ async def _decide(
     active.report(Progress(active.run.id, "judging"))
     objections = await hooks.gather_evidence(active)
     changes = await asyncio.to_thread(describe, draft.changes.values(), draft.blobs, active.redact)
+    cautions = await find_cautions(active, changes)
     verdict = transcript.verdict or await _judge(active, changes)
-    candidate = hooks.Candidate(active.run.request, answer, changes, verdict)
+    candidate = hooks.Candidate(active.run.request, answer, changes, verdict, cautions)
     objections += await hooks.objections(active, candidate, own_hooks)
     return candidate, policy.post_verify(verdict, transcript.repairs, objections)
 

@@ -12,6 +12,7 @@ from engine.base.text import shorten
 from engine.loop.active_run import ActiveRun
 from engine.loop.calls import tool_context
 from engine.loop.policy import Decision, NextStep
+from engine.records.cautions import Caution
 from engine.records.permissions import PermissionNeeded
 from engine.records.runs import FileChange
 from engine.records.verdicts import Verdict
@@ -36,6 +37,7 @@ class Candidate:
     answer: str
     changes: Sequence[FileChange]
     verdict: Verdict
+    cautions: Sequence[Caution] = ()
 
 
 Hook = Callable[[Candidate], Awaitable[Decision | None]]

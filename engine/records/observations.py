@@ -1,9 +1,9 @@
 """What a tool showed: the evidence that an answer is checked against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-Source = Literal["tool", "page", "listing", "draft", "effect", "input", "hook", "recall"]
+Source = Literal["tool", "page", "listing", "draft", "effect", "input", "hook", "check", "recall"]
 CallResult = Literal["ok", "failed", "unknown"]
 
 SOURCE_NOTES: dict[Source, str] = {
@@ -13,6 +13,7 @@ SOURCE_NOTES: dict[Source, str] = {
     "effect": "done outside the draft; cannot be undone",
     "input": "supplied by the user",
     "hook": "the user's check, run on the draft",
+    "check": "run by geode-tui, not by the agent",
     "recall": "an earlier observation, shown again",
 }
 
@@ -31,6 +32,8 @@ class Observation:
     images: tuple[str, ...] = ()
     """Each is `MEDIA_TYPE SHA256`; the bytes are in the store of the run that saw it."""
     run_id: str = ""
+    scripts: dict[str, str] = field(default_factory=dict, hash=False)
+    """The files that the agent had written and that this command ran, as they were then."""
 
     @property
     def failed(self) -> bool:

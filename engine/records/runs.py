@@ -6,9 +6,10 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from engine.base.errors import Refused
+from engine.records.cautions import Caution
 from engine.records.permissions import Permission
 from engine.records.usage import Usage
-from engine.records.verdicts import Verdict
+from engine.records.verdicts import Completion, Verdict
 
 
 class Status(StrEnum):
@@ -86,6 +87,7 @@ class Run:
     changes: tuple[FileChange, ...]
     byproducts: tuple[str, ...]
     """What commands wrote to ignored paths. Left out unless the reviewer takes it."""
+    cautions: tuple[Caution, ...]
     digest: str
     """A hash of the held text and changes, which an approval can be tied to."""
     verdict: Verdict | None
@@ -112,6 +114,7 @@ class Run:
             "permission": self.permission and vars(self.permission),
             "changes": [vars(change) for change in self.changes],
             "byproducts": list(self.byproducts),
+            "cautions": [vars(caution) for caution in self.cautions],
             "digest": self.digest,
             "verdict": self.verdict and self.verdict.as_json(),
             "usage": {
@@ -144,6 +147,7 @@ class RunSummary:
     status: Status
     created_at: float
     outcome: str | None
+    not_done: Completion | None
     judge: str | None
     unread: bool
     workspace: str

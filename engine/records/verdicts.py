@@ -3,11 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from engine.records.claims import Claim
 from engine.records.usage import Usage
 
 Outcome = Literal["supported", "contradicted", "insufficient_evidence", "verification_error"]
 LABELS: tuple[Outcome, ...] = ("supported", "contradicted", "insufficient_evidence")
 OUTCOMES: tuple[Outcome, ...] = (*LABELS, "verification_error")
+
+Completion = Literal["done", "blocked", "needs_input", "unfinished"]
+NOT_DONE: tuple[Completion, ...] = ("blocked", "needs_input")
+"""An answer that stops for one of these causes can pass, and is then labelled as not done."""
 
 Purpose = Literal["verdict", "recheck", "escalated", "reflection"]
 """`escalated` marks a decision model's verdict that a cascade passed on to the LLM judge."""
@@ -28,6 +33,9 @@ REFLECTION_CHECKS: dict[Outcome, str] = {
     "contradicted": "A result has failed or conflicts with the request; resolve that first.",
     "insufficient_evidence": "Find which fact the request still lacks, and get it with a tool.",
 }
+
+
+_LARGE_FIELDS = ("judge_input", "raw_reply", "claims")
 
 
 @dataclass(frozen=True)
@@ -57,10 +65,20 @@ class Verdict:
     usage: Usage = field(default_factory=Usage)
     judge_input: str = ""
     raw_reply: str = ""
+    completion: Completion | None = None
+    """Whether the request was carried through. None if the judge did not say."""
+    claims: tuple[Claim, ...] = ()
+    details_note: str = ""
+    """Why some statements have no mark, or share one."""
 
     @property
     def passed(self) -> bool:
         return self.outcome == "supported"
+
+    @property
+    def not_done(self) -> Completion | None:
+        """Why an answer that passed has not done the task, if it has not."""
+        return self.completion if self.passed and self.completion in NOT_DONE else None
 
     @property
     def should_retry(self) -> bool:
@@ -89,8 +107,8 @@ class Verdict:
         return checks.get(self.outcome, "")
 
     def as_json(self) -> dict[str, Any]:
-        """Without the exact input and reply, which are large and belong to the timeline."""
-        fields = {k: v for k, v in vars(self).items() if k not in ("judge_input", "raw_reply")}
+        """Without the claims and the exact input and reply, which are large and belong to the timeline."""
+        fields = {k: v for k, v in vars(self).items() if k not in _LARGE_FIELDS}
         return fields | {
             "usage": self.usage.as_json(),
             "passed": self.passed,

@@ -144,6 +144,7 @@ class RunExecutor:
             answer=candidate.answer,
             changes=candidate.changes,
             byproducts=byproducts,
+            cautions=candidate.cautions,
             digest=digest(candidate.answer, draft.changes.values()),
         )
         review = policy.stricter_review(run.review, self.services.review_policy(active.settings))

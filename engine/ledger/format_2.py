@@ -1,0 +1,16 @@
+"""What format 2 adds to format 1."""
+
+from sqlite_utils import Database
+
+_VERDICT_DETAILS = """
+ALTER TABLE verdicts ADD COLUMN completion TEXT;
+ALTER TABLE verdicts ADD COLUMN claims TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE verdicts ADD COLUMN details_note TEXT NOT NULL DEFAULT '';
+ALTER TABLE observations ADD COLUMN scripts TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE runs ADD COLUMN not_done TEXT;
+ALTER TABLE runs ADD COLUMN cautions TEXT NOT NULL DEFAULT '[]';
+"""
+
+
+def upgrade(db: Database) -> None:
+    db.executescript(_VERDICT_DETAILS)

@@ -1,0 +1,12 @@
+"""Gathers the cautions about a candidate answer, before it is judged."""
+
+from collections.abc import Sequence
+
+from engine.loop.active_run import ActiveRun
+from engine.records.cautions import Caution
+from engine.records.runs import FileChange
+
+
+async def find_cautions(active: ActiveRun, changes: Sequence[FileChange]) -> list[Caution]:
+    """This is called again when a run resumes, so it must give the same result twice."""
+    return []
