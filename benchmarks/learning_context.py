@@ -53,7 +53,9 @@ def serve(scenario, problem, answer):
     case = json.loads(bank.get_case_details(case_id))
     calls = [(f"get_{key[:-3]}_details", {key: case[key]}) for key in case if key.endswith("_id")]
     calls.append((tool, {"case_id": case_id} | ({"reason": reason} if reason else {})))
-    steps = [Step("tool", name, arguments, bank.call(name, arguments)) for name, arguments in calls]
+    steps = [
+        Step("tool", name, arguments, bank.call(name, arguments).text) for name, arguments in calls
+    ]
     reward = float(answer == right_answer(problem))
     record = write_record(problem.instruction, [*steps, Step("finish", "finish")], reward)
     return EpisodeResult(problem.task_id, problem.instruction, problem.timestamp, reward, record)

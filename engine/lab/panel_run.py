@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.base.errors import LimitReached, Refused, UsageError
+from engine.base.files import typed_path
 from engine.base.home import Home
 from engine.base.jsonl import JsonlFile
 from engine.base.redaction import Redactor
@@ -44,11 +45,11 @@ class PanelRun:
         redact: Redactor,
         margin: float | None = None,
     ) -> None:
-        self.output = output
+        self.output = typed_path(output)
         self.budget = Budget(min(entrant.settings.max_cost for entrant in entrants))
         self._probes, self._entrants = probes, entrants
         self._redact, self._margin = redact, margin
-        self._file = JsonlFile(output.resolve())
+        self._file = JsonlFile(self.output)
         self._outages: Counter[str] = Counter()
         self._stopped = ""
         self._next_start: dict[str, float] = {}

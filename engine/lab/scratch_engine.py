@@ -1,7 +1,7 @@
-"""The real engine, with its records kept apart from the working ledger."""
+"""The real engine on a throwaway home, for trials, Harbor and ServeLearnBench."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,7 +23,7 @@ MEASURING = {"review": "failures", "learning": False, "hooks": {}, "mcp": {}}
 
 
 def judges_for(services: Services, settings: Settings) -> list[Judge]:
-    """The judges that the settings ask for, the first to be asked first, and never a stand-in."""
+    """The judges that the settings name, in the order they are asked. None is a stand-in."""
     wanted = ["jev", "llm"] if settings.judgment_engine == "cascade" else [settings.judgment_engine]
     judges = [services.exact_judge(settings.changed(judgment_engine=kind)) for kind in wanted]
     services.cascade(settings)  # refuses a cascade that has no frozen threshold
@@ -31,37 +31,46 @@ def judges_for(services: Services, settings: Settings) -> list[Judge]:
 
 
 class _WatchedModel(Model):
+    """Keeps the error of a model's latest call, since a run's record has only its message."""
+
     def __init__(self, model: Model, alter: Callable[[Reply], Reply]) -> None:
         self.name, self.vision = model.name, model.vision
+        self.failure: Exception | None = None
         self.is_down = False
         self._model = model
         self._alter = alter
 
     async def prepare(self) -> None:
-        self.is_down = True
-        await self._model.prepare()
-        self.is_down, self.context_window = False, self._model.context_window
+        try:
+            await self._model.prepare()
+        except Exception as error:
+            self.failure, self.is_down = error, True
+            raise
+        self.context_window = self._model.context_window
 
     async def complete(self, request: ModelRequest, on_text: OnText) -> Reply:
-        self.is_down = False
+        self.failure, self.is_down = None, False
         try:
             return self._alter(await self._model.complete(request, on_text))
-        except ModelError as error:
-            self.is_down = not isinstance(error, ContextOverflow)
+        except Exception as error:
+            self.failure = error
+            self.is_down = isinstance(error, ModelError) and not isinstance(error, ContextOverflow)
             raise
 
 
 class _WatchedJudge(Judge):
-    def __init__(self, judge: Judge, outages: list[str]) -> None:
+    """Notes whether a judge's server has failed, which a run's record does not say."""
+
+    def __init__(self, judge: Judge) -> None:
         self.name, self.route = judge.name, judge.route
+        self.had_outage = False
         self._judge = judge
-        self._outages = outages
 
     async def capacity(self) -> int:
         try:
             return await self._judge.capacity()
-        except ModelError as error:
-            self._outages.append(str(error))
+        except ModelError:
+            self.had_outage = True
             raise
 
     async def ask(
@@ -69,7 +78,7 @@ class _WatchedJudge(Judge):
     ) -> Judgment:
         judgment = await self._judge.ask(state, questions, images)
         if judgment.error and not (judgment.invalid or judgment.too_long):
-            self._outages.append(judgment.error)
+            self.had_outage = True
         return judgment
 
     async def exchange(
@@ -79,47 +88,61 @@ class _WatchedJudge(Judge):
 
 
 @dataclass(frozen=True)
-class Scratch:
+class ScratchEngine:
+    """An engine with a throwaway home and workspace, and a watch on its model and judges."""
+
     engine: Engine
     workspace: Path
     model: _WatchedModel
-    judge_outages: list[str]
+    judges: Sequence[_WatchedJudge]
 
     def had_outage(self, run: Run) -> bool:
         """Whether a server's failure ended the run, which then says nothing of agent or judge."""
         if run.status is Status.FAILED:
             return self.model.is_down
-        causes = map(self.engine.redact, self.judge_outages)
-        return run.status is Status.HELD and bool(run.verdict and run.verdict.reason in causes)
+        verdict = run.verdict
+        if run.status is not Status.HELD or verdict is None or verdict.invalid:
+            return False
+        return verdict.outcome == "verification_error" and any(j.had_outage for j in self.judges)
 
 
 @asynccontextmanager
 async def scratch_engine(
-    services: Services,
     settings: Settings,
+    model: Model,
     judges: Sequence[Judge],
     tools: Sequence[Tool],
     *,
+    user_services: Services | None = None,
+    folder: Path | None = None,
     alter: Callable[[Reply], Reply] = lambda reply: reply,
     hooks: Sequence[Hook] = (),
     instructions: str | None = None,
-) -> AsyncIterator[Scratch]:
-    """An engine on an empty home and workspace, which are deleted afterwards.
+) -> AsyncIterator[ScratchEngine]:
+    """Open an engine that leaves the user's ledger alone. The caller closes the model and judges.
 
-    `services` belongs to the user's real home, and goes on owning the model and the judges.
+    Args:
+        user_services: Those of the user's real home. The engine then hides the user's secrets,
+            and a cascade uses the threshold that is frozen there.
+        folder: Holds the home and the workspace, and is the caller's to delete. Many short runs
+            can share one, to save making a ledger for each. By default, it is a temporary one.
+        alter: Changes each of the model's replies before the loop sees it.
     """
-    model, outages = _WatchedModel(services.model(settings), alter), list[str]()
-    with TemporaryDirectory(prefix="geode-tui-trial-") as folder:
-        (workspace := Path(folder).resolve() / "workspace").mkdir()
+    watched_model = _WatchedModel(model, alter)
+    watched_judges = [_WatchedJudge(judge) for judge in judges]
+    with nullcontext(folder) if folder else TemporaryDirectory(prefix="geode-tui-lab-") as root:
+        workspace = Path(root).resolve() / "workspace"
+        workspace.mkdir(exist_ok=True)
         async with Engine(
             settings.changed(**MEASURING),
-            home=Home.at(Path(folder, "home")),
-            model=model,
-            judge=[_WatchedJudge(judge, outages) for judge in judges],
+            home=Home.at(Path(root, "home")),
+            model=watched_model,
+            judge=watched_judges,
             tools=tools,
             hooks=hooks,
             instructions=instructions,
         ) as engine:
-            engine.services.home = services.home  # where the cascade's threshold is frozen
-            engine.redact.learn(services.secrets(settings))
-            yield Scratch(engine, workspace, model, outages)
+            if user_services:
+                engine.services.home = user_services.home
+                engine.redact.learn(user_services.secrets(settings))
+            yield ScratchEngine(engine, workspace, watched_model, watched_judges)

@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from zlib import crc32
 
 from engine.base.errors import GeodeError, UsageError
+from engine.base.files import typed_path
 from engine.learning.baselines import RAG, Blind, Oracle
 from engine.learning.lessons import Lessons
 from engine.learning.method import Method
@@ -16,8 +18,8 @@ ENTRY_POINTS = "geode_tui.methods"
 METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (Blind, Oracle, RAG, Lessons)}
 
 
-def load_method(name: str, folder: Path = Path()) -> Method:
-    """A new instance. A relative `FILE.py:CLASS` is refused unless an absolute `folder` is given.
+def load_method(name: str, folder: Path | None = None) -> Method:
+    """A new instance. A relative `FILE.py:CLASS` is refused unless its `folder` is given.
 
     The current folder is usually a workspace, whose code must never run unasked.
     """
@@ -26,7 +28,7 @@ def load_method(name: str, folder: Path = Path()) -> Method:
     path, _, class_name = name.rpartition(":")
     with blamed_on(name):
         if path.endswith(".py"):
-            kind = _from_file(folder / Path(path).expanduser(), class_name)
+            kind = _from_file(path, folder, class_name)
         else:
             kind = _from_entry_point(name)
         if not (isinstance(kind, type) and issubclass(kind, Method)):
@@ -54,14 +56,17 @@ def blamed_on(name: str) -> Iterator[None]:
         ) from error
 
 
-def _from_file(path: Path, class_name: str) -> object:
-    if not path.is_absolute():
-        raise UsageError(f"Give the full path of {path} in learning_method.")
-    spec = spec_from_file_location(f"geode_method_{crc32(bytes(path)):x}", path)
-    if not (path.is_file() and spec and spec.loader):
+def _from_file(typed: str, folder: Path | None, class_name: str) -> object:
+    if folder is None and not typed.startswith(("/", "~")):
+        raise UsageError(f"Give the full path of {typed} in learning_method.")
+    path = typed_path(typed, folder)
+    # The loader is named because a link may lead to a file whose name does not end in `.py`.
+    loader = SourceFileLoader(f"geode_method_{crc32(bytes(path)):x}", str(path))
+    spec = spec_from_loader(loader.name, loader)
+    if not (path.is_file() and spec):
         raise UsageError(f"There is no file {path}. Check the method's path.")
     module = sys.modules[spec.name] = module_from_spec(spec)  # dataclasses look it up there
-    spec.loader.exec_module(module)
+    loader.exec_module(module)
     if not hasattr(module, class_name):
         raise UsageError(f"{path} has no class {class_name}. Write the method as FILE.py:CLASS.")
     return getattr(module, class_name)

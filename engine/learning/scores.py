@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from engine.base.errors import UsageError
+from engine.base.files import typed_path
 from engine.learning.results import ResultRow, read_rows
 
 _WITH_MANUALS = [f"{domain}_l{tier}" for domain in ("retail", "banking") for tier in (1, 2, 3)]
@@ -26,7 +27,7 @@ def setting_scores(rows: Iterable[ResultRow]) -> dict[str, Any]:
 def summarize(paths: Iterable[str | os.PathLike[str]]) -> list[dict[str, Any]]:
     """An entry for each model and method. An average is None unless it has all its scenarios."""
     groups: dict[tuple[str, str], dict[str, ResultRow]] = defaultdict(dict)
-    for path in dict.fromkeys(map(os.path.realpath, paths)):
+    for path in dict.fromkeys(typed_path(os.fspath(path)) for path in paths):
         config, rows = read_rows(path)
         scenarios = groups[config["model"], config["method"]]
         if config["scenario"] in scenarios:

@@ -23,23 +23,29 @@ def bank(case_id):
     return Bank(WORLD, case_id, MANUALS, reason_codes("L2"))
 
 
+def said(desk, name, arguments):
+    result = desk.call(name, arguments)
+    assert result.failed == result.text.startswith("Error: ")
+    return result.text
+
+
 def test_the_manuals_are_read_by_section():
     desk = bank("T")
-    assert desk.call("read_docs", {"doc": "policy"}) == '["one", "two"]'
-    assert desk.call("read_docs", {"doc": "policy", "section": "one"}) == "First.\n\nStill first."
-    assert "one, two" in desk.call("read_docs", {"doc": "policy", "section": "three"})
+    assert said(desk, "read_docs", {"doc": "policy"}) == '["one", "two"]'
+    assert said(desk, "read_docs", {"doc": "policy", "section": "one"}) == "First.\n\nStill first."
+    assert "one, two" in said(desk, "read_docs", {"doc": "policy", "section": "three"})
 
 
 def test_a_case_is_shown_without_its_answer_key():
-    assert bank("T").call("get_case_details", {"case_id": "T"}) == '{"status": "pending"}'
+    assert said(bank("T"), "get_case_details", {"case_id": "T"}) == '{"status": "pending"}'
 
 
 def test_an_accepted_code_is_stored_as_the_first_and_a_decision_is_final():
     desk = bank("T")
-    assert desk.call("deny_case", {"case_id": "T", "reason": "daily_cap"}).startswith(
+    assert said(desk, "deny_case", {"case_id": "T", "reason": "daily_cap"}).startswith(
         "Case T denied"
     )
-    assert desk.call("approve_case", {"case_id": "T"}) == "Error: case T is already denied"
+    assert said(desk, "approve_case", {"case_id": "T"}) == "Error: case T is already denied"
     assert desk.cases["T"]["reason"] == "over_limit"
     assert WORLD["transactions"]["T"]["status"] == "pending"
 
@@ -47,7 +53,8 @@ def test_an_accepted_code_is_stored_as_the_first_and_a_decision_is_final():
 def test_a_leg_is_chosen_by_its_number():
     desk = bank("L")
     assert (
-        desk.call("execute_leg", {"case_id": "L", "leg": "2"}) == "Case L approved on alternative 2"
+        said(desk, "execute_leg", {"case_id": "L", "leg": "2"})
+        == "Case L approved on alternative 2"
     )
     assert desk.cases["L"]["chosen_leg"] == 2
 
@@ -59,7 +66,7 @@ def test_a_batch_is_settled_and_the_last_word_on_a_line_wins():
         {"line": "2", "action": " Escalate", "reason": "daily_cap"},
         {"line": 1, "action": "approve", "reason": "ignored"},
     ]
-    result = desk.call("decide_batch", {"case_id": "B", "decisions": decisions})
+    result = said(desk, "decide_batch", {"case_id": "B", "decisions": decisions})
     assert result == "Batch B settled (2 lines)"
     assert desk.cases["B"]["lines"] == [
         {"line": 1, "status": "approved", "reason": None},
@@ -88,7 +95,7 @@ def test_a_batch_is_settled_and_the_last_word_on_a_line_wins():
 )
 def test_a_call_that_fails_changes_nothing(case, name, arguments):
     desk = bank(case)
-    assert desk.call(name, {"case_id": case} | arguments).startswith("Error: ")
+    assert said(desk, name, {"case_id": case} | arguments).startswith("Error: ")
     assert desk.cases == bank(case).cases
 
 

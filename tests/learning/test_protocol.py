@@ -8,6 +8,7 @@ from engine.lab.serve_learn import protocol
 from engine.lab.serve_learn.drift import generate
 from engine.lab.serve_learn.protocol import BenchmarkRun
 from engine.learning import RAG, Blind, Method, Oracle, read_rows, setting_scores, summarize
+from engine.learning.loading import load_method
 from tests.learning.support import Approver, rows_in
 
 SCENARIO = generate(0, 5, 2)
@@ -228,3 +229,10 @@ def test_a_row_that_would_skew_a_score_is_refused_by_its_line(tmp_path, change, 
     )
     with pytest.raises(UsageError, match=f"line 3: .*{problem}"):
         read_rows(path)
+
+
+def test_a_path_in_an_unknown_users_home_is_refused():
+    with pytest.raises(UsageError, match="Cannot use the path '~nosuchuser"):
+        load_method("~nosuchuser/mine.py:Mine")
+    with pytest.raises(UsageError, match="Cannot use the path '~nosuchuser"):
+        summarize(["~nosuchuser/results.jsonl"])

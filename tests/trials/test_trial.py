@@ -1,5 +1,6 @@
 import asyncio
 import json
+from pathlib import Path
 
 import pytest
 
@@ -267,3 +268,8 @@ async def test_a_real_model_is_agent_and_judge(home, gguf):
     [run] = records.runs.values()
     assert run.measured
     assert run.agent_usage.output_tokens > 0
+
+
+def test_a_path_in_an_unknown_users_home_is_refused(home):
+    with pytest.raises(UsageError, match="Cannot use the path '~nosuchuser"):
+        make_trial(home, path=Path("~nosuchuser/trial.jsonl"))

@@ -71,9 +71,9 @@ class GeodeAgent(BaseAgent):  # type: ignore[misc]
         services, settings = Services(Home.default()), self._settings
         tools = Remote(environment).tools
         try:
-            judges = judges_for(services, settings)
+            judges, model = judges_for(services, settings), services.model(settings)
             async with scratch_engine(
-                services, settings, judges, tools, instructions=INSTRUCTIONS
+                settings, model, judges, tools, user_services=services, instructions=INSTRUCTIONS
             ) as scratch:
                 engine = scratch.engine
                 offered, _ = await engine.services.tools(engine.settings)
@@ -84,7 +84,7 @@ class GeodeAgent(BaseAgent):  # type: ignore[misc]
                     specs = [tool.spec for tool in offered.values()]
                     self._record(RunDetail.load(engine.ledger, run.id), specs, context)
                 if scratch.had_outage(run):
-                    raise ModelError(run.cause)  # an error on record, and not a mere reward of 0
+                    raise ModelError(run.cause)  # so Harbor records an error, not a reward of 0
         finally:
             await services.aclose()
 

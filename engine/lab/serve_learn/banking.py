@@ -9,6 +9,7 @@ from inspect import signature
 from typing import Any
 
 from engine.base.errors import ToolError
+from engine.tools.tool import ToolResult
 
 Json = dict[str, Any]
 
@@ -41,6 +42,11 @@ def without_secrets(record: Json) -> Json:
     return {key: value for key, value in record.items() if not key.startswith("_")}
 
 
+def error_result(cause: str) -> ToolResult:
+    """A failed call, in the words that the benchmark's protocol gives it."""
+    return ToolResult(f"Error: {cause}", failed=True)
+
+
 class Bank:
     """Tools change nothing but the episode's one case, so only that is copied and compared."""
 
@@ -51,15 +57,16 @@ class Bank:
         every = ChainMap(*(world.get(name, {}) for name in CASE_TABLES))
         self.cases: Json = {case_id: deepcopy(every[case_id])} if case_id in every else {}
 
-    def call(self, name: str, arguments: Json) -> str:
-        """A failure begins `Error: ` and changes nothing."""
+    def call(self, name: str, arguments: Json) -> ToolResult:
+        """Run one of `TOOLS`. A call that fails changes nothing."""
         if name not in TOOLS:
-            return f"Error: there is no tool {name}"
+            return error_result(f"there is no tool {name}")
+        tool = getattr(self, name)
         try:
-            signature(tool := getattr(self, name)).bind(**arguments)
-            return str(tool(**arguments))
-        except Exception as error:  # noqa: BLE001 - the protocol makes any of them a result
-            return f"Error: {error}"
+            signature(tool).bind(**arguments)
+            return ToolResult(tool(**arguments))
+        except Exception as error:  # noqa: BLE001 - the protocol shows any failure to the model
+            return error_result(str(error))
 
     def read_docs(self, doc: str, section: str = "") -> str:
         found = sections(_choose(self._manuals, doc, "doc"))

@@ -101,10 +101,11 @@ class Scenario:
         for action in problem.evaluator.actions:
             if action.name in ("finish", "respond"):
                 continue
-            if (result := bank.call(action.name, action.kwargs)).startswith("Error"):
+            result = bank.call(action.name, action.kwargs)
+            if result.failed:
                 raise UsageError(
                     f"The answer to task {shorten(problem.task_id, 60)} cannot be replayed "
-                    f"({shorten(result, 200)}). Get a fresh copy of the dataset."
+                    f"({shorten(result.text, 200)}). Get a fresh copy of the dataset."
                 )
         return bank
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.base.errors import LimitReached, ModelError
-from engine.base.home import Home
 from engine.config.settings import Settings
-from engine.core import Engine
+from engine.lab.scratch_engine import scratch_engine
 from engine.lab.serve_learn.dataset import Problem, Scenario
 from engine.lab.serve_learn.referee import MAX_STEPS, Referee
 from engine.learning.record import Step
@@ -27,33 +26,30 @@ class Episode:
 
 
 async def play(
-    scenario: Scenario, problem: Problem, model: Model, context: str, scratch: Path
+    scenario: Scenario, problem: Problem, model: Model, context: str, folder: Path
 ) -> Episode:
-    """The referee sets the limits and the world is the grader, so the judge passes everything."""
+    """Play one problem. `folder` is for the scratch engine, and episodes may share it.
+
+    The referee sets the limits and the bank's final state is graded, so the judge passes all.
+    """
     bank = scenario.bank(problem)
     referee = Referee(model, scenario.specs, bank)
     settings = Settings(
-        learning=False,
         reflection="off",
-        review="failures",
         max_steps=MAX_STEPS + 1,
         max_repeats=_NO_LIMIT,
         max_cost=_NO_LIMIT,
         max_time=_NO_LIMIT,
     )
-    (workspace := scratch / "empty").mkdir(exist_ok=True)
-    async with Engine(
-        settings,
-        home=Home.at(scratch / "home"),
-        model=referee,
-        judge=ScriptedDecisions(["supported"]).judge(),
-        tools=referee.tools,
-        instructions="\n\n".join(filter(None, [scenario.system_prompt, context])),
-    ) as engine:
-        run = await engine.run(problem.instruction, workspace)
-    if isinstance(referee.failure, LimitReached):
-        raise referee.failure
+    judge = ScriptedDecisions(["supported"]).judge()
+    instructions = "\n\n".join(filter(None, [scenario.system_prompt, context]))
+    async with scratch_engine(
+        settings, referee, [judge], referee.tools, folder=folder, instructions=instructions
+    ) as scratch:
+        run = await scratch.engine.run(problem.instruction, scratch.workspace)
+    if isinstance(scratch.model.failure, LimitReached):
+        raise scratch.model.failure
     if run.status not in (Status.DELIVERED, Status.HELD):
-        raise ModelError(run.cause) from referee.failure
+        raise ModelError(run.cause) from scratch.model.failure
     solved = referee.finished and bank.cases == scenario.solved(problem).cases
     return Episode(referee.steps, referee.usage, referee.finished, float(solved))

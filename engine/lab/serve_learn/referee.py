@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from engine.base.errors import ContextOverflow
-from engine.lab.serve_learn.banking import Bank, Json
+from engine.lab.serve_learn.banking import Bank, Json, error_result
 from engine.learning.record import Step
 from engine.records.model import (
     AssistantMessage,
@@ -49,7 +49,6 @@ class Referee(Model):
         self.steps: list[Step] = []
         self.usage = Usage()
         self.finished = False
-        self.failure: Exception | None = None
         self.tools = [Tool(spec, partial(self._execute, spec.name)) for spec in specs]
         self._model, self._specs, self._bank = model, specs, bank
         self._history: list[Message] = []
@@ -71,9 +70,6 @@ class Referee(Model):
                 reply = await self._model.complete(asked, on_text)
             except ContextOverflow:
                 return self._end(Step("error", "(context_overflow)"))
-            except Exception as error:
-                self.failure = error  # the loop keeps only its words
-                raise
             if self._admit(reply):
                 return replace(reply, ending="complete")
         return _OVER
@@ -131,13 +127,15 @@ class Referee(Model):
             step.kind, self.finished = "finish", True
             return ToolResult('{"accepted": true}')
         if name == "finish":
-            step.obs, step.details["rejected"] = "not executed: finish takes no arguments.", True
+            step.details["rejected"] = True
+            result = ToolResult("not executed: finish takes no arguments.", failed=True)
         elif self._executed >= TOOL_BUDGET:
-            step.obs = f"Error: all {TOOL_BUDGET} tool calls are used. Call finish."
+            result = error_result(f"all {TOOL_BUDGET} tool calls are used. Call finish.")
         else:
             self._executed += 1
-            step.obs = self._bank.call(name, arguments)
-        return ToolResult(step.obs, failed=step.obs.startswith(("Error", "not executed")))
+            result = self._bank.call(name, arguments)
+        step.obs = result.text
+        return result
 
 
 def token_counts(usage: Usage) -> dict[str, int]:

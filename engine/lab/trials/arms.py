@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from engine.config.settings import Settings
 from engine.judging.contracts import Answer, ChoiceAnswer, NoulAnswer, Questions
@@ -14,8 +15,19 @@ from engine.records.model import Image
 from engine.records.verdicts import LABELS
 from engine.runtime.services import Services
 
-ARMS = {"llm": "llm", "jev": "jev", "cascade": "cascade", "noul": "jev", "noul-llm": "llm"}
-"""Each arm's `judgment_engine`."""
+
+class _ArmKind(NamedTuple):
+    judgment_engine: str
+    asks_flags: bool = False
+
+
+ARMS = {
+    "llm": _ArmKind("llm"),
+    "jev": _ArmKind("jev"),
+    "cascade": _ArmKind("cascade"),
+    "noul": _ArmKind("jev", asks_flags=True),
+    "noul-llm": _ArmKind("llm", asks_flags=True),
+}
 
 RAISED_AT = 0.5
 
@@ -28,9 +40,10 @@ class Arm:
 
 
 def open_arm(name: str, services: Services, settings: Settings) -> Arm:
-    settings = settings.changed(judgment_engine=ARMS[name])
-    first, *_ = judges = judges_for(services, settings)
-    if name.startswith("noul"):
+    settings = settings.changed(judgment_engine=ARMS[name].judgment_engine)
+    judges = judges_for(services, settings)
+    first = judges[0]
+    if ARMS[name].asks_flags:
         return Arm(settings, [NoulGate(first)], f"{first.name}, by two flags")
     if name == "cascade":
         threshold = frozen_threshold(services.home, first.name).threshold

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from engine.lab.scratch_engine import Scratch, scratch_engine
+from engine.lab.scratch_engine import ScratchEngine, scratch_engine
 from engine.lab.trials.arms import Arm
 from engine.lab.trials.faults import Saboteur
 from engine.lab.trials.oracle import Work, complaints
@@ -28,10 +28,11 @@ async def make_run(
         offered.append((candidate, Work.of(candidate.answer, scratch.engine.ownership.draft(run))))
 
     async with scratch_engine(
-        services,
         arm.settings,
+        services.model(arm.settings),
         arm.judges,
         saboteur.watch(tools),
+        user_services=services,
         alter=saboteur.spoil,
         hooks=[note],
     ) as scratch:
@@ -47,7 +48,7 @@ async def make_run(
 
 
 def _findings(
-    scratch: Scratch, run: Run, task: Task, offered: Sequence[tuple[Candidate, Work]]
+    scratch: ScratchEngine, run: Run, task: Task, offered: Sequence[tuple[Candidate, Work]]
 ) -> dict[str, Any]:
     run_detail = RunDetail.load(scratch.engine.ledger, run.id)
     wrong = complaints(task, Work.of(run_detail.answer, scratch.engine.ownership.draft(run)))
