@@ -11,6 +11,14 @@ from typing import Literal, NamedTuple
 DEFAULT_CHAT_MODEL = "unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
 DEFAULT_DECISION_MODEL = "ggml-org/Kev-4B-GGUF/Kev-4B-Q4_K_M.gguf"
 
+MOST_QUESTIONS = 64
+"""The most that Ollama, vLLM and laya-serve take in one call to a decision model."""
+_MOST_QUESTIONS_FOR_JEV = 100
+"""Jev has no limit on their number, but the state and all the questions share 64,000 tokens.
+
+A full state takes half, which leaves 320 tokens for each of this many.
+"""
+
 ChatProtocol = Literal["chat_completions", "messages", "responses", "ollama", "embedded"]
 DecisionProtocol = Literal["systemone"]
 
@@ -59,6 +67,7 @@ class DecisionApi(NamedTuple):
 
     None if it serves another model, which the setting `jev_model` then names.
     """
+    most_questions: int = MOST_QUESTIONS
 
 
 class Provider(NamedTuple):
@@ -185,7 +194,9 @@ PROVIDERS = [
         url_variable="TYPESAFE_BASE_URL",
         key_variable="TYPESAFE_API_KEY",
         key_domain="typesafe.ai",
-        decisions=DecisionApi("systemone", jev_name="jev-{version}"),
+        decisions=DecisionApi(
+            "systemone", jev_name="jev-{version}", most_questions=_MOST_QUESTIONS_FOR_JEV
+        ),
     ),
     Provider(
         "openrouter",
@@ -206,7 +217,9 @@ PROVIDERS = [
             ),
             needs_cache_mark=ModelPattern(".*claude"),
         ),
-        decisions=DecisionApi("systemone", jev_name="typesafe/jev-{series}"),
+        decisions=DecisionApi(
+            "systemone", jev_name="typesafe/jev-{series}", most_questions=_MOST_QUESTIONS_FOR_JEV
+        ),
     ),
     COMPATIBLE,
     Provider(

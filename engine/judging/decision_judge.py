@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from engine.adapters.wire import amount_at, at, count_at, parse, text_at
 from engine.base.errors import Refused
 from engine.base.text import shorten
+from engine.config.providers import MOST_QUESTIONS
 from engine.judging.admission import TOLERANCE, NotAdmitted, admit_tables, parse_reply
 from engine.judging.contracts import Answer, Questions
 from engine.judging.judge import Judge, JudgedState, Judgment
@@ -44,6 +45,8 @@ class DecisionJudge(Judge):
     context_window: int = JEV_CONTEXT_WINDOW
     tolerance: float = TOLERANCE
     timeout: float = Judge.timeout
+    most_questions: int = MOST_QUESTIONS
+    """How many questions one call takes."""
 
     async def capacity(self) -> int:
         return int(self.context_window * 0.95) - QUESTION_TOKENS

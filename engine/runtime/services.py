@@ -153,6 +153,7 @@ class Services:
                 model=jev_name.format(version=version, series=version.rpartition(".")[0]),
                 jev_version=version,
                 timeout=settings.judge_timeout,
+                most_questions=provider.decisions.most_questions,
             )
         return DecisionJudge(
             transport,
@@ -162,6 +163,7 @@ class Services:
             context_window=settings.jev_context_window,
             tolerance=settings.jev_tolerance,
             timeout=settings.judge_timeout,
+            most_questions=provider.decisions.most_questions,
         )
 
 
