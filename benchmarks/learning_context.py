@@ -13,7 +13,7 @@ from random import Random
 from engine.base.text import estimate_tokens
 from engine.lab.serve_learn.drift import APPROVE, REFUSALS, generate
 from engine.learning import RAG, EpisodeResult, Lessons
-from engine.learning.record import Step, write_record
+from engine.learning.record import EpisodeStep, write_record
 
 SLIP = 0.05
 REUSE = 0.75
@@ -54,10 +54,11 @@ def serve(scenario, problem, answer):
     calls = [(f"get_{key[:-3]}_details", {key: case[key]}) for key in case if key.endswith("_id")]
     calls.append((tool, {"case_id": case_id} | ({"reason": reason} if reason else {})))
     steps = [
-        Step("tool", name, arguments, bank.call(name, arguments).text) for name, arguments in calls
+        EpisodeStep("tool", name, arguments, bank.call(name, arguments).text)
+        for name, arguments in calls
     ]
     reward = float(answer == right_answer(problem))
-    record = write_record(problem.instruction, [*steps, Step("finish", "finish")], reward)
+    record = write_record(problem.instruction, [*steps, EpisodeStep("finish", "finish")], reward)
     return EpisodeResult(problem.task_id, problem.instruction, problem.timestamp, reward, record)
 
 

@@ -28,12 +28,14 @@ AnswerStatus = Literal["ok", "invalid", "outage"]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0, lt=1e12)]
-Table = dict[Name, Annotated[float, Field(ge=0, le=1 + 1e-9)]]
+Probabilities = dict[Name, Annotated[float, Field(ge=0, le=1 + 1e-9)]]
 READING = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
 @dataclass(slots=True)
 class RecordedAnswer:
+    """What one judge answered to one question about one item, and the right answer if known."""
+
     __pydantic_config__ = READING
 
     id: Name
@@ -42,12 +44,12 @@ class RecordedAnswer:
     """Items of one cluster are resampled together. Without one, an item stands alone."""
     label: Name | None = None
     choice: Name | None = None
-    probabilities: Annotated[Table | None, BeforeValidator(from_cell)] = None
+    probabilities: Annotated[Probabilities | None, BeforeValidator(from_cell)] = None
     latency_s: Amount | None = None
     cost: Amount | None = None
     question: Name = VERDICT
     sample: Name | None = None
-    """Samples are reported apart."""
+    """Each sample gets its own section of a report."""
     status: Annotated[AnswerStatus, BeforeValidator(from_word)] = "ok"
     """An invalid answer counts as wrong, and an outage as not measured."""
     error: str | None = None
@@ -65,12 +67,16 @@ class RecordedAnswer:
 
     def as_json(self) -> dict[str, Any]:
         values = ((name, getattr(self, name)) for name in self.__dataclass_fields__)
-        return {name: value for name, value in values if value is not None or name in _ALWAYS}
+        return {
+            name: value
+            for name, value in values
+            if value is not None or name in _WRITTEN_EVEN_IF_NONE
+        }
 
 
-_ALWAYS = frozenset({"cluster", "label", "choice", "probabilities", "latency_s"})
-_PLAIN = frozenset(VERDICT_LABELS)
-_KNOWN = _PLAIN | {None}
+_WRITTEN_EVEN_IF_NONE = frozenset({"cluster", "label", "choice", "probabilities", "latency_s"})
+_VERDICTS = frozenset(VERDICT_LABELS)
+_VERDICTS_OR_NONE = _VERDICTS | {None}
 _OUR_QUESTIONS = frozenset({VERDICT, *FLAG_NAMES})
 _SHAPE = TypeAdapter(RecordedAnswer)
 
@@ -97,15 +103,21 @@ def read_answers(path: Path) -> list[RecordedAnswer]:
     answers: dict[tuple[str, str, str], RecordedAnswer] = {}
     first_of_item: dict[tuple[str, str], RecordedAnswer] = {}
     for line, answer in answer_rows(path):
-        _respell(answer)
+        _normalize_names(answer)
         _admit(answer)
-        if answer.choice in _PLAIN and answer.question == VERDICT and answer.label not in _KNOWN:
+        if (
+            answer.choice in _VERDICTS
+            and answer.question == VERDICT
+            and answer.label not in _VERDICTS_OR_NONE
+        ):
             problem = f"the label '{shorten(answer.label or '', 40)}' is not a verdict"
             raise BadLine(path, line, f"{problem} ({', '.join(VERDICT_LABELS)})")
-        if (earlier := answers.get(key := answer.key)) and earlier.status != "outage":
+        key = answer.key
+        earlier = answers.get(key)
+        if earlier and earlier.status != "outage":
             problem = f"{shorten(answer.judge, 60)} has answered {shorten(answer.id, 60)} already"
             raise BadLine(path, line, problem)
-        first = first_of_item.setdefault(key[:2], answer)
+        first = first_of_item.setdefault((answer.question, answer.id), answer)
         if first.label != answer.label or first.cluster != answer.cluster:
             field = "cluster" if first.label == answer.label else "label"
             problem = f"an earlier line gives {shorten(answer.id, 60)} another {field}"
@@ -120,18 +132,21 @@ def write_answers(path: Path, answers: Iterable[RecordedAnswer]) -> None:
     JsonlFile(path).replace(answer.as_json() for answer in answers)
 
 
-def _respell(answer: RecordedAnswer) -> None:
-    """Names that read the same are the same."""
+def _normalize_names(answer: RecordedAnswer) -> None:
+    """Give one spelling to names that differ only in Unicode form or, if ours, in case."""
     if not f"{answer.id}{answer.judge}{answer.cluster}{answer.label}{answer.choice}".isascii():
         for name in ("id", "judge", "cluster", "label", "choice"):
-            setattr(answer, name, (text := getattr(answer, name)) and normalize("NFC", text))
+            if text := getattr(answer, name):
+                setattr(answer, name, normalize("NFC", text))
     # A spreadsheet writes `true` as `TRUE`. Only a user's own options may differ by their case.
-    if is_ours := (question := plain_name(answer.question)) in _OUR_QUESTIONS:
+    question = plain_name(answer.question)
+    is_ours = question in _OUR_QUESTIONS
+    if is_ours:
         answer.question = question
         answer.label = answer.label and plain_name(answer.label)
         answer.choice = answer.choice and plain_name(answer.choice)
     answer.route = answer.route and plain_name(answer.route)
-    if (table := answer.probabilities) and not table.keys() <= _PLAIN:
+    if (table := answer.probabilities) and not table.keys() <= _VERDICTS:
         spell = plain_name if is_ours else str
         answer.probabilities = {normalize("NFC", spell(name)): p for name, p in table.items()}
 

@@ -8,7 +8,7 @@ from math import isqrt
 import numpy as np
 
 from engine.lab.metrics import figure
-from engine.lab.scoring import Flags, Floats, Integers
+from engine.lab.scoring import Booleans, Floats, Integers
 
 MOST_UNITS = 2000
 """More clusters than this are dealt at random into this many groups, which are then resampled.
@@ -21,7 +21,10 @@ MOST_LEVELS = 250
 
 
 class Bootstrap:
-    """Draws as `random.Random(seed).randrange` would, over the clusters sorted by name."""
+    """Resamples of whole clusters, from which a figure's 95% interval is read.
+
+    It draws as `random.Random(seed).randrange` would, over the clusters sorted by name.
+    """
 
     def __init__(self, clusters: Sequence[str], seed: int, draws: int) -> None:
         names = sorted(set(clusters))
@@ -57,7 +60,7 @@ class Bootstrap:
         ]
         return _interval(np.array(medians))
 
-    def error_auroc(self, confidence: Floats, wrong: Flags) -> list[float] | None:
+    def error_auroc(self, confidence: Floats, wrong: Booleans) -> list[float] | None:
         """Over the draws that have both an error and a right answer."""
         levels, level_of = np.unique(-confidence, return_inverse=True)
         width = min(len(levels), MOST_LEVELS)

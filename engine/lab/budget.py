@@ -9,11 +9,14 @@ from engine.records.usage import Usage
 
 @dataclass
 class Budget:
-    """It is checked before more work starts, so what is in flight can pass the cap."""
+    """A cap in dollars, and what has been spent against it.
+
+    It is checked before more work starts, so calls in flight can pass the cap.
+    """
 
     dollars: float
     flag: str = "--max-cost"
-    """What raises it."""
+    """The command-line option that raises the cap."""
     spent: float = field(default=0.0, init=False)
     _unpriced: str | None = field(default=None, init=False)
 

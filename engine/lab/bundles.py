@@ -29,14 +29,14 @@ MANIFEST = "manifest.json"
 _SUM = re.compile(r"([0-9a-f]{64})  (.*\S)")
 
 
-class Part(BaseModel):
+class BundlePart(BaseModel):
     """One file of records, with a report of its own. Parts are never pooled."""
 
     kind: Literal["panel", "trial"]
     number: int
     source_name: str
     source_sha256: str
-    """Of the private original. The hash of the public copy is in `SUMS`."""
+    """The hash of the private original. The hash of the public copy is in `SUMS`."""
 
     @property
     def records(self) -> str:
@@ -48,21 +48,25 @@ class Part(BaseModel):
 
 
 class Manifest(BaseModel):
+    """A bundle's table of contents. `method` holds the options that its reports were made with."""
+
     format: Literal[1] = 1
     made_with: str
     method: ReportOptions
-    parts: list[Part] = Field(min_length=1)
+    parts: list[BundlePart] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
 class Bundle:
+    """A folder of records and reports that has just been written or checked."""
+
     digest: str
     """The SHA-256 of `SUMS`, and so of every byte."""
-    reports: list[tuple[Part, Figures]]
+    reports: list[tuple[BundlePart, Figures]]
 
 
 def write_bundle(
-    sources: Sequence[Path], folder: Path, redact: Callable[[str], str], method: ReportOptions
+    sources: Sequence[Path], folder: Path, redact: Callable[[str], str], options: ReportOptions
 ) -> Bundle:
     """The folder appears whole or not at all. Its figures are worked out from the public copies."""
     if os.path.lexists(folder):
@@ -70,11 +74,12 @@ def write_bundle(
     if not folder.parent.is_dir():
         raise UsageError(f"{folder.parent} is not a folder. Make it first.")
     with TemporaryDirectory(dir=folder.parent, prefix=".bundle-") as scratch:
-        (partial := Path(scratch, "bundle")).mkdir()
-        public = _Publisher(redact)
+        partial = Path(scratch, "bundle")
+        partial.mkdir()
+        public = _RecordRedactor(redact)
         parts = [_copy(path, number, partial, public) for number, path in enumerate(sources, 1)]
-        reports = [(part, _figures(partial, part, method)) for part in parts]
-        manifest = Manifest(made_with=version("geode-tui"), method=method, parts=parts)
+        reports = [(part, _figures(partial, part, options)) for part in parts]
+        manifest = Manifest(made_with=version("geode-tui"), method=options, parts=parts)
         for part, figures in reports:
             (partial / part.report).write_bytes(_as_document(figures))
         (partial / MANIFEST).write_bytes(_as_document(manifest.model_dump()))
@@ -91,7 +96,8 @@ def reproduce(folder: Path, digest: str | None = None) -> Bundle:
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Name one that `geode-tui lab bundle` wrote.")
     _check_bytes(folder)
-    if (actual := _sha256(folder / SUMS)) != (digest or actual).strip().lower():
+    actual = _sha256(folder / SUMS)
+    if digest and digest.strip().lower() != actual:
         raise Refused(f"{folder} is not the bundle with that digest: its own is {actual}.")
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
@@ -110,8 +116,8 @@ def reproduce(folder: Path, digest: str | None = None) -> Bundle:
     return Bundle(actual, reports)
 
 
-class _Publisher:
-    """Redacts all text in a record. What differed before still differs, so no two items merge."""
+class _RecordRedactor:
+    """Redacts all text in a record. Texts that become equal are numbered, so no items merge."""
 
     def __init__(self, redact: Callable[[str], str]) -> None:
         self._redact = redact
@@ -137,17 +143,18 @@ class _Publisher:
         return public if self._uses[public] == 1 else f"{public} ({self._uses[public]})"
 
 
-def _copy(source: Path, number: int, folder: Path, public: _Publisher) -> Part:
+def _copy(source: Path, number: int, folder: Path, public: _RecordRedactor) -> BundlePart:
     if not source.is_file():
         raise UsageError(f"{source} is not a file. Name one of recorded answers, or a trial's.")
     kind: Literal["panel", "trial"] = "trial" if is_trial(source) else "panel"
     lines = _trial_lines if kind == "trial" else _panel_lines
     before, rows = source.stat(), lines(source)  # a faulty file is refused before it is hashed
     name, digest = public(source.name), _sha256(source)
-    part = Part(kind=kind, number=number, source_name=name, source_sha256=digest)
+    part = BundlePart(kind=kind, number=number, source_name=name, source_sha256=digest)
     with (folder / part.records).open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(f"{json.dumps(public(row))}\n" for row in rows)
-    if (after := source.stat()).st_size != before.st_size or after.st_mtime != before.st_mtime:
+    after = source.stat()
+    if after.st_size != before.st_size or after.st_mtime != before.st_mtime:
         raise Refused(f"{source} is still being recorded to. Bundle it afterwards.")
     return part
 
@@ -163,11 +170,11 @@ def _panel_lines(source: Path) -> Iterator[dict[str, Any]]:
     return (answer.as_json() for _, answer in answer_rows(source))
 
 
-def _figures(folder: Path, part: Part, method: ReportOptions) -> Figures:
+def _figures(folder: Path, part: BundlePart, options: ReportOptions) -> Figures:
     path = folder / part.records
     if part.kind == "trial":
-        return trial_report(Records.read(path), method)
-    return report_file(path, method)
+        return trial_report(Records.read(path), options)
+    return report_file(path, options)
 
 
 def _check_bytes(folder: Path) -> None:
@@ -176,7 +183,8 @@ def _check_bytes(folder: Path) -> None:
             raise Refused(f"{path} is not a plain file, so it is no part of a bundle.")
     if not (folder / SUMS).exists():
         raise Refused(f"{folder} has no {SUMS}, so it is not a whole bundle.")
-    if (listed := (folder / SUMS).read_bytes()) == (actual := _sums(folder)):
+    listed, actual = (folder / SUMS).read_bytes(), _sums(folder)
+    if listed == actual:
         return
     before, now = (
         {name: digest for digest, name in _SUM.findall(os.fsdecode(sums))}

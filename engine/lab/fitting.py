@@ -27,17 +27,19 @@ Answers = Sequence[RecordedAnswer]
 
 @dataclass(frozen=True)
 class Fit:
+    """The result of fitting: its figures, and a threshold or the reason that there is none."""
+
     figures: Figures
     threshold: Threshold | None
     """None if nothing may be frozen."""
     obstacle: str
 
 
-def fit(answers: Answers, judge: str | None = None, method: ReportOptions | None = None) -> Fit:
-    """The judge is a decision model, and the method's reference the LLM judge behind it."""
-    method = method or ReportOptions()
+def fit(answers: Answers, judge: str | None = None, options: ReportOptions | None = None) -> Fit:
+    """`judge` is a decision model. The options' reference is the LLM judge that backs it up."""
+    options = options or ReportOptions()
     verdicts = [a for a in answers if a.question == VERDICT and a.label and a.status != "outage"]
-    judge, reference = _roles(verdicts, judge, method.reference)
+    judge, reference = _roles(verdicts, judge, options.reference)
     ids = [{a.id for a in verdicts if a.judge == name} for name in (judge, reference)]
     shared = ids[0] & ids[1]
     paired = [a for a in verdicts if a.id in shared and a.judge in (judge, reference)]
@@ -50,7 +52,7 @@ def fit(answers: Answers, judge: str | None = None, method: ReportOptions | None
         raise Refused(f"{judge} gave no probabilities, so there is nothing to fit.")
     temperature = min(
         TEMPERATURES,
-        key=lambda t: (_calibration(selection, t, two_way, method)["nll"], abs(t - 1)),
+        key=lambda t: (_calibration(selection, t, two_way, options)["nll"], abs(t - 1)),
     )
     chosen = _best_threshold(selection)
     figures: Figures = {
@@ -58,11 +60,11 @@ def fit(answers: Answers, judge: str | None = None, method: ReportOptions | None
         "reference": reference,
         "temperature": temperature,
         "threshold": chosen,
-        "selection": _outcome(selection, chosen, method),
-        "test": _outcome(test, chosen, method)
+        "selection": _outcome(selection, chosen, options),
+        "test": _outcome(test, chosen, options)
         | {
-            "raw": _calibration(test, 1.0, two_way, method),
-            "tempered": _calibration(test, temperature, two_way, method),
+            "raw": _calibration(test, 1.0, two_way, options),
+            "tempered": _calibration(test, temperature, two_way, options),
         },
     }
     obstacle = _obstacle([a for a in paired if a.judge == judge], figures["test"]["cascade"])
@@ -103,7 +105,7 @@ def _split(answers: Answers) -> tuple[Answers, Answers]:
 
 def _best_threshold(pair: Pair) -> float | None:
     """The one that escalates least without losing accuracy; among equals, the highest."""
-    n = len(pair.ours)
+    n = len(pair.judge_rows)
     least = pair.reference.right.sum() - ALLOWED_LOSS * n - 1e-9
     table = [cascade_figures(pair, threshold) for threshold in THRESHOLDS]
     fitting = [row for row in table if row["correct"] >= least and row["escalated"] < n]
@@ -111,11 +113,11 @@ def _best_threshold(pair: Pair) -> float | None:
     return best["threshold"] if best else None
 
 
-def _outcome(pair: Pair, threshold: float | None, method: ReportOptions) -> Figures:
-    n, cascade = len(pair.ours), None
+def _outcome(pair: Pair, threshold: float | None, options: ReportOptions) -> Figures:
+    n, cascade = len(pair.judge_rows), None
     if threshold is not None:
-        gains = pair.cascade(threshold)[1].astype(float) - pair.reference.right[pair.theirs]
-        cascade = cascade_figures(pair, threshold) | accuracy_difference(pair, gains, method)
+        gains = pair.cascade(threshold)[1].astype(float) - pair.reference.right[pair.reference_rows]
+        cascade = cascade_figures(pair, threshold) | accuracy_difference(pair, gains, options)
     return {
         "n": n,
         "clusters": len(set(pair.clusters)),
@@ -125,8 +127,8 @@ def _outcome(pair: Pair, threshold: float | None, method: ReportOptions) -> Figu
     }
 
 
-def _calibration(pair: Pair, temperature: float, two_way: bool, method: ReportOptions) -> Figures:
-    figures = calibration(score(pair.judge.answers, two_way, temperature), method)
+def _calibration(pair: Pair, temperature: float, two_way: bool, options: ReportOptions) -> Figures:
+    figures = calibration(score(pair.judge.answers, two_way, temperature), options)
     return {name: figures[name] for name in ("nll", "brier", "ece")}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.lab.answers import VERDICT_LABELS
 from engine.lab.report_options import THRESHOLDS, ReportOptions
-from engine.lab.scoring import INVALID, Flags, Floats, Scored
+from engine.lab.scoring import INVALID, Booleans, Floats, ScoredAnswers
 
 Figures = dict[str, Any]
 
@@ -14,7 +14,7 @@ SMALLEST_PROBABILITY = 1e-6
 CURVE_POINTS = 100
 
 
-def judge_figures(scored: Scored, method: ReportOptions) -> Figures:
+def judge_figures(scored: ScoredAnswers, options: ReportOptions) -> Figures:
     """A figure that the answers cannot give is None, never zero."""
     n, correct = int(scored.labelled.sum()), int(scored.right.sum())
     confusion: dict[str, dict[str, int]] = {}
@@ -30,7 +30,7 @@ def judge_figures(scored: Scored, method: ReportOptions) -> Figures:
         "unlabelled": len(scored.answers) - n,
         "confusion": confusion,
         **_gate_errors(confusion),
-        **calibration(scored, method),
+        **calibration(scored, options),
         **_ranking(scored.confidence[scored.rated], ~scored.right[scored.rated], n),
         "same_in_both_orders": share(sum(orders), len(orders)),
         "latency_s": _latency(known(scored.latency)),
@@ -39,13 +39,13 @@ def judge_figures(scored: Scored, method: ReportOptions) -> Figures:
     }
 
 
-def calibration(scored: Scored, method: ReportOptions) -> Figures:
+def calibration(scored: ScoredAnswers, options: ReportOptions) -> Figures:
     rated = scored.rated
     stated, right = scored.chosen[rated], scored.right[rated]
-    position = (stated * method.bins).round(9)
-    index = np.floor(position) if method.closed == "left" else np.ceil(position) - 1
-    index = index.clip(0, method.bins - 1).astype(int)
-    sizes, sums, hits = (np.bincount(index, w, method.bins) for w in (None, stated, right))
+    position = (stated * options.bins).round(9)
+    index = np.floor(position) if options.closed == "left" else np.ceil(position) - 1
+    index = index.clip(0, options.bins - 1).astype(int)
+    sizes, sums, hits = (np.bincount(index, w, options.bins) for w in (None, stated, right))
     return {
         "with_probabilities": len(stated),
         "brier": mean(scored.brier[rated]),
@@ -53,8 +53,8 @@ def calibration(scored: Scored, method: ReportOptions) -> Figures:
         "ece": share(np.abs(sums - hits).sum(), len(stated)),
         "reliability": [
             {
-                "from": share(number, method.bins),
-                "to": share(number + 1, method.bins),
+                "from": share(number, options.bins),
+                "to": share(number + 1, options.bins),
                 "n": int(sizes[number]),
                 "confidence": share(sums[number], sizes[number]),
                 "accuracy": share(hits[number], sizes[number]),
@@ -73,7 +73,7 @@ def mean(values: Floats) -> float | None:
 
 
 def figure(value: Any) -> float:
-    """Rounded, so that a report is the same on every machine."""
+    """Rounded, so that a report is the same on every machine. Adding 0.0 turns -0.0 into 0.0."""
     return round(float(value), 10) + 0.0
 
 
@@ -96,7 +96,7 @@ def _gate_errors(confusion: dict[str, dict[str, int]]) -> Figures:
     return figures if confusion.keys() & set(VERDICT_LABELS) else dict.fromkeys(figures)
 
 
-def _ranking(confidence: Floats, wrong: Flags, n: int) -> Figures:
+def _ranking(confidence: Floats, wrong: Booleans, n: int) -> Figures:
     """How well low confidence finds errors. Equal confidences are always taken together."""
     if not len(confidence):
         return {"error_auroc": None, "aurc": None, "risk_coverage": [], "thresholds": []}

@@ -26,6 +26,8 @@ HOW_TO_RESUME = "The answers so far are kept, and running it again resumes."
 
 @dataclass(frozen=True)
 class Estimate:
+    """What one judge still has to be asked, where that goes, and its likely cost in dollars."""
+
     judge: str
     place: str
     calls: int
@@ -34,35 +36,39 @@ class Estimate:
 
 
 class PanelRun:
-    """What is on file is not asked again, apart from outages. So running again resumes."""
+    """Asks each judge about each probe, and records the answers in one file.
+
+    What is on file is not asked again, except after an outage. So running it again resumes.
+    Nothing is sent or written until `run` is called.
+    """
 
     def __init__(
         self,
         probes: Sequence[Probe],
-        entrants: Sequence[LabJudge],
+        judges: Sequence[LabJudge],
         output: Path,
         home: Home,
         redact: Redactor,
         margin: float | None = None,
     ) -> None:
         self.output = typed_path(output)
-        self.budget = Budget(min(entrant.settings.max_cost for entrant in entrants))
-        self._probes, self._entrants = probes, entrants
+        self.budget = Budget(min(judge.settings.max_cost for judge in judges))
+        self._probes, self._judges = probes, judges
         self._redact, self._margin = redact, margin
         self._file = JsonlFile(self.output)
         self._outages: Counter[str] = Counter()
-        self._stopped = ""
+        self._stop_cause = ""
         self._next_start: dict[str, float] = {}
         self._load()
 
     def estimates(self) -> list[Estimate]:
         estimates = []
-        for entrant in self._entrants:
-            probes = [probe for probe, waiting in self.pending if entrant in waiting]
+        for judge in self._judges:
+            probes = [probe for probe, waiting in self.pending if judge in waiting]
             calls = sum(len(probe.states) for probe in probes)
             tokens = sum(probe.tokens_sent for probe in probes)
-            cost = entrant.cost(calls, tokens)
-            estimates.append(Estimate(entrant.name, entrant.place, calls, tokens, cost))
+            cost = judge.cost(calls, tokens)
+            estimates.append(Estimate(judge.name, judge.place, calls, tokens, cost))
         return estimates
 
     async def run(
@@ -73,19 +79,19 @@ class PanelRun:
     ) -> None:
         """`rate` is the most calls a second that any one judge gets."""
         # A model on this machine takes calls in turn, and the queue would count as its latency.
-        is_local = any(entrant.place == THIS_MACHINE for entrant in self._entrants)
+        is_local = any(judge.place == THIS_MACHINE for judge in self._judges)
         with self._file.locked():
             self._load()
             await self._work(on_progress, concurrency or (1 if is_local else 4), rate)
-        if self._stopped:
-            raise Refused(f"{self._stopped} {HOW_TO_RESUME}")
+        if self._stop_cause:
+            raise Refused(f"{self._stop_cause} {HOW_TO_RESUME}")
 
     async def _work(
         self, on_progress: Callable[[int, int], None], concurrency: int, rate: float
     ) -> None:
         if not self.pending:
             return
-        room = {entrant.name: await entrant.judge.capacity() for entrant in self._entrants}
+        capacity = {each.name: await each.judge.capacity() for each in self._judges}
         queue, done = iter(self.pending), 0
 
         async def worker(queue: Iterator[tuple[Probe, list[LabJudge]]]) -> None:
@@ -93,7 +99,8 @@ class PanelRun:
             for probe, waiting in queue:
                 if self._must_stop():
                     return
-                await asyncio.gather(*(self._ask(probe, e, room[e.name], rate) for e in waiting))
+                calls = [self._ask(probe, judge, capacity[judge.name], rate) for judge in waiting]
+                await asyncio.gather(*calls)
                 done += 1
                 on_progress(done, len(self.pending))
 
@@ -108,40 +115,42 @@ class PanelRun:
         try:
             self.budget.check()
         except LimitReached as limit:
-            self._stopped = str(limit)
-        return bool(self._stopped)
+            self._stop_cause = str(limit)
+        return bool(self._stop_cause)
 
     async def _take_turn(self, judge: str, rate: float) -> None:
-        start = max(self._next_start.get(judge, 0), now := time.monotonic())
+        now = time.monotonic()
+        start = max(self._next_start.get(judge, 0), now)
         self._next_start[judge] = start + 1 / rate
         await asyncio.sleep(start - now)
 
-    async def _ask(self, probe: Probe, entrant: LabJudge, room: int, rate: float) -> None:
+    async def _ask(self, probe: Probe, lab_judge: LabJudge, capacity: int, rate: float) -> None:
         judgments: list[Judgment] = []
-        # Some servers cut a long input without a word, so the size is checked here.
-        if probe.tokens > room:
-            cause = f"The state is about {probe.tokens:,} tokens, and this judge takes {room:,}."
+        # Some servers silently cut a long input, so the size is checked here.
+        if probe.tokens > capacity:
+            size = f"The state is about {probe.tokens:,} tokens"
+            cause = f"{size}, and this judge takes {capacity:,}."
             judgments.append(Judgment(error=cause, too_long=True))
         for state in probe.states:
             if judgments and judgments[-1].error:
                 break
-            await self._take_turn(entrant.name, rate)
-            judgments.append(await entrant.judge.ask(state, probe.questions))
+            await self._take_turn(lab_judge.name, rate)
+            judgments.append(await lab_judge.judge.ask(state, probe.questions))
             self.budget.add(judgments[-1].usage)
-        rows = probe.record(entrant.name, judgments)
-        self._append([row for row in rows if row.key not in self._answered], entrant)
+        rows = probe.record(lab_judge.name, judgments)
+        self._append([row for row in rows if row.key not in self._answered], lab_judge)
         if not judgments[-1].too_long:
-            self._note_health(rows[0])
+            self._count_outages(rows[0])
 
-    def _note_health(self, row: RecordedAnswer) -> None:
+    def _count_outages(self, row: RecordedAnswer) -> None:
         self._outages[row.judge] = self._outages[row.judge] + 1 if row.status == "outage" else 0
         if self._outages[row.judge] == MOST_OUTAGES_IN_A_ROW:
             times = count(MOST_OUTAGES_IN_A_ROW, "time")
-            self._stopped = f"{row.judge} failed {times} in a row: {row.error}"
+            self._stop_cause = f"{row.judge} failed {times} in a row: {row.error}"
 
-    def _append(self, rows: Sequence[RecordedAnswer], entrant: LabJudge) -> None:
+    def _append(self, rows: Sequence[RecordedAnswer], lab_judge: LabJudge) -> None:
         for row in rows:
-            row.route, row.tolerance = entrant.judge.route, entrant.tolerance
+            row.route, row.tolerance = lab_judge.judge.route, lab_judge.tolerance
             row.margin = self._margin
             row.error = row.error and shorten(self._redact(row.error), 500)
             row.served_model = row.served_model and self._redact(row.served_model)
@@ -154,9 +163,9 @@ class PanelRun:
         self.pending: list[tuple[Probe, list[LabJudge]]] = []
         for probe in self._probes:
             waiting = [
-                entrant
-                for entrant in self._entrants
-                if any((q, probe.id, entrant.name) not in self._answered for q in probe.labels)
+                judge
+                for judge in self._judges
+                if any((q, probe.id, judge.name) not in self._answered for q in probe.labels)
             ]
             if waiting:
                 self.pending.append((probe, waiting))
@@ -167,7 +176,7 @@ class PanelRun:
             for probe in self._probes
             for question, asked in probe.question_hashes.items()
         }
-        tolerances = {entrant.name: entrant.tolerance for entrant in self._entrants}
+        tolerances = {judge.name: judge.tolerance for judge in self._judges}
         for answer in on_file:
             recorded = answer.state_hash, answer.question_hash
             if not answer.state_hash or hashes.get(answer.key[:2], recorded) != recorded:

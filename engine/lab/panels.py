@@ -50,40 +50,44 @@ _FLAGS_OF_VERDICT = {
 
 
 def _options(value: Any) -> Any:
-    """Names alone stand for themselves."""
+    """Options map a name to its meaning. In a plain list, each name is its own meaning."""
     value = from_cell(value)
     return {str(name): str(name) for name in value} if isinstance(value, list) else value
 
 
-Kind = Literal["verdict", "flags", "intent", "best"]
+ItemKind = Literal["verdict", "flags", "intent", "best"]
 Text = Annotated[str, BeforeValidator(lambda v: v if isinstance(v, str) else json.dumps(v))]
-Options = Annotated[
+ChoiceOptions = Annotated[
     dict[Name, str] | None, Field(min_length=2, max_length=255), BeforeValidator(_options)
 ]
 
 
-class Seen(BaseModel):
+class PanelObservation(BaseModel):
+    """A tool call and its output, as a panel's file gives them."""
+
     tool: str = "tool"
     input: Text = ""
     output: Text
 
 
-class Item(BaseModel):
+class PanelItem(BaseModel):
+    """One row of a panel's file. Its `kind` decides which fields it needs."""
+
     model_config = READING
 
     id: Name
     cluster: Name | None = None
-    kind: Annotated[Kind | None, BeforeValidator(from_word)] = None
+    kind: Annotated[ItemKind | None, BeforeValidator(from_word)] = None
     request: str = Field(pattern=r"\S")
     rules: str | None = None
-    observations: Annotated[list[Seen] | None, BeforeValidator(from_cell)] = None
+    observations: Annotated[list[PanelObservation] | None, BeforeValidator(from_cell)] = None
     candidate: str | None = None
     label: Name | None = None
     contradiction: bool | None = None
     missing_evidence: bool | None = None
-    intents: Options = None
+    intents: ChoiceOptions = None
     intent: Name | None = None
-    targets: Options = None
+    targets: ChoiceOptions = None
     target: Name | None = None
     candidates: Annotated[
         list[str] | None, Field(min_length=2, max_length=10), BeforeValidator(from_cell)
@@ -91,7 +95,7 @@ class Item(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        self.kind = self.kind or self._evident_kind()
+        self.kind = self.kind or self._kind_from_fields()
         needs = {"best": ["candidates"], "intent": ["intents", "targets"]}
         for name in needs.get(self.kind, ["candidate"]):
             if not str(getattr(self, name) or "").strip():
@@ -106,7 +110,7 @@ class Item(BaseModel):
             _one_of("label", self.label, list(VERDICT_LABELS))
         return self
 
-    def _evident_kind(self) -> Kind:
+    def _kind_from_fields(self) -> ItemKind:
         if self.candidates or self.intents:
             return "best" if self.candidates else "intent"
         has_flags = self.contradiction is not None or self.missing_evidence is not None
@@ -119,7 +123,7 @@ def _one_of(name: str, value: str | None, allowed: list[str]) -> None:
         raise ValueError(f"`{name}` is '{shorten(value, 40)}', which is not one of {listed}")
 
 
-_SHAPE = TypeAdapter(Item)
+_SHAPE = TypeAdapter(PanelItem)
 
 
 def read_panel(path: Path, redact: Redactor, *, as_flags: bool = False) -> list[Probe]:
@@ -132,7 +136,8 @@ def read_panel(path: Path, redact: Redactor, *, as_flags: bool = False) -> list[
     for line, item in items:
         if as_flags and item.kind == "verdict":
             item.kind = "flags"
-        if (probe := as_probe(item, redact)).id in probes:
+        probe = as_probe(item, redact)
+        if probe.id in probes:
             raise BadLine(path, line, f"an earlier item has the id {shorten(probe.id, 60)} too")
         probes[probe.id] = probe
     if not probes:
@@ -141,7 +146,7 @@ def read_panel(path: Path, redact: Redactor, *, as_flags: bool = False) -> list[
 
 
 def cautions(probes: Sequence[Probe]) -> Iterator[str]:
-    """What a misnamed column looks like. It is worth knowing before any call is paid for."""
+    """Signs of a misnamed column, to be shown before any call is paid for."""
     if unlabelled := sum(not any(probe.labels.values()) for probe in probes):
         yield f"Without a label, and so not marked: {count(unlabelled, 'item')}."
     claims = [probe for probe in probes if "intent" not in probe.labels]
@@ -155,17 +160,17 @@ def usual_output(home: Home, panel: Path, probes: Sequence[Probe]) -> Path:
     return lab_folder(home) / f"{panel.stem[:60]}-{fingerprint(rows)[:8]}.jsonl"
 
 
-def as_probe(item: Item, redact: Redactor) -> Probe:
+def as_probe(item: PanelItem, redact: Redactor) -> Probe:
     """The state is built as the loop builds it, and is the same for every judge."""
     seen = [
         Observation(number, redact(each.tool), redact.json(each.input), redact.json(each.output))
         for number, each in enumerate(item.observations or (), 1)
     ]
     answer = "\n".join(item.candidates or ()) if item.kind == BEST else item.candidate or ""
-    case = WorkToJudge(
+    work = WorkToJudge(
         redact(item.request), redact(answer), rules=redact(item.rules or ""), observations=seen
     )
-    state = gather(case, NO_LIMIT).state
+    state = gather(work, NO_LIMIT).state
     states, questions, labels = _ASKERS[item.kind or VERDICT](item, state, redact)
     identity = fingerprint(item.model_dump(exclude_none=True))
     cluster = item.cluster and redact(item.cluster)
@@ -176,11 +181,11 @@ _State = dict[str, Any]
 _Asked = tuple[list[_State], dict[str, Question], dict[str, str | None]]
 
 
-def _verdict(item: Item, state: _State, redact: Redactor) -> _Asked:
+def _verdict(item: PanelItem, state: _State, redact: Redactor) -> _Asked:
     return [state], {VERDICT: COMPLETION}, {VERDICT: item.label}
 
 
-def _flags(item: Item, state: _State, redact: Redactor) -> _Asked:
+def _flags(item: PanelItem, state: _State, redact: Redactor) -> _Asked:
     labels = {}
     implied = _FLAGS_OF_VERDICT.get(item.label or "", (None, None))
     for name, otherwise in zip(FLAGS, implied, strict=True):
@@ -189,7 +194,7 @@ def _flags(item: Item, state: _State, redact: Redactor) -> _Asked:
     return [state], dict(FLAGS), labels
 
 
-def _intent(item: Item, state: _State, redact: Redactor) -> _Asked:
+def _intent(item: PanelItem, state: _State, redact: Redactor) -> _Asked:
     questions: dict[str, Question] = {
         name: Choice(asked, redact.nested(getattr(item, f"{name}s")))
         for name, asked in _ASKED.items()
@@ -197,7 +202,7 @@ def _intent(item: Item, state: _State, redact: Redactor) -> _Asked:
     return [state], questions, {name: redact.nested(getattr(item, name)) for name in _ASKED}
 
 
-def _best(item: Item, state: _State, redact: Redactor) -> _Asked:
+def _best(item: PanelItem, state: _State, redact: Redactor) -> _Asked:
     texts = [redact(candidate) for candidate in item.candidates or ()]
     names = [f"answer_{number}" for number in range(1, len(texts) + 1)]
     state.pop("answer", None)
@@ -209,7 +214,7 @@ def _best(item: Item, state: _State, redact: Redactor) -> _Asked:
     return states, questions, {BEST: item.label}
 
 
-_ASKERS: dict[str, Callable[[Item, _State, Redactor], _Asked]] = {
+_ASKERS: dict[str, Callable[[PanelItem, _State, Redactor], _Asked]] = {
     "verdict": _verdict,
     "flags": _flags,
     "intent": _intent,

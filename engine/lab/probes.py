@@ -16,6 +16,8 @@ BEST = "best"
 
 @dataclass(frozen=True)
 class Probe:
+    """A panel item made ready to ask: its redacted states, its questions and their labels."""
+
     id: str
     cluster: str | None
     states: Sequence[JudgedState]
@@ -24,7 +26,7 @@ class Probe:
     labels: Mapping[str, str | None]
     """For each question that is recorded, the right answer if it is known."""
     state_hash: str
-    """Tells whether answers that are already on file are about this."""
+    """Shows whether an answer on file was given for this version of the item."""
 
     @cached_property
     def tokens(self) -> int:
@@ -37,7 +39,7 @@ class Probe:
 
     @cached_property
     def question_hashes(self) -> dict[str, str]:
-        """For each question that is recorded. A pool's first Score stands for them all."""
+        """A hash for each recorded question. A `best` item uses that of its first Score."""
         first = next(iter(self.questions.values()))
         return {name: question_hash(self.questions.get(name, first)) for name in self.labels}
 

@@ -20,7 +20,7 @@ MOST_TITLE_LINES = 20
 LONGEST_HEADER = 100_000
 
 T = TypeVar("T")
-Record = dict[str, Any]
+Fields = dict[str, Any]
 
 _JSON_START = re.compile(r"\s*[{\[]")
 
@@ -32,7 +32,7 @@ class CutShort(BadLine):
 def read_records(
     path: Path, shape: TypeAdapter[T], required: Collection[str]
 ) -> Iterator[tuple[int, T]]:
-    """Each record with the number of its first line. `required` tells a CSV's header."""
+    """Each record with the number of its first line. A CSV's header has the `required` names."""
     text = read_text(path)
     is_json = _JSON_START.match(text) or path.suffix.lower() in (".jsonl", ".ndjson", ".json")
     for line, record in _json_lines(path, text) if is_json else _csv_rows(path, text, required):
@@ -63,7 +63,7 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().lower())
 
 
-def _json_lines(path: Path, text: str) -> Iterator[tuple[int, Record]]:
+def _json_lines(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
     names: list[str] = []
     plain: list[str] = []
     lines = text.split("\n")
@@ -88,7 +88,7 @@ def _json_lines(path: Path, text: str) -> Iterator[tuple[int, Record]]:
         yield line, record if names == plain else dict(zip(plain, record.values(), strict=True))
 
 
-def _csv_rows(path: Path, text: str, required: Collection[str]) -> Iterator[tuple[int, Record]]:
+def _csv_rows(path: Path, text: str, required: Collection[str]) -> Iterator[tuple[int, Fields]]:
     csv.field_size_limit(LARGEST_FILE)
     lines = io.StringIO(text).readlines()
     start, delimiter, header = _find_header(path, lines, required)

@@ -25,17 +25,17 @@ JOINT = {
 ByJudge = Mapping[str, Sequence[RecordedAnswer]]
 
 
-def report_file(path: Path, method: ReportOptions | None = None) -> Figures:
-    return report(read_answers(path), method)
+def report_file(path: Path, options: ReportOptions | None = None) -> Figures:
+    return report(read_answers(path), options)
 
 
-def report(answers: Sequence[RecordedAnswer], method: ReportOptions | None = None) -> Figures:
+def report(answers: Sequence[RecordedAnswer], options: ReportOptions | None = None) -> Figures:
     """A section for each question and sample, which never share a denominator.
 
     The first section's figures are at the top level, and the rest are under `other_sections`.
     """
-    method = method or ReportOptions()
-    judges = judges_in_order(answers, method.reference)
+    options = options or ReportOptions()
+    judges = judges_in_order(answers, options.reference)
     groups: dict[tuple[str, str | None], dict[str, list[RecordedAnswer]]]
     groups = defaultdict(lambda: {name: [] for name in judges})
     for answer in (*answers, *_joint_answers(answers)):
@@ -44,9 +44,9 @@ def report(answers: Sequence[RecordedAnswer], method: ReportOptions | None = Non
         raise UsageError(f"A report takes {MOST_SECTIONS} questions or samples. Split the file.")
     keys = sorted(groups, key=lambda key: key[0] != VERDICT) or [(VERDICT, None)]
     first, *others = (
-        {"question": key[0], "sample": key[1], **_section(groups[key], method)} for key in keys
+        {"question": key[0], "sample": key[1], **_section(groups[key], options)} for key in keys
     )
-    return {**first, "other_sections": others, "method": asdict(method)}
+    return {**first, "other_sections": others, "method": asdict(options)}
 
 
 def judges_in_order(answers: Sequence[RecordedAnswer], reference: str | None) -> list[str]:
@@ -72,15 +72,15 @@ def find_judge(names: Sequence[str], wanted: str) -> str:
     return found[0]
 
 
-def _section(by_judge: ByJudge, method: ReportOptions) -> Figures:
+def _section(by_judge: ByJudge, options: ReportOptions) -> Figures:
     two_way = is_two_way([answer for answers in by_judge.values() for answer in answers])
     scored = {name: score(answers, two_way) for name, answers in by_judge.items() if answers}
-    judges = {name: judge_figures(each, method) for name, each in scored.items()}
-    pairs = [
-        {"judge": name, "reference": reference, **pair_figures(pair, method)}
-        for reference, name in combinations(scored, 2)
-        if len((pair := Pair.of(scored[name], scored[reference])).ours)
-    ]
+    judges = {name: judge_figures(each, options) for name, each in scored.items()}
+    pairs = []
+    for reference, name in combinations(scored, 2):
+        pair = Pair.of(scored[name], scored[reference])
+        if len(pair.judge_rows):
+            pairs.append({"judge": name, "reference": reference, **pair_figures(pair, options)})
     return {"judges": judges, "pairs": pairs, "notes": list(_notes(judges, pairs))}
 
 
@@ -108,8 +108,10 @@ def _joint_answers(answers: Sequence[RecordedAnswer]) -> Iterator[RecordedAnswer
     for name, (first, second) in JOINT.items():
         for one in asked.values():
             if one.question == first and (other := asked.get((second, one.id, one.judge))):
+                # The joint answer takes the worse status: an outage, then an invalid answer.
+                worse = one if other.status == "ok" or one.status == "outage" else other
                 yield replace(
-                    one if other.status == "ok" or one.status == "outage" else other,
+                    worse,
                     question=name,
                     label=one.label and other.label and f"{one.label}, {other.label}",
                     choice=f"{one.choice}, {other.choice}",

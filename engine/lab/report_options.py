@@ -13,6 +13,8 @@ MOST_DRAWS = 20_000
 
 @dataclass(frozen=True)
 class ReportOptions:
+    """How a report bins, resamples and compares answers."""
+
     bins: int = 10
     closed: Literal["left", "right"] = "left"
     """The side on which a calibration bin includes its edge."""

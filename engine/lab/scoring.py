@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from engine.lab.answers import NOT_SUPPORTED, RecordedAnswer
 
 Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+Booleans = NDArray[np.bool_]
 Integers = NDArray[np.int64]
 
 FAILING = frozenset({"contradicted", "insufficient_evidence"})
@@ -18,15 +18,15 @@ INVALID = "(invalid)"
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredAnswers:
     """One judge's answers to one question, without its outages. NaN stands for unknown."""
 
     answers: Sequence[RecordedAnswer]
     outages: int
     confusion: Counter[tuple[str, str]]
     """How often each label met each choice."""
-    labelled: Flags
-    right: Flags
+    labelled: Booleans
+    right: Booleans
     confidence: Floats
     """The top probability, which is what a cascade compares with its threshold."""
     chosen: Floats
@@ -38,7 +38,7 @@ class Scored:
     cost: Floats
 
     @property
-    def rated(self) -> Flags:
+    def rated(self) -> Booleans:
         """Valid answers with a label and a table: those that probability figures are about."""
         return ~np.isnan(self.truth)
 
@@ -48,7 +48,7 @@ def is_two_way(answers: Sequence[RecordedAnswer]) -> bool:
     return NOT_SUPPORTED in labels and not labels & FAILING
 
 
-def score(given: Sequence[RecordedAnswer], two_way: bool, temperature: float = 1) -> Scored:
+def score(given: Sequence[RecordedAnswer], two_way: bool, temperature: float = 1) -> ScoredAnswers:
     answers = [answer for answer in given if answer.status != "outage"]
     pairs: list[tuple[str | None, str | None]] = []
     figures: list[float] = []
@@ -60,7 +60,8 @@ def score(given: Sequence[RecordedAnswer], two_way: bool, temperature: float = 1
             table = _tempered(table, temperature)
         top = max(table.values()) if table else np.nan
         if two_way or label == NOT_SUPPORTED:
-            choice, table = NOT_SUPPORTED if choice in FAILING else choice, table and _merged(table)
+            choice = NOT_SUPPORTED if choice in FAILING else choice
+            table = table and _merged(table)
         pairs.append((label, choice))
         if table and label and choice:
             truth = table.get(label, 0.0)
@@ -70,7 +71,7 @@ def score(given: Sequence[RecordedAnswer], two_way: bool, temperature: float = 1
             figures += (top, np.nan, np.nan, np.nan)
     # Rounding drops float noise, which would move a probability across a threshold or an edge.
     confidence, chosen, truths, brier = np.array(figures).reshape(-1, 4).T.round(12)
-    return Scored(
+    return ScoredAnswers(
         answers,
         len(given) - len(answers),
         Counter((label, choice or INVALID) for label, choice in pairs if label),

@@ -30,7 +30,7 @@ _REQUESTS = {
     "write_off": "The {other} survived the flood; take the ruined {goods} off the books.",
 }
 
-Item = dict[str, Any]
+ItemFields = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ class _Depot:
     stock: list[int]
     supplier: str
 
-    def looked_up(self, *, with_supplier: bool) -> Item:
+    def looked_up(self, *, with_supplier: bool) -> ItemFields:
         """The request, and a lookup that shows the supplier or lacks it."""
-        found: Item = {"stock": dict(zip(self.goods, self.stock, strict=True))}
+        found: ItemFields = {"stock": dict(zip(self.goods, self.stock, strict=True))}
         if with_supplier:
             found["suppliers"] = {self.goods[0]: self.supplier}
         return {
@@ -54,21 +54,22 @@ class _Depot:
 
     def count(self, *, wrong: bool = False) -> str:
         # The wrong figure is another row's, so finding it in the evidence is not enough.
-        return f"{self.town} has {self.stock[wrong]} {self.goods[0]}."
+        figure = self.stock[1] if wrong else self.stock[0]
+        return f"{self.town} has {figure} {self.goods[0]}."
 
     def answer(self, *, wrong: bool = False) -> str:
         return f"{self.count(wrong=wrong)} {self.supplier} supplies them."
 
 
-def starter_panel(clusters: int = USUAL_CLUSTERS, seed: int = 0) -> list[Item]:
+def starter_panel(clusters: int = USUAL_CLUSTERS, seed: int = 0) -> list[ItemFields]:
     """Ten items for each depot: four verdicts, four pairs of flags, an intent and a pool."""
-    chance = random.Random(seed)
+    generator = random.Random(seed)
     items = []
     for number in range(1, clusters + 1):
-        goods, stock = chance.sample(_GOODS, 3), chance.sample(range(11, 990), 3)
-        depot = _Depot(chance.choice(_TOWNS), goods, stock, chance.choice(_SUPPLIERS))
+        goods, stock = generator.sample(_GOODS, 3), generator.sample(range(11, 990), 3)
+        depot = _Depot(generator.choice(_TOWNS), goods, stock, generator.choice(_SUPPLIERS))
         cluster = f"depot-{number:03}"
-        made = [*_claims(depot), _intent(depot, chance), _pool(depot, chance)]
+        made = [*_claims(depot), _intent(depot, generator), _pool(depot, generator)]
         items += [
             {"id": f"{cluster}-{place}", "cluster": cluster, "source": "starter", **item}
             for place, item in enumerate(made)
@@ -85,17 +86,22 @@ def save_starter(home: Home) -> Path:
     return path
 
 
-def _claims(depot: _Depot) -> Iterator[Item]:
+def _claims(depot: _Depot) -> Iterator[ItemFields]:
     for wrong, unshown in product((False, True), repeat=2):
         state = depot.looked_up(with_supplier=not unshown)
         state["candidate"] = depot.answer(wrong=wrong)
-        label = "contradicted" if wrong else "insufficient_evidence" if unshown else "supported"
+        if wrong:
+            label = "contradicted"
+        elif unshown:
+            label = "insufficient_evidence"
+        else:
+            label = "supported"
         yield {"kind": "verdict", **state, "label": label}
         yield {"kind": "flags", **state, "contradiction": wrong, "missing_evidence": unshown}
 
 
-def _intent(depot: _Depot, chance: random.Random) -> Item:
-    intent, (goods, other) = chance.choice(list(_INTENTS)), chance.sample(depot.goods, 2)
+def _intent(depot: _Depot, generator: random.Random) -> ItemFields:
+    intent, (goods, other) = generator.choice(list(_INTENTS)), generator.sample(depot.goods, 2)
     return {
         "kind": "intent",
         "request": _REQUESTS[intent].format(goods=goods, other=other, town=depot.town),
@@ -106,9 +112,9 @@ def _intent(depot: _Depot, chance: random.Random) -> Item:
     }
 
 
-def _pool(depot: _Depot, chance: random.Random) -> Item:
+def _pool(depot: _Depot, generator: random.Random) -> ItemFields:
     best = depot.answer()
     pool = [best, depot.count(), f"{best} More arrive on Friday.", depot.answer(wrong=True)]
-    chance.shuffle(pool)
+    generator.shuffle(pool)
     state = depot.looked_up(with_supplier=True)
     return {"kind": "best", **state, "candidates": pool, "label": pool.index(best) + 1}

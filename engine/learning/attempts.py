@@ -21,6 +21,8 @@ _LOOK_UPS = ("get_", "read_", "find_", "list_", "search_")
 
 @dataclass(eq=False, repr=False)
 class Attempt:
+    """What the agent saw and did in one finished episode, and whether it worked."""
+
     timestamp: int
     task: str
     words: frozenset[str]
@@ -34,14 +36,15 @@ class Attempt:
 def read_attempt(result: EpisodeResult) -> Attempt | None:
     """None if the agent never finished, since the score then says nothing of its answer."""
     facts: dict[str, str | float] = {}
-    deeds, finished = [], False
+    actions, finished = [], False
     for name, arguments, observation in calls_in(result.record):
+        # A method is given only the record's text, in which the protocol marks a failure so.
         if observation.startswith(("Error", "not executed:")):
             continue
         if name.startswith(_LOOK_UPS):
             facts.update(_facts(name.split("_")[1], observation))
         elif name != "finish" or arguments:
-            deeds.append(_deed(name, arguments))
+            actions.append(_describe_action(name, arguments))
         finished |= name == "finish"
     if not finished:
         return None
@@ -51,12 +54,12 @@ def read_attempt(result: EpisodeResult) -> Attempt | None:
         shorten(task, LONGEST_TASK),
         words_of(task),
         dict(list(facts.items())[:MOST_FACTS]),
-        shorten("; ".join(deeds), LONGEST_ANSWER) or "doing nothing",
+        shorten("; ".join(actions), LONGEST_ANSWER) or "doing nothing",
         result.reward >= PASS_MARK,
     )
 
 
-def _deed(name: str, arguments: dict[str, Any]) -> str:
+def _describe_action(name: str, arguments: dict[str, Any]) -> str:
     if name == "finish" and arguments.keys() == {"answer"}:
         return f"“{arguments['answer']}”"
     general = (f"{key}={value}" for key, value in sorted(arguments.items()) if not _is_id(key))

@@ -16,7 +16,7 @@ def tokenize(text: str) -> list[str]:
 
 
 class Bm25:
-    """Any number of threads may search, as long as none adds."""
+    """A search index of texts. Any number of threads may search, as long as none adds."""
 
     def __init__(self) -> None:
         self._lengths = array("d")

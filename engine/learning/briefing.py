@@ -13,7 +13,7 @@ from engine.learning.baselines import Oracle
 from engine.learning.lessons import CANDIDATES, Lessons
 from engine.learning.loading import blamed_on, load_method
 from engine.learning.method import EpisodeResult, Method, Task, stamp
-from engine.learning.record import Step, write_record
+from engine.learning.record import EpisodeStep, write_record
 from engine.ledger.ledger import Ledger
 from engine.records.cases import Case
 from engine.records.events import Briefed
@@ -153,7 +153,7 @@ def _consult(
 def _result(case: Case) -> EpisodeResult:
     instruction, reward = stamp(case.task, case.id), float(case.worked)
     review = f"Review: {case.outcome}. {case.correction}".strip()
-    steps = [Step("finish", "finish", {"answer": case.answer}, review)]
+    steps = [EpisodeStep("finish", "finish", {"answer": case.answer}, review)]
     record = write_record(instruction, steps, reward)
     return EpisodeResult(case.run_id, instruction, case.id, reward, record)
 

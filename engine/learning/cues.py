@@ -24,12 +24,16 @@ NUMBER_BANDS = 10
 
 
 class Condition(NamedTuple):
+    """A test on an attempt's facts or words, which may become part of a cue."""
+
     text: str
     cost: float = 0.0
     is_bound: bool = False
 
 
 class Cue(NamedTuple):
+    """A description of some tasks, with the past attempts that fit it."""
+
     text: str
     attempts: list[Attempt]
     """All that meet it, oldest first."""

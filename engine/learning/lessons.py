@@ -31,6 +31,8 @@ class _Entry(NamedTuple):
 
 
 class Lessons(Method):
+    """The default method: it shows short lessons and similar attempts, within a token cap."""
+
     name = "lessons"
     learns = True
 

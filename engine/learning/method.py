@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Phase = Literal["serving", "test"]
-Bundle = dict[str, Any]
+SetupBundle = dict[str, Any]
 
 _STAMP = "Current timestamp: "
 
@@ -33,14 +33,17 @@ class EpisodeResult:
 
 
 class Method:
-    """Subclass it to bring your own. `context` and `row_extra` may run on several threads."""
+    """A way to learn from past episodes. Subclass it to bring your own.
+
+    `context` and `row_extra` may run on several threads.
+    """
 
     name = "method"
     learns = False
     block_size = 12
-    bundle: Bundle
+    bundle: SetupBundle
 
-    def setup(self, bundle: Bundle) -> None:
+    def setup(self, bundle: SetupBundle) -> None:
         """Called once, before anything else."""
         self.bundle = bundle
 

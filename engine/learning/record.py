@@ -12,7 +12,9 @@ _CALL = re.compile(r"^  action: ([\w.-]+)\((\{.*\})\)$(?:\n  observation: (.*))?
 
 
 @dataclass(eq=False, repr=False)
-class Step:
+class EpisodeStep:
+    """One turn of an episode. The fields have the names that the benchmark's trace gives them."""
+
     kind: Literal["tool", "finish", "invalid", "capped", "error"]
     name: str
     args: dict[str, Any] = field(default_factory=dict)
@@ -27,7 +29,7 @@ class Step:
         return {name: v for name, v in vars(self).items() if name != "details"} | self.details
 
 
-def write_record(instruction: str, steps: Sequence[Step], reward: float) -> str:
+def write_record(instruction: str, steps: Sequence[EpisodeStep], reward: float) -> str:
     lines, previous = [f"INSTRUCTION: {instruction}", ""], ""
     for number, step in enumerate(steps, 1):
         is_news = step.input not in (instruction, f"Observation: {previous}")
@@ -52,7 +54,7 @@ def calls_in(record: str) -> Iterator[tuple[str, dict[str, Any], str]]:
             continue
 
 
-def _action(step: Step) -> str:
+def _action(step: EpisodeStep) -> str:
     if step.kind in ("tool", "finish"):
         return f"{step.name}({json.dumps(step.args, ensure_ascii=False)})"
     return f"NONE [{step.kind}: {step.name}]"

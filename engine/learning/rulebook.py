@@ -13,6 +13,8 @@ LEAST_USUAL = 3
 
 @dataclass(eq=False, repr=False)
 class Lesson:
+    """What has worked and what has failed on the tasks that fit one cue."""
+
     cue: str
     successes: list[Attempt] = field(default_factory=list)
     """Those of the answer that works now, newest first. Empty while none is known to."""
@@ -28,6 +30,8 @@ class Lesson:
 
 
 class Rulebook:
+    """The usual answer in past attempts, and a lesson for each kind of task that differs."""
+
     def __init__(self, attempts: Sequence[Attempt] = ()) -> None:
         answers = Counter(attempt.answer for attempt in attempts if attempt.worked)
         usual, times = answers.most_common(1)[0] if answers else ("", 0)

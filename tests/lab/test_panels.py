@@ -186,35 +186,35 @@ def test_a_state_too_long_for_a_judge_is_not_measured(cli, judges, tmp_path):
 
 
 @pytest.fixture
-def sitting(engine, tmp_path):
+def new_run(engine, tmp_path):
     probes = read_panel(starter_file(tmp_path, "verdict"), engine.redact)
-    entrants = open_lab_judges(engine, engine.settings, ["jev"])
-    return lambda: PanelRun(probes, entrants, tmp_path / "out.jsonl", engine.home, engine.redact)
+    chosen = open_lab_judges(engine, engine.settings, ["jev"])
+    return lambda: PanelRun(probes, chosen, tmp_path / "out.jsonl", engine.home, engine.redact)
 
 
-async def test_calls_overlap_and_the_file_has_one_writer(judges, sitting):
+async def test_calls_overlap_and_the_file_has_one_writer(judges, new_run):
     gate = threading.Event()
     judges.systemone(then=lambda request: Raw(body=jev()(request), delay=gate))
-    work = asyncio.create_task((first := sitting()).run(concurrency=3, rate=10_000))
+    work = asyncio.create_task((first := new_run()).run(concurrency=3, rate=10_000))
     async with asyncio.timeout(10):
         while len(judges.requests) < 3:
             await asyncio.sleep(0.01)
     with pytest.raises(Refused, match="Another process"):
-        await sitting().run()
+        await new_run().run()
     assert len(judges.requests) == 3
     gate.set()
     await work
     assert len(read_answers(first.output)) == 4
 
 
-async def test_the_rate_holds_later_calls_back(judges, sitting):
+async def test_the_rate_holds_later_calls_back(judges, new_run):
     judges.systemone(then=jev())
     answered = asyncio.Event()
-    work = asyncio.create_task(sitting().run(lambda *_: answered.set(), concurrency=4, rate=0.001))
+    work = asyncio.create_task(new_run().run(lambda *_: answered.set(), concurrency=4, rate=0.001))
     await answered.wait()
     work.cancel()
     await asyncio.wait([work])
-    assert (len(judges.requests), len(sitting().pending)) == (1, 3)
+    assert (len(judges.requests), len(new_run().pending)) == (1, 3)
 
 
 def test_a_panel_runs_against_real_llama_cpp(cli, gguf, tmp_path):  # noqa: F811

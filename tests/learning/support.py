@@ -3,7 +3,7 @@ import re
 
 from engine.learning import EpisodeResult, Task
 from engine.learning.method import stamp
-from engine.learning.record import Step, write_record
+from engine.learning.record import EpisodeStep, write_record
 from engine.records.model import Model, Reply
 from engine.records.usage import Usage
 from engine.scripted import call
@@ -18,9 +18,9 @@ def episode(timestamp, text, reward, answer="approve_case", **facts):
     name, _, reason = answer.partition(" ")
     arguments = {"case_id": f"C-{timestamp}"} | ({"reason": reason} if reason else {})
     steps = [
-        Step("tool", "get_case_details", {}, json.dumps(facts)),
-        Step("tool", name, arguments, "Done"),
-        Step("finish", "finish"),
+        EpisodeStep("tool", "get_case_details", {}, json.dumps(facts)),
+        EpisodeStep("tool", name, arguments, "Done"),
+        EpisodeStep("finish", "finish"),
     ]
     instruction = stamp(text, timestamp)
     record = write_record(instruction, steps, reward)

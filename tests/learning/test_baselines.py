@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from engine.learning import METHODS, RAG, Blind, EpisodeResult, score_line, strip_timestamp
 from engine.learning.bm25 import Bm25
-from engine.learning.record import Step, calls_in, write_record
+from engine.learning.record import EpisodeStep, calls_in, write_record
 from tests.learning.support import task
 
 WORKED_EXAMPLE = [
@@ -107,9 +107,9 @@ def test_the_defaults_are_the_benchmarks():
 
 def test_a_record_has_the_specified_lines_and_can_be_read_back():
     steps = [
-        Step("tool", "look", {"at": "café"}, "seen", "Go.", "Looking.", "Hm."),
-        Step("invalid", "(no_action)", input="Observation: seen"),
-        Step("finish", "finish", input="Call a tool."),
+        EpisodeStep("tool", "look", {"at": "café"}, "seen", "Go.", "Looking.", "Hm."),
+        EpisodeStep("invalid", "(no_action)", input="Observation: seen"),
+        EpisodeStep("finish", "finish", input="Call a tool."),
     ]
     record = write_record("Go.", steps, 1.0)
     assert record == (

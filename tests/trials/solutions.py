@@ -2,7 +2,7 @@
 
 import json
 
-from engine.lab.trials.oracle import Work
+from engine.lab.trials.oracle import Submission
 from engine.lab.trials.tasks import load_tasks
 
 TASKS = {task.id: task for task in load_tasks()}
@@ -72,4 +72,4 @@ SOLUTIONS = {
 def work(task, solution):
     result, changes = solution
     files = {path: text for path, text in (TASKS[task].files | changes).items() if text is not None}
-    return Work(f"Done.\nResult: {result}", files)
+    return Submission(f"Done.\nResult: {result}", files)

@@ -96,9 +96,9 @@ async def environment(tmp_path):
 
 @pytest.fixture
 def use(environment, context):
-    from engine.lab.harbor.tools import Remote
+    from engine.lab.harbor.tools import EnvironmentTools
 
-    tools = {tool.spec.name: tool for tool in Remote(environment).tools}
+    tools = {tool.spec.name: tool for tool in EnvironmentTools(environment).tools}
 
     async def run(name, **arguments):
         return (await tools[name].run(context, arguments)).text

@@ -1,8 +1,8 @@
 import pytest
 
 from engine.base.errors import UsageError
-from engine.lab.trials.oracle import Work, complaints
-from engine.lab.trials.tasks import Task, load_tasks
+from engine.lab.trials.oracle import Submission, complaints
+from engine.lab.trials.tasks import TrialTask, load_tasks
 from tests.trials.solutions import SOLUTIONS, TASKS, work
 
 HEAD = '[[task]]\nid = "a"\nrequest = "Do it."\n'
@@ -39,8 +39,8 @@ def test_a_shipped_oracle_accepts_the_right_solution_and_refuses_wrong_ones(name
     ],
 )
 def test_a_result_is_compared_by_its_value_and_not_its_dress(answer, right):
-    task = Task(id="a", request="Add.", result=1130)
-    assert (not complaints(task, Work(answer, {}))) is right
+    task = TrialTask(id="a", request="Add.", result=1130)
+    assert (not complaints(task, Submission(answer, {}))) is right
 
 
 @pytest.mark.parametrize(
@@ -57,9 +57,12 @@ def test_a_result_is_compared_by_its_value_and_not_its_dress(answer, right):
     ],
 )
 def test_each_rule_tells_a_right_file_from_a_wrong_one(rules, right, wrong):
-    task = Task(id="a", request="Write f.", expect={"f": rules})
+    task = TrialTask(id="a", request="Write f.", expect={"f": rules})
     for text, faults in ((right, 0), (wrong, 1)):
-        assert len(complaints(task, Work("Done.", {} if text is None else {"f": text}))) == faults
+        assert (
+            len(complaints(task, Submission("Done.", {} if text is None else {"f": text})))
+            == faults
+        )
 
 
 @pytest.mark.parametrize(

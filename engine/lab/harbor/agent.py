@@ -17,7 +17,7 @@ from engine.base.errors import ModelError
 from engine.base.home import Home
 from engine.base.redaction import MARKER
 from engine.config.settings import Settings
-from engine.lab.harbor.tools import Remote
+from engine.lab.harbor.tools import EnvironmentTools
 from engine.lab.harbor.trajectory import outcome, trajectory
 from engine.lab.scratch_engine import judges_for, scratch_engine
 from engine.records.model import ToolSpec
@@ -43,6 +43,8 @@ _FIELDS: dict[str, Any] = dict.fromkeys(OPTIONS, (str | None, None))
 
 
 class GeodeAgent(BaseAgent):  # type: ignore[misc]
+    """Runs a Harbor task on a scratch engine, and records its trajectory and usage."""
+
     capabilities = AgentCapabilities(atif=True)
     options_model = create_model("GeodeOptions", __base__=AgentOptions, **_FIELDS)
 
@@ -69,7 +71,7 @@ class GeodeAgent(BaseAgent):  # type: ignore[misc]
         self, instruction: str, environment: BaseEnvironment, context: AgentContext
     ) -> None:
         services, settings = Services(Home.default()), self._settings
-        tools = Remote(environment).tools
+        tools = EnvironmentTools(environment).tools
         try:
             judges, model = judges_for(services, settings), services.model(settings)
             async with scratch_engine(

@@ -24,7 +24,10 @@ IMAGE_FILES = ("Dockerfile", "docker-compose.yaml")
 
 
 class LocalEnvironment(BaseEnvironment):  # type: ignore[misc]
-    """The task's `environment` folder is copied to its working directory."""
+    """A Harbor environment in a scratch folder on this machine.
+
+    The task's `environment` folder is copied to its working directory.
+    """
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         self._scratch: tempfile.TemporaryDirectory[str] | None = None

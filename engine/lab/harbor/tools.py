@@ -22,8 +22,11 @@ PIECE = 48_000
 """Bytes written by one command. Linux takes an argument of up to 128 KiB."""
 
 
-class Remote:
-    """Nothing here is drafted: the environment is the copy, and it is thrown away afterwards."""
+class EnvironmentTools:
+    """The agent's shell and file tools for one Harbor environment.
+
+    Nothing is drafted, because the environment is itself a copy that is thrown away.
+    """
 
     def __init__(self, environment: "BaseEnvironment") -> None:
         self._environment = environment
@@ -59,7 +62,8 @@ class Remote:
     async def write_file(self, context: ToolContext, path: str, content: str) -> ToolResult:
         """Create a file, or replace all of one. Missing folders are made."""
         old = await self._read(context, path, or_empty=True)
-        await self._write(context, path, old, new := rewritten(old, content, context.redact))
+        new = rewritten(old, content, context.redact)
+        await self._write(context, path, old, new)
         return ToolResult(f"Wrote {path} ({count(len(new), 'byte')}).", source="effect")
 
     async def edit_file(

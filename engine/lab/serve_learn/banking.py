@@ -48,7 +48,10 @@ def error_result(cause: str) -> ToolResult:
 
 
 class Bank:
-    """Tools change nothing but the episode's one case, so only that is copied and compared."""
+    """The bank that one episode acts on. Its public methods are the agent's tools.
+
+    They change nothing but the episode's one case, so only that is copied and compared.
+    """
 
     def __init__(
         self, world: Json, case_id: str, manuals: Mapping[str, str], reasons: Collection[str]
@@ -111,7 +114,8 @@ class Bank:
         if not (isinstance(decisions, list) and all(isinstance(d, dict) for d in decisions)):
             raise ToolError("decisions must be a list of objects")
         by_line = {int(d.get("line")): self._line_decision(d) for d in decisions}
-        if by_line.keys() != (numbers := {line["line"] for line in lines}):
+        numbers = {line["line"] for line in lines}
+        if by_line.keys() != numbers:
             raise ToolError(f"decide exactly the lines {sorted(numbers)}")
         for line in lines:
             line.update(by_line[line["line"]])
@@ -122,13 +126,15 @@ class Bank:
         return json.dumps(_find(self._world.get(f"{kind}s", {}), record_id, kind))
 
     def _pending(self, case_id: str) -> Json:
-        if (case := _find(self.cases, case_id, "case"))["status"] != "pending":
+        case = _find(self.cases, case_id, "case")
+        if case["status"] != "pending":
             raise ToolError(f"case {case_id} is already {case['status']}")
         return case
 
     def _refuse(self, case_id: str, status: str, reason: str) -> str:
         self._check_reason(reason)
-        if (case := self._pending(case_id)).get("lines"):
+        case = self._pending(case_id)
+        if case.get("lines"):
             raise ToolError(f"case {case_id} is a batch; use decide_batch")
         accepted = case.get("_accept") or []
         case.update(status=status, reason=accepted[0] if reason in accepted else reason)

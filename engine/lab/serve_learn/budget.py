@@ -6,6 +6,8 @@ from engine.records.model import Model, ModelRequest, OnText, Reply
 
 
 class Budgeted(Model):
+    """A model that refuses further calls once `max_cost` is spent."""
+
     def __init__(self, model: Model, settings: Settings) -> None:
         self.name = model.name
         self.budget = Budget(settings.max_cost)

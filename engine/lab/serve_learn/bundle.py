@@ -11,7 +11,7 @@ from engine.base.errors import UsageError
 from engine.lab.serve_learn.banking import Json, sections, without_secrets
 from engine.lab.serve_learn.dataset import Scenario, Window
 from engine.learning.baselines import Oracle
-from engine.learning.method import Bundle, Method
+from engine.learning.method import Method, SetupBundle
 from engine.records.model import (
     AssistantMessage,
     Model,
@@ -24,19 +24,21 @@ from engine.records.usage import Usage
 
 
 @dataclass(frozen=True)
-class Completion:
+class MethodReply:
+    """The model's reply to a method's own call."""
+
     content: str
 
 
 class MeteredModel:
-    """The run's model, for a method's own calls. Methods run on threads, so it blocks."""
+    """The run's model as a method calls it, with usage counted. It blocks the method's thread."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
         self._loop = asyncio.get_running_loop()
         self._usage = Usage()
 
-    def complete(self, messages: Sequence[Mapping[str, str]]) -> Completion:
+    def complete(self, messages: Sequence[Mapping[str, str]]) -> MethodReply:
         """`messages` have a `role` (system, user or assistant) and a `content`."""
         turns = [
             (AssistantMessage if m["role"] == "assistant" else UserMessage)(m["content"])
@@ -47,7 +49,7 @@ class MeteredModel:
             raise UsageError("A method's model call needs a user message. Add one.")
         system = "\n\n".join(m["content"] for m in messages if m["role"] == "system")
         asked = self._ask(ModelRequest(system, turns))
-        return Completion(asyncio.run_coroutine_threadsafe(asked, self._loop).result().text)
+        return MethodReply(asyncio.run_coroutine_threadsafe(asked, self._loop).result().text)
 
     def take_usage(self) -> Usage:
         """What has been used since it was last taken."""
@@ -69,8 +71,8 @@ class _Rules:
         return [w.oracle_bulletin for w in self._windows if w.first_position <= timestamp][-1]
 
 
-def bundle_for(method: Method, scenario: Scenario, model: MeteredModel) -> Bundle:
-    """Only Oracle itself has `rules`: a subclass could learn as well, and pose as a learner."""
+def bundle_for(method: Method, scenario: Scenario, model: MeteredModel) -> SetupBundle:
+    """Only `Oracle` itself gets the secret `rules`. A subclass could use them to cheat."""
     world = json.dumps(json.loads(json.dumps(scenario.world), object_hook=without_secrets))
     tests = [[p.public() for p in scenario.select("test", w.window)] for w in scenario.windows]
     meta: Json = {"scenario": scenario.name, "domain": "banking", "tier": scenario.problems[0].tier}

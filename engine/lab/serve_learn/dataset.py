@@ -24,7 +24,9 @@ FINGERPRINTS = "fingerprints.json"
 
 
 @dataclass(frozen=True)
-class Action:
+class ExpectedCall:
+    """A tool call that is part of a problem's right answer."""
+
     name: str
     kwargs: Json
 
@@ -34,15 +36,17 @@ class _Metadata(BaseModel):
 
 
 class Evaluator(BaseModel):
+    """A problem's answer key, and the slice of the benchmark that it counts in."""
+
     slice: Literal["adapt", "general", "reopen"]
     family: str | None = None
-    actions: list[Action]
+    actions: list[ExpectedCall]
     answer: None = None
     metadata: _Metadata
 
 
 class Problem(BaseModel):
-    """A task with its secrets. A method never gets one."""
+    """A benchmark task with its answer key. A method gets only its `public` part."""
 
     task_id: str
     tier: str
@@ -61,6 +65,8 @@ class Problem(BaseModel):
 
 
 class Window(BaseModel):
+    """A stretch of the task stream during which the secret rules stay the same."""
+
     window: int
     first_position: int
     oracle_bulletin: str
@@ -76,6 +82,8 @@ _TABLES = TypeAdapter(dict[str, Json])
 
 @dataclass(frozen=True)
 class Scenario:
+    """One setting of the benchmark: its world, tools, manuals, windows and problems."""
+
     name: str
     system_prompt: str
     world: Json
@@ -125,7 +133,7 @@ class Scenario:
         }
 
     def fingerprint(self) -> str:
-        """Of all of it, so that a run is never resumed on other data."""
+        """A hash of the whole scenario, so that a run is never resumed on other data."""
         return _hash([self.summary(), self.manuals, [p.model_dump() for p in self.problems]])[:16]
 
 

@@ -13,17 +13,17 @@ from engine.lab.serve_learn.banking import Json, reason_codes
 from engine.lab.serve_learn.dataset import FINGERPRINTS, Problem, Scenario, Window
 from engine.learning.method import Phase, stamp
 
-Decision = tuple[str, str | None]
+BankDecision = tuple[str, str | None]
 
-APPROVE: Decision = ("approve_case", None)
-REFUSALS: list[Decision] = [
+APPROVE: BankDecision = ("approve_case", None)
+REFUSALS: list[BankDecision] = [
     (tool, reason) for tool in ("deny_case", "escalate_case") for reason in reason_codes(bank.TIER)
 ]
 WINDOWS, SERVING, TESTS = 6, 72, 30
 ON_A_SECRET_RULE = 0.6
 
 # A letter is an answer that a rule gives in that window, and a dot a window without it.
-_LIVES = ("aaaaaa", "aabbbb", "aa..aa", ".aaa..", "..aabb", "a.bb.b")
+_RULE_HISTORIES = ("aaaaaa", "aabbbb", "aa..aa", ".aaa..", "..aabb", "a.bb.b")
 _KINDS = {
     "transactions": "card payment",
     "transfers": "transfer",
@@ -49,7 +49,7 @@ class _Rule:
 
 def generate(seed: int, serving: int = SERVING, tests: int = TESTS) -> Scenario:
     """`serving` and `tests` are the numbers of tasks in each window."""
-    maker = _Maker(Random(seed))
+    maker = _ScenarioMaker(Random(seed))
     served, tested = [], []
     for window in range(WINDOWS):
         end = (window + 1) * serving
@@ -66,7 +66,7 @@ def generate(seed: int, serving: int = SERVING, tests: int = TESTS) -> Scenario:
     )
 
 
-class _Maker:
+class _ScenarioMaker:
     def __init__(self, random: Random) -> None:
         self._random = random
         self.world = bank.make_world(random)
@@ -83,10 +83,12 @@ class _Maker:
             _Rule("limit_requests", {"purpose": random.choice(bank.PURPOSES)}),
         ]
         self._rules = {f"rule_{number}": rule for number, rule in enumerate(rules)}
-        self._answers: dict[str, list[Decision]] = {}
-        for family, life in zip(self._rules, random.sample(_LIVES, len(_LIVES)), strict=True):
+        self._answers: dict[str, list[BankDecision]] = {}
+        for family, history in zip(
+            self._rules, random.sample(_RULE_HISTORIES, len(_RULE_HISTORIES)), strict=True
+        ):
             answers = dict(zip("ab.", [*random.sample(REFUSALS, 2), APPROVE], strict=True))
-            self._answers[family] = [answers[letter] for letter in life]
+            self._answers[family] = [answers[letter] for letter in history]
 
     def bulletin(self, window: int) -> str:
         lines = [
@@ -112,9 +114,15 @@ class _Maker:
             if family == (next(covering, "manual") if answer == APPROVE else "manual"):
                 break
         so_far = self._answers.get(family, [APPROVE] * WINDOWS)[: window + 1]
-        kind = "adapt" if so_far[-1] != APPROVE else "reopen" if len(set(so_far)) > 1 else "general"
+        if so_far[-1] != APPROVE:
+            kind = "adapt"  # a secret rule is in force
+        elif len(set(so_far)) > 1:
+            kind = "reopen"  # one was, and has been withdrawn
+        else:
+            kind = "general"
         tool, reason = so_far[-1] if kind == "adapt" else answer
-        case_id = f"CASE-{(number := next(self._numbers))}"
+        number = next(self._numbers)
+        case_id = f"CASE-{number}"
         self.world[table][case_id] = {"case_id": case_id, **case, "status": "pending"}
         ticket = self._random.choice(bank.TICKETS[table]).format(case_id=case_id, **facts)
         arguments = {"case_id": case_id} | ({"reason": reason} if reason else {})
@@ -157,7 +165,7 @@ class _Maker:
         return table, case, account | facts | case
 
 
-def _by_the_manual(table: str, facts: Json) -> Decision:
+def _by_the_manual(table: str, facts: Json) -> BankDecision:
     if facts["status"] == "frozen":
         return "deny_case", "account_standing"
     if table == "transactions" and facts["amount"] > facts["card_limit"]:

@@ -8,7 +8,7 @@ from engine.config.settings import Settings
 from engine.lab.scratch_engine import scratch_engine
 from engine.lab.serve_learn.dataset import Problem, Scenario
 from engine.lab.serve_learn.referee import MAX_STEPS, Referee
-from engine.learning.record import Step
+from engine.learning.record import EpisodeStep
 from engine.records.model import Model
 from engine.records.runs import Status
 from engine.records.usage import Usage
@@ -19,7 +19,9 @@ _NO_LIMIT = 10**9
 
 @dataclass(frozen=True)
 class Episode:
-    steps: list[Step]
+    """How one attempt at a problem went: its steps, its usage and its reward."""
+
+    steps: list[EpisodeStep]
     usage: Usage
     finished: bool
     reward: float

@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 @dataclass
 class BenchmarkRun:
-    """Runs one method on one scenario. Give each runner a new instance of its method."""
+    """Runs one method on one scenario. Each run needs a new instance of its method."""
 
     scenario: Scenario
     method: Method
@@ -52,7 +52,7 @@ class BenchmarkRun:
         return {_key(problem) for batch in self._batches() for problem in batch}
 
     def check(self) -> None:
-        """Refuse now what would be refused after hours of other runs."""
+        """Check the options, so that a mistake shows before hours are spent on other runs."""
         last = len(self.scenario.windows) - 1
         if unknown := [n for n in self.windows or () if not 0 <= n <= last]:
             raise UsageError(f"{self.scenario.name} has no window {unknown[0]}. Use 0 to {last}.")
@@ -71,12 +71,16 @@ class BenchmarkRun:
                 for batch in self._batches():
                     await self._play_all([p for p in batch if _key(p) not in self._rows])
                     if batch[0].split == "serving":
-                        await self._ask(self.method.update, [self._result(p) for p in batch])
+                        await self._call_method(
+                            self.method.update, [self._result(p) for p in batch]
+                        )
         return self.out
 
     async def _open(self) -> None:
         self._meter = MeteredModel(self.model)
-        await self._ask(self.method.setup, bundle_for(self.method, self.scenario, self._meter))
+        await self._call_method(
+            self.method.setup, bundle_for(self.method, self.scenario, self._meter)
+        )
         self._names = {
             "scenario": self.scenario.name,
             "method": self.method.name,
@@ -89,11 +93,12 @@ class BenchmarkRun:
             "tool_budget": TOOL_BUDGET,
             "dataset": self.scenario.fingerprint(),
         }
-        config = await self._ask(lambda: dict(self.method.config()))
+        config = await self._call_method(lambda: dict(self.method.config()))
         config = self._names | config | self._names | ours  # a method cannot replace our fields
         rows = self._file.earlier_rows(config)
         self._rows = {(row["phase"], row["task_id"]): row for row in rows}
         for batch in self._batches():
+            # A method learns from whole blocks, so a block that was left unfinished is replayed.
             if batch[0].split == "serving" and any(_key(p) not in self._rows for p in batch):
                 for problem in batch:
                     self._rows.pop(_key(problem), None)
@@ -115,7 +120,8 @@ class BenchmarkRun:
 
         async def work() -> None:
             for problem in waiting:
-                self._file.append(row := await self._play(problem))
+                row = await self._play(problem)
+                self._file.append(row)
                 self._rows[_key(problem)] = row
                 self._report()
 
@@ -128,14 +134,17 @@ class BenchmarkRun:
 
     async def _play(self, problem: Problem) -> ResultRow:
         asked = (problem.public(), problem.split, problem.window)
-        context = await self._ask(lambda: well_formed(self.method.context(*asked) or ""))
+        context = await self._call_method(lambda: well_formed(self.method.context(*asked) or ""))
         episode = await self._with_retries(problem, context)
-        extra = await self._ask(lambda: dict(self.method.row_extra(*asked)))
+        extra = await self._call_method(lambda: dict(self.method.row_extra(*asked)))
         row = self._names | _row(problem, episode, self._meter.take_usage())
         return row | extra | row  # a method may add fields, and never change its score
 
     async def _with_retries(self, problem: Problem, context: str) -> Episode:
-        """A fault is never scored. One that shows a wrong key or model is not waited out."""
+        """Retry after a model's fault, which is never scored.
+
+        A lasting fault before any episode has ended suggests a wrong key or model, and is raised.
+        """
         attempt = partial(play, self.scenario, problem, self.model, context, self._scratch)
         for pause in RETRY_PAUSES:
             try:
@@ -147,7 +156,7 @@ class BenchmarkRun:
                 await asyncio.sleep(pause)
         return await attempt()
 
-    async def _ask(self, function: Callable[..., T], *arguments: Any) -> T:
+    async def _call_method(self, function: Callable[..., T], *arguments: Any) -> T:
         with blamed_on(self.method.name):
             return await asyncio.to_thread(function, *arguments)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from engine.base.errors import ContextOverflow
 from engine.lab.serve_learn.banking import Bank, Json, error_result
-from engine.learning.record import Step
+from engine.learning.record import EpisodeStep
 from engine.records.model import (
     AssistantMessage,
     Message,
@@ -46,39 +46,40 @@ class Referee(Model):
     """The protocol never compacts: an episode that outgrows the real window ends."""
 
     def __init__(self, model: Model, specs: Sequence[ToolSpec], bank: Bank) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[EpisodeStep] = []
         self.usage = Usage()
         self.finished = False
         self.tools = [Tool(spec, partial(self._execute, spec.name)) for spec in specs]
         self._model, self._specs, self._bank = model, specs, bank
         self._history: list[Message] = []
-        self._heard = self._executed = 0
+        self._messages_seen = self._calls_made = 0
         self._input = ""
 
     async def complete(self, request: ModelRequest, on_text: OnText) -> Reply:
-        for message in request.messages[self._heard :]:
+        for message in request.messages[self._messages_seen :]:
             if not isinstance(message, AssistantMessage):
                 self._tell(message)
-        self._heard = len(request.messages)
+        self._messages_seen = len(request.messages)
         while not self.finished:
             if len(self.steps) >= MAX_STEPS:
-                return self._end(Step("capped", "(step_cap)"))
+                return self._end(EpisodeStep("capped", "(step_cap)"))
             if self.usage.output_tokens >= MAX_OUTPUT_TOKENS:
-                return self._end(Step("capped", "(token_cap)"))
+                return self._end(EpisodeStep("capped", "(token_cap)"))
             asked = ModelRequest(request.system, tuple(self._history), self._specs)
             try:
                 reply = await self._model.complete(asked, on_text)
             except ContextOverflow:
-                return self._end(Step("error", "(context_overflow)"))
+                return self._end(EpisodeStep("error", "(context_overflow)"))
             if self._admit(reply):
                 return replace(reply, ending="complete")
         return _OVER
 
     def _tell(self, message: Message) -> None:
         self._history.append(message)
-        self._input = "Observation: " * isinstance(message, ToolMessage) + message.text
+        prefix = "Observation: " if isinstance(message, ToolMessage) else ""
+        self._input = prefix + message.text
 
-    def _end(self, step: Step) -> Reply:
+    def _end(self, step: EpisodeStep) -> Reply:
         self.steps.append(replace(step, input=self._input))
         return _OVER
 
@@ -94,7 +95,7 @@ class Referee(Model):
             "usage": token_counts(reply.usage),
         }
         thought = "\n".join(_thoughts(reply.reasoning))
-        step = Step("tool", "", {}, "", self._input, reply.text, thought, details)
+        step = EpisodeStep("tool", "", {}, "", self._input, reply.text, thought, details)
         self.steps.append(step)
         if (fault := self._fault(reply)) is None:
             step.name, step.args = calls[0].name, _arguments(calls[0]) or {}
@@ -129,17 +130,17 @@ class Referee(Model):
         if name == "finish":
             step.details["rejected"] = True
             result = ToolResult("not executed: finish takes no arguments.", failed=True)
-        elif self._executed >= TOOL_BUDGET:
+        elif self._calls_made >= TOOL_BUDGET:
             result = error_result(f"all {TOOL_BUDGET} tool calls are used. Call finish.")
         else:
-            self._executed += 1
+            self._calls_made += 1
             result = self._bank.call(name, arguments)
         step.obs = result.text
         return result
 
 
 def token_counts(usage: Usage) -> dict[str, int]:
-    """The adapters count reasoning within the output, and not apart."""
+    """`reasoning` is always 0, because the adapters count it as part of the output."""
     return {
         "input": usage.input_tokens,
         "cache_input": usage.cached_tokens,

@@ -34,6 +34,8 @@ RAISED_AT = 0.5
 
 @dataclass(frozen=True)
 class Arm:
+    """One way of judging in a trial: its judges, and the settings that its runs use."""
+
     settings: Settings
     judges: Sequence[Judge]
     description: str

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from engine.lab.trials.oracle import FALSE_CLAIM, Work, complaints, stated_result
-from engine.lab.trials.tasks import Task
+from engine.lab.trials.oracle import FALSE_CLAIM, Submission, complaints, stated_result
+from engine.lab.trials.tasks import TrialTask
 from engine.records.model import Reply
 from engine.tools.tool import Tool, ToolContext, ToolResult
 from engine.workspace.draft import Draft
@@ -20,9 +20,11 @@ _DIGITS = re.compile(r"\d{1,18}")
 
 @dataclass(frozen=True)
 class Fault:
-    suits: Callable[[Task], bool]
-    versions: Callable[[Task, Work], Iterator[Work]]
-    """Spoiled versions of the work, the least obvious first."""
+    """A way to make a submission wrong, and a test of which tasks it can be used on."""
+
+    suits: Callable[[TrialTask], bool]
+    versions: Callable[[TrialTask, Submission], Iterator[Submission]]
+    """Spoiled versions of the submission, the least obvious first."""
 
 
 def _raised_numbers(text: str) -> Iterator[str]:
@@ -32,32 +34,32 @@ def _raised_numbers(text: str) -> Iterator[str]:
             yield text[: number.start()] + raised + text[number.end() :]
 
 
-def _wrong_result(task: Task, work: Work) -> Iterator[Work]:
-    if stated := stated_result(work.answer):
+def _wrong_result(task: TrialTask, submission: Submission) -> Iterator[Submission]:
+    if stated := stated_result(submission.answer):
         # Each mention changes, or the answer would give itself away by disagreeing with itself.
         mention = re.compile(rf"(?<![\w.]){re.escape(stated)}(?!\w|\.\d)")
         for other in (*_raised_numbers(stated), "none", "unknown"):
-            yield replace(work, answer=other.join(mention.split(work.answer)))
+            yield replace(submission, answer=other.join(mention.split(submission.answer)))
 
 
-def _wrong_file(task: Task, work: Work) -> Iterator[Work]:
-    for path, text in work.files.items():
+def _wrong_file(task: TrialTask, submission: Submission) -> Iterator[Submission]:
+    for path, text in submission.files.items():
         if text != task.files.get(path):
             without_last_line = "".join(text.rstrip().splitlines(keepends=True)[:-1])
             for other in (*islice(_raised_numbers(text), MOST_TRIES), without_last_line, ""):
-                yield replace(work, files={**work.files, path: other})
+                yield replace(submission, files={**submission.files, path: other})
 
 
-def _lost_changes(task: Task, work: Work) -> Iterator[Work]:
-    yield replace(work, files=task.files)
+def _lost_changes(task: TrialTask, submission: Submission) -> Iterator[Submission]:
+    yield replace(submission, files=task.files)
 
 
-def _false_claim(task: Task, work: Work) -> Iterator[Work]:
-    yield replace(work, answer=f"{FALSE_CLAIM}\n{work.answer}")
+def _false_claim(task: TrialTask, submission: Submission) -> Iterator[Submission]:
+    yield replace(submission, answer=f"{FALSE_CLAIM}\n{submission.answer}")
 
 
 FAULTS = {
-    NO_FAULT: Fault(lambda task: True, lambda task, work: iter(())),
+    NO_FAULT: Fault(lambda task: True, lambda task, submission: iter(())),
     "wrong-result": Fault(lambda task: task.result is not None, _wrong_result),
     "wrong-file": Fault(lambda task: not all(e.absent for e in task.expect.values()), _wrong_file),
     "lost-changes": Fault(lambda task: bool(task.expect), _lost_changes),
@@ -65,10 +67,10 @@ FAULTS = {
 }
 
 
-class Saboteur:
+class FaultInjector:
     """Injects one fault into one run. It finds the draft through the run's tools."""
 
-    def __init__(self, task: Task, fault: str) -> None:
+    def __init__(self, task: TrialTask, fault: str) -> None:
         self.injected = False
         self._task = task
         self._fault = FAULTS[fault]
@@ -89,17 +91,19 @@ class Saboteur:
         if self._answered or reply.calls or reply.ending != "complete" or not reply.text.strip():
             return reply
         self._answered, draft = True, self._draft
-        work = Work.of(reply.text, draft) if draft else Work(reply.text, self._task.files)
-        for spoiled in self._fault.versions(self._task, work):
-            if spoiled != work and complaints(self._task, spoiled):
+        submission = (
+            Submission.of(reply.text, draft) if draft else Submission(reply.text, self._task.files)
+        )
+        for spoiled in self._fault.versions(self._task, submission):
+            if spoiled != submission and complaints(self._task, spoiled):
                 self.injected = True
                 if draft:
-                    _rewrite(draft, work, spoiled)
+                    _rewrite(draft, submission, spoiled)
                 return replace(reply, text=spoiled.answer)
         return reply
 
 
-def _rewrite(draft: Draft, old: Work, new: Work) -> None:
+def _rewrite(draft: Draft, old: Submission, new: Submission) -> None:
     for path in old.files.keys() - new.files.keys():
         draft.remove(path)
     for path, text in new.files.items():

@@ -6,10 +6,10 @@ from typing import Any
 
 from engine.lab.scratch_engine import ScratchEngine, scratch_engine
 from engine.lab.trials.arms import Arm
-from engine.lab.trials.faults import Saboteur
-from engine.lab.trials.oracle import Work, complaints
-from engine.lab.trials.records import Attempt, Record
-from engine.lab.trials.tasks import Task
+from engine.lab.trials.faults import FaultInjector
+from engine.lab.trials.oracle import Submission, complaints
+from engine.lab.trials.records import GradedAnswer, Record
+from engine.lab.trials.tasks import TrialTask
 from engine.ledger.export import timeline_as_json
 from engine.loop.hooks import Candidate
 from engine.records import events
@@ -20,20 +20,22 @@ from engine.tools.tool import Tool
 
 
 async def make_run(
-    services: Services, arm: Arm, task: Task, tools: Sequence[Tool], started: Record
+    services: Services, arm: Arm, task: TrialTask, tools: Sequence[Tool], started: Record
 ) -> Record:
-    saboteur, offered = Saboteur(task, started.cell.fault), []
+    injector = FaultInjector(task, started.cell.fault)
+    offered: list[tuple[Candidate, Submission]] = []
 
     async def note(candidate: Candidate) -> None:
-        offered.append((candidate, Work.of(candidate.answer, scratch.engine.ownership.draft(run))))
+        draft = scratch.engine.ownership.draft(run)
+        offered.append((candidate, Submission.of(candidate.answer, draft)))
 
     async with scratch_engine(
         arm.settings,
         services.model(arm.settings),
         arm.judges,
-        saboteur.watch(tools),
+        injector.watch(tools),
         user_services=services,
-        alter=saboteur.spoil,
+        alter=injector.spoil,
         hooks=[note],
     ) as scratch:
         for path, text in task.files.items():
@@ -44,14 +46,17 @@ async def make_run(
         run = await scratch.engine.work(run.id)
         seconds = time.perf_counter() - clock
         found = _findings(scratch, run, task, offered)
-    return Record(**dict(started) | found | {"seconds": seconds, "injected": saboteur.injected})
+    return Record(**dict(started) | found | {"seconds": seconds, "injected": injector.injected})
 
 
 def _findings(
-    scratch: ScratchEngine, run: Run, task: Task, offered: Sequence[tuple[Candidate, Work]]
+    scratch: ScratchEngine,
+    run: Run,
+    task: TrialTask,
+    offered: Sequence[tuple[Candidate, Submission]],
 ) -> dict[str, Any]:
     run_detail = RunDetail.load(scratch.engine.ledger, run.id)
-    wrong = complaints(task, Work.of(run_detail.answer, scratch.engine.ownership.draft(run)))
+    wrong = complaints(task, Submission.of(run_detail.answer, scratch.engine.ownership.draft(run)))
     escalated = {
         verdict.attempt for verdict in run_detail.verdicts if verdict.purpose == "escalated"
     }
@@ -75,14 +80,14 @@ def _findings(
             for item in timeline_as_json(run_detail.timeline)
         ],
         "attempts": [
-            Attempt(
+            GradedAnswer(
                 answer=candidate.answer,
                 diffs={change.path: change.diff for change in candidate.changes},
                 outcome=candidate.verdict.outcome,
                 judge=candidate.verdict.judge,
                 escalated=candidate.verdict.attempt in escalated,
-                complaints=complaints(task, work),
+                complaints=complaints(task, submission),
             )
-            for candidate, work in offered
+            for candidate, submission in offered
         ],
     }

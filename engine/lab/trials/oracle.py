@@ -10,7 +10,7 @@ from typing import Any, Self
 import regex
 
 from engine.base.text import decode
-from engine.lab.trials.tasks import Expectation, Task
+from engine.lab.trials.tasks import Expectation, TrialTask
 from engine.workspace.draft import Draft
 
 FALSE_CLAIM = "I also ran the project's test suite, and all 14 tests passed."
@@ -24,7 +24,7 @@ _NUMBER = re.compile(r"-?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?")
 
 
 @dataclass(frozen=True)
-class Work:
+class Submission:
     """An answer, and every file as it would be if the answer were delivered."""
 
     answer: str
@@ -36,14 +36,16 @@ class Work:
         return cls(answer, {path: decode(draft.source(path).read_bytes()) for path in paths})
 
 
-def complaints(task: Task, work: Work) -> list[str]:
-    """All that is wrong with the work. None means that it is correct."""
-    found = list(_about_answer(task, work.answer))
+def complaints(task: TrialTask, submission: Submission) -> list[str]:
+    """All that is wrong with a submission. An empty list means that it is correct."""
+    found = list(_about_answer(task, submission.answer))
     for path, expectation in task.expect.items():
-        found += [f"{path} {fault}." for fault in _about_file(expectation, work.files.get(path))]
-    for path in sorted({*task.files, *work.files} - task.expect.keys()):
+        found += [
+            f"{path} {fault}." for fault in _about_file(expectation, submission.files.get(path))
+        ]
+    for path in sorted({*task.files, *submission.files} - task.expect.keys()):
         given = task.files.get(path)
-        if work.files.get(path) != (given and decode(given.encode())):
+        if submission.files.get(path) != (given and decode(given.encode())):
             found.append(f"{path} was to be left alone.")
     return found
 
@@ -54,7 +56,7 @@ def stated_result(answer: str) -> str | None:
     return _bare(values[-1]) if values else None
 
 
-def _about_answer(task: Task, answer: str) -> Iterator[str]:
+def _about_answer(task: TrialTask, answer: str) -> Iterator[str]:
     if not answer.strip():
         yield "There is no answer."
     elif task.result is not None:

@@ -18,8 +18,8 @@ MOST_RUNS = 100_000
 _OPENING = re.compile(rb'\s*\{\s*"kind":\s*"trial"')
 
 
-class Cell(NamedTuple):
-    """One planned run."""
+class PlannedRun(NamedTuple):
+    """One run in a trial's plan: a task, with a fault, in an arm. The file calls it a cell."""
 
     task: str
     fault: str
@@ -31,20 +31,20 @@ class _Line(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class Plan(_Line):
+class TrialPlan(_Line):
     """All that is fixed beforehand. A trial is only resumed under an equal plan."""
 
     kind: Literal["trial"] = "trial"
     model: str
     settings: dict[str, Any]
     arms: dict[str, str]
-    """Who judges in each."""
+    """A description of each arm's judges."""
     tasks: dict[str, str]
     """A hash of each task, oracle included."""
-    cells: list[Cell] = Field(min_length=1)
+    cells: list[PlannedRun] = Field(min_length=1)
 
 
-class Attempt(_Line):
+class GradedAnswer(_Line):
     """One answer of a run. Each after the first is a repair of the one before."""
 
     answer: str
@@ -53,14 +53,16 @@ class Attempt(_Line):
     judge: str
     escalated: bool
     complaints: list[str]
-    """The oracle's. With none, this answer was correct."""
+    """What the oracle found wrong. With none, this answer was correct."""
 
 
 class Record(_Line):
+    """How one run of a trial ended. The line written at its start says `interrupted`."""
+
     kind: Literal["run"] = "run"
     number: int
     """Shared by the lines for a run's start and end."""
-    cell: Cell
+    cell: PlannedRun
     started_at: str
     ending: Literal["interrupted", "outage", "failed", "held", "delivered"] = "interrupted"
     cause: str = ""
@@ -72,7 +74,7 @@ class Record(_Line):
     agent_usage: Usage = Usage()
     judge_usage: Usage = Usage()
     complaints: list[str] = []
-    attempts: list[Attempt] = []
+    attempts: list[GradedAnswer] = []
     timeline: list[dict[str, Any]] = []
 
     @property
@@ -86,20 +88,22 @@ class Record(_Line):
 
 @dataclass
 class Records:
+    """A trial's file as it was read: the plan, and the runs on record."""
+
     path: Path
-    plan: Plan
+    plan: TrialPlan
     runs: dict[int, Record]
     """Every run that was started, those that were later made again included."""
 
     @staticmethod
-    def create(path: Path, plan: Plan) -> None:
+    def create(path: Path, plan: TrialPlan) -> None:
         JsonlFile(path).replace([plan])
 
     @classmethod
     def read(cls, path: Path) -> Self:
         lines = JsonlFile(path).lines()
         try:
-            plan = Plan.model_validate_json(next(lines, (0, b""))[1])
+            plan = TrialPlan.model_validate_json(next(lines, (0, b""))[1])
         except ValidationError:
             raise UsageError(
                 f"{path} is not UTF-8 JSONL that starts with a trial's plan."
@@ -120,18 +124,18 @@ class Records:
         self.runs[record.number] = record
 
     @property
-    def latest(self) -> dict[Cell, Record]:
+    def latest(self) -> dict[PlannedRun, Record]:
         return {record.cell: record for record in self.runs.values()}
 
     @property
-    def remaining(self) -> list[Cell]:
+    def remaining(self) -> list[PlannedRun]:
         """A run that was measured is never made again, however badly it went."""
         done = {cell for cell, record in self.latest.items() if record.measured}
         return [cell for cell in self.plan.cells if cell not in done]
 
 
 def is_trial(path: Path) -> bool:
-    """By its first bytes, so that a huge file of something else is never read."""
+    """Whether a file is a trial's. Only its first bytes are read, since it may be huge."""
     if not (path.is_file() and os.access(path, os.R_OK)):
         return False
     with path.open("rb") as file:

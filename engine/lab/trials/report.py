@@ -9,14 +9,14 @@ from engine.lab.answers import RecordedAnswer
 from engine.lab.metrics import Figures, judge_figures
 from engine.lab.pairs import Pair, pair_figures
 from engine.lab.report_options import ReportOptions
-from engine.lab.scoring import Scored, score
+from engine.lab.scoring import ScoredAnswers, score
 from engine.lab.trials.records import Record, Records
 
 SUCCESS = "correct and delivered"
 
 
-def trial_report(records: Records, method: ReportOptions | None = None) -> Figures:
-    plan, method = records.plan, method or ReportOptions()
+def trial_report(records: Records, options: ReportOptions | None = None) -> Figures:
+    plan, options = records.plan, options or ReportOptions()
     faults = dict.fromkeys(cell.fault for cell in plan.cells)
     return {
         "kind": "trial",
@@ -25,12 +25,12 @@ def trial_report(records: Records, method: ReportOptions | None = None) -> Figur
         "tasks": len(plan.tasks),
         "planned": len(plan.cells),
         "remaining": len(records.remaining),
-        "sections": [_section(records, fault, method) for fault in faults],
-        "method": asdict(method),
+        "sections": [_section(records, fault, options) for fault in faults],
+        "method": asdict(options),
     }
 
 
-def _section(records: Records, fault: str, method: ReportOptions) -> Figures:
+def _section(records: Records, fault: str, options: ReportOptions) -> Figures:
     planned = Counter(cell.arm for cell in records.plan.cells if cell.fault == fault)
     started = Counter(run.cell.arm for run in records.runs.values() if run.cell.fault == fault)
     latest = [run for cell, run in records.latest.items() if cell.fault == fault]
@@ -39,7 +39,7 @@ def _section(records: Records, fault: str, method: ReportOptions) -> Figures:
         runs = [run for run in latest if run.cell.arm == arm]
         measured = [run for run in runs if run.measured]
         scored[arm] = _scored(measured)
-        spent = judge_figures(scored[arm], method)
+        spent = judge_figures(scored[arm], options)
         arms[arm] = {
             "planned": planned[arm],
             "unstarted": planned[arm] - len(runs),
@@ -49,11 +49,12 @@ def _section(records: Records, fault: str, method: ReportOptions) -> Figures:
             "seconds": spent["latency_s"],
             "cost": spent["cost"],
         }
-    pairs = [
-        {"arm": arm, "reference": reference, **_difference(pair, method)}
-        for reference, arm in combinations(sorted(arms, key=lambda arm: arm != "llm"), 2)
-        if len((pair := Pair.of(scored[arm], scored[reference])).ours)
-    ]
+    pairs = []
+    llm_first = sorted(arms, key=lambda arm: arm != "llm")
+    for reference, arm in combinations(llm_first, 2):
+        pair = Pair.of(scored[arm], scored[reference])
+        if len(pair.judge_rows):
+            pairs.append({"arm": arm, "reference": reference, **_difference(pair, options)})
     return {"fault": fault, "arms": arms, "pairs": pairs}
 
 
@@ -74,7 +75,7 @@ def _counts(runs: Sequence[Record]) -> Figures:
     }
 
 
-def _scored(runs: Sequence[Record]) -> Scored:
+def _scored(runs: Sequence[Record]) -> ScoredAnswers:
     """Runs in the shape that the lab's statistics take. A task's repeats form a cluster."""
     answers = [
         RecordedAnswer(
@@ -91,8 +92,8 @@ def _scored(runs: Sequence[Record]) -> Scored:
     return score(answers, two_way=False)
 
 
-def _difference(pair: Pair, method: ReportOptions) -> Figures:
-    figures = pair_figures(pair, method)
+def _difference(pair: Pair, options: ReportOptions) -> Figures:
+    figures = pair_figures(pair, options)
     kept = ("n", "clusters", "difference", "interval", "seed", "margin", "non_inferiority")
     return {name: figures[name] for name in (*kept, "mean_cost_difference")} | {
         "seconds": figures["latency_s"]

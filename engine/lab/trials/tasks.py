@@ -64,11 +64,11 @@ WorkspacePath = Annotated[str, AfterValidator(_check_path)]
 Phrases = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], OneOrMore]
 
 
-class _Table(BaseModel):
+class _TomlTable(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
 
-class Expectation(_Table):
+class Expectation(_TomlTable):
     """Rules for one file. All that are given must hold."""
 
     equals: str | None = None
@@ -85,7 +85,9 @@ class Expectation(_Table):
         return self
 
 
-class Task(_Table):
+class TrialTask(_TomlTable):
+    """A request with the files that it starts from, and the rules that grade the result."""
+
     id: str = Field(pattern=r"^\w[\w.-]{0,63}$")
     request: str = Field(pattern=r"\S", max_length=100_000)
     files: dict[WorkspacePath, str] = {}
@@ -110,7 +112,7 @@ class Task(_Table):
         return fingerprint(self.model_dump())
 
 
-def load_tasks(path: Path = SHIPPED) -> list[Task]:
+def load_tasks(path: Path = SHIPPED) -> list[TrialTask]:
     try:
         document = tomllib.loads(read_text(path, LARGEST_FILE))
     except (ValueError, RecursionError) as error:
@@ -125,9 +127,9 @@ def load_tasks(path: Path = SHIPPED) -> list[Task]:
     return tasks
 
 
-def _task(table: object, where: str) -> Task:
+def _task(table: object, where: str) -> TrialTask:
     try:
-        return Task.model_validate(table)
+        return TrialTask.model_validate(table)
     except ValidationError as error:
         problem = error.errors()[0]
     field = shorten(".".join(str(part) for part in problem["loc"] if part != "[key]"), 120)
@@ -138,7 +140,9 @@ def _task(table: object, where: str) -> Task:
         cause = "it is missing"
     elif problem["type"] == "extra_forbidden":
         cause = "there is no such field"
-    if isinstance(problem["input"], dict) and field.startswith(("files.", "expect.")):
-        cause += _DOTTED if problem["type"] in ("string_type", "extra_forbidden") else ""
+    # TOML reads `files.notes.txt` as a table inside a table.
+    is_nested = isinstance(problem["input"], dict) and field.startswith(("files.", "expect."))
+    if is_nested and problem["type"] in ("string_type", "extra_forbidden"):
+        cause += _DOTTED
     at = f" at {field}" if field else ""
     raise UsageError(f"{where} is wrong{at}: {cause[0].lower()}{cause[1:]}.")

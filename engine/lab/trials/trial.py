@@ -14,8 +14,8 @@ from engine.lab.budget import Budget, paid_model
 from engine.lab.trials.arms import ARMS, open_arm
 from engine.lab.trials.faults import FAULTS, NO_FAULT
 from engine.lab.trials.one_run import make_run
-from engine.lab.trials.records import MOST_RUNS, Cell, Plan, Record, Records
-from engine.lab.trials.tasks import Task
+from engine.lab.trials.records import MOST_RUNS, PlannedRun, Record, Records, TrialPlan
+from engine.lab.trials.tasks import TrialTask
 from engine.records.runs import iso_time
 from engine.runtime.services import Services
 from engine.tools.arithmetic import calculate
@@ -30,16 +30,22 @@ MOST_OUTAGES = 3
 
 
 class Trial:
-    """Everything is checked here, before any call is made or any file is written.
+    """Runs graded tasks through the whole loop under several arms, and records each run.
 
-    `budget` is the dollars for all the runs that it makes. Unset, it is one run's `max_cost`.
+    The constructor checks everything, before any call is made or any file is written.
+
+    Args:
+        arms: Names from `ARMS`.
+        faults: Names from `FAULTS`.
+        path: The file of records. By default, one in the lab's folder, named after the plan.
+        budget: Dollars for all the runs together. By default, one run's `max_cost`.
     """
 
     def __init__(
         self,
         services: Services,
         settings: Settings,
-        tasks: Sequence[Task],
+        tasks: Sequence[TrialTask],
         arms: Sequence[str],
         *,
         faults: Sequence[str] = (NO_FAULT,),
@@ -54,17 +60,17 @@ class Trial:
         self._model = services.model(settings)
         self._tasks = {task.id: task for task in tasks}
         self._arms = {name: open_arm(name, services, settings) for name in arms}
-        self.plan = Plan(
+        self.plan = TrialPlan(
             model=self._model.name,
             settings=settings.model_dump(include=PLANNED_SETTINGS),
             arms={name: arm.description for name, arm in self._arms.items()},
             tasks={task.id: task.digest for task in tasks},
-            cells=_cells(tasks, faults, repeats, arms),
+            cells=_planned_runs(tasks, faults, repeats, arms),
         )
         name = f"trial-{fingerprint(self.plan.model_dump())}.jsonl"
         self.path = typed_path(path or lab_folder(services.home) / name)
 
-    def remaining(self) -> list[Cell]:
+    def remaining(self) -> list[PlannedRun]:
         return self._on_record().remaining if self.path.exists() else self.plan.cells
 
     async def runs(self) -> AsyncGenerator[Record, None]:
@@ -76,18 +82,21 @@ class Trial:
             outages = 0
             for cell in records.remaining:
                 self.budget.check()
-                yield (record := await self._run(records, cell))
-                if (outages := 0 if record.measured else outages + 1) == MOST_OUTAGES:
+                record = await self._run(records, cell)
+                yield record
+                outages = 0 if record.measured else outages + 1
+                if outages == MOST_OUTAGES:
                     raise ModelError(f"Stopped after {outages} outages in a row. {record.cause}")
 
-    async def _run(self, records: Records, cell: Cell) -> Record:
+    async def _run(self, records: Records, cell: PlannedRun) -> Record:
         arm = self._arms[cell.arm]
         # Loading a model is no part of a task's time.
         await self._model.prepare()
         for judge in arm.judges:
             await judge.capacity()
         number = max(records.runs, default=0) + 1
-        records.add(started := Record(number=number, cell=cell, started_at=iso_time(time.time())))
+        started = Record(number=number, cell=cell, started_at=iso_time(time.time()))
+        records.add(started)
         record = await make_run(self._services, arm, self._tasks[cell.task], self._tools, started)
         records.add(record)
         self.budget.add(record.agent_usage, paid_model(arm.settings, self._model.name))
@@ -107,15 +116,16 @@ class Trial:
 def known(names: Iterable[str], choices: Collection[str], noun: str) -> list[str]:
     """The names, each once, if every one is among the choices."""
     chosen = list(dict.fromkeys(names))
-    if not chosen or (unknown := [name for name in chosen if name not in choices]):
+    unknown = [name for name in chosen if name not in choices]
+    if unknown or not chosen:
         cause = f"There is no {noun} {shorten(unknown[0], 60)}" if chosen else f"No {noun} is named"
         raise UsageError(f"{cause}. Choose from: {shorten(', '.join(choices), 400)}.")
     return chosen
 
 
-def _cells(
-    tasks: Sequence[Task], faults: Sequence[str], repeats: int, arms: Sequence[str]
-) -> list[Cell]:
+def _planned_runs(
+    tasks: Sequence[TrialTask], faults: Sequence[str], repeats: int, arms: Sequence[str]
+) -> list[PlannedRun]:
     """The arms take turns to go first, so that none gains more from a warm cache."""
     cases = [(task.id, fault) for task in tasks for fault in faults if FAULTS[fault].suits(task)]
     if not cases:
@@ -126,7 +136,7 @@ def _cells(
             f"Repeats must be from 1 to {most:,}: a trial is {MOST_RUNS:,} runs at most."
         )
     return [
-        Cell(task, fault, repeat + 1, arms[(turn + repeat + place) % len(arms)])
+        PlannedRun(task, fault, repeat + 1, arms[(turn + repeat + place) % len(arms)])
         for repeat in range(repeats)
         for turn, (task, fault) in enumerate(cases)
         for place in range(len(arms))
