@@ -1,12 +1,14 @@
 """Rewrites the reference tables in the manual from the code: python -m docs.generate"""
 
-import argparse
 import json
 import re
 from pathlib import Path
 
+import click
+
 from engine.config.settings import Settings
-from geode_tui.cli.commands import build_parser
+from geode_tui.cli.commands import root
+from geode_tui.cli.parsing import LazyCommand
 from geode_tui.workbench.actions import ACTIONS, SCOPE_TITLES, keys_of
 
 GENERATED = re.compile(r"(?<=<!-- generated -->\n).*(?=<!-- end -->)", re.DOTALL)
@@ -38,23 +40,23 @@ def keys():
     )
 
 
-def commands():
-    def leaves(parser):
-        groups = [a for a in parser._actions if isinstance(a, argparse._SubParsersAction)]
-        if not groups:
-            named = [
-                a.metavar or "/".join(a.choices or [a.dest])
-                for a in parser._get_positional_actions()
-            ]
-            yield [
-                f"`{' '.join([parser.prog.removeprefix('geode-tui '), *named])}`",
-                parser.description,
-            ]
-        for group in groups:
-            for command in group.choices.values():
-                yield from leaves(command)
+def every_command(group=root, names=()):
+    """Each command that can be run, with the words that name it."""
+    for name, listed in group.commands.items():
+        command = listed.load() if isinstance(listed, LazyCommand) else listed
+        if isinstance(command, click.Group):
+            yield from every_command(command, (*names, name))
+        else:
+            yield (*names, name), command
 
-    return table(["`geode-tui …`", "Does"], leaves(build_parser()))
+
+def commands():
+    def row(names, command):
+        _, *arguments = command.collect_usage_pieces(click.Context(command))  # after [OPTIONS]
+        usage = " ".join([*names, *arguments]).replace("|", "/")
+        return [f"`{usage}`", command.help.partition("\n")[0]]
+
+    return table(["`geode-tui …`", "Does"], (row(*found) for found in every_command()))
 
 
 def pages():

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from docs.generate import pages
+from docs.generate import every_command, pages
 from engine import Settings
-from geode_tui.cli.commands import build_parser
+from geode_tui.cli.commands import dispatch
 
 ROOT = Path(__file__).parent.parent
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,11 +40,15 @@ def test_a_settings_example_is_valid(example):
     assert Settings(**tomllib.loads(example)).model_fields_set
 
 
-def test_every_command_in_the_manual_parses():
+def test_every_command_in_the_manual_parses(monkeypatch):
+    called = []
+    for names, command in every_command():
+        monkeypatch.setattr(command, "callback", lambda names=names, **_: called.append(names))
+    monkeypatch.setattr("geode_tui.cli.screen.open_workbench", lambda *_: 0)
     text = "\n".join(block.values[0] for block in blocks("sh")).replace("\\\n", " ")
     commands = re.findall(r"(?:^|\| )geode-tui ([^|>\n]*)", text, re.MULTILINE)
-    handlers = [build_parser().parse_args(shlex.split(c, comments=True)).handler for c in commands]
-    assert "tasks.run" in handlers
+    assert [line for line in commands if dispatch(shlex.split(line, comments=True))] == []
+    assert ("run",) in called
 
 
 def test_every_link_leads_somewhere():

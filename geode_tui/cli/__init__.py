@@ -1,1 +1,1 @@
-"""The command line. A command is a function from parsed arguments to an exit code."""
+"""The command line. A handler returns its exit code, or None for success."""

@@ -1,50 +1,60 @@
 """`geode-tui lab bundle` and `lab reproduce`. Neither opens the ledger or calls a model."""
 
-from argparse import Namespace
 from pathlib import Path
+from typing import Any
+
+import click
 
 from engine.base.home import Home
 from engine.base.redaction import Redactor
 from engine.base.text import count
 from engine.config.settings import Settings
 from engine.lab import bundles
+from engine.lab.report_options import ReportOptions
 from engine.runtime.services import Services
 from geode_tui.cli.console import remark, say, say_json, say_rows, width
-from geode_tui.cli.lab import chosen_method
-from geode_tui.cli.trial_view import trial_rows
+from geode_tui.cli.lab import report_options
+from geode_tui.cli.options import PATH, json_option
+from geode_tui.cli.parsing import command
 from geode_tui.views.lab import report_rows
 from geode_tui.views.rows import BLANK, row
+from geode_tui.views.trial import trial_rows
 
 
-def bundle(arguments: Namespace) -> int:
-    home, folder = Home.default(), Path(arguments.output)
+@command
+@click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...")
+@click.option("--output", "-o", type=PATH, metavar="DIR", help="A new folder. Default: bundle.")
+@report_options
+@json_option
+def bundle(files: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
+    home, folder = Home.default(), output or Path("bundle")
     redact = Redactor(Services(home).secrets(Settings.load(home)))
-    made = bundles.write_bundle(
-        [Path(name) for name in arguments.file], folder, redact, chosen_method(arguments)
-    )
-    if arguments.json:
-        say_json(_as_json(made))
+    made = bundles.write_bundle(list(files), folder, redact, ReportOptions(**options))
+    if as_json:
+        say_json(_bundle_json(made))
     else:
         say(made.digest)
     remark(f"Wrote {count(len(made.reports), 'report')} to {folder}. Publish the digest with it.")
     if any(part.kind == "trial" for part, _ in made.reports):
         remark("A trial holds its tasks' requests and files. Only secrets were taken out.")
-    return 0
 
 
-def reproduce(arguments: Namespace) -> int:
-    checked = bundles.reproduce(Path(arguments.dir), arguments.digest)
-    if arguments.json:
-        say_json(_as_json(checked))
-        return 0
+@command
+@click.argument("folder", type=PATH, metavar="DIR")
+@click.option("--digest", metavar="HASH", help="The one that its maker published.")
+@json_option
+def reproduce(folder: Path, digest: str | None, as_json: bool) -> None:
+    checked = bundles.reproduce(folder, digest)
+    if as_json:
+        say_json(_bundle_json(checked))
+        return
     for part, figures in checked.reports:
         draw = trial_rows if part.kind == "trial" else report_rows
         title = row((part.records, "strong"), (f"  from {part.source_name}", "dim"))
         say_rows([title, *draw(figures, width()), BLANK])
     say(f"Every byte and every figure matches. Digest: {checked.digest}")
-    return 0
 
 
-def _as_json(bundle: bundles.Bundle) -> dict[str, object]:
+def _bundle_json(bundle: bundles.Bundle) -> dict[str, object]:
     parts = [part.model_dump() | {"report": figures} for part, figures in bundle.reports]
     return {"digest": bundle.digest, "parts": parts}

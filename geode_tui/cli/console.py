@@ -5,19 +5,20 @@ import json
 import shutil
 import signal
 import sys
-from argparse import Namespace
 from collections.abc import Callable, Coroutine, Iterable
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 from engine.base.errors import LedgerError
 from engine.base.text import printable
 from engine.config.settings import Settings
 from engine.core import Engine
-from geode_tui.cli.grammar import setting_flags
+from geode_tui.cli.options import given_settings
 
 if TYPE_CHECKING:
     from geode_tui.views.rows import Row
+
+Flags = ParamSpec("Flags")
 
 _STYLES = {
     "title": "bold cyan",
@@ -38,27 +39,28 @@ _STYLES = {
 }
 
 
-def command(
-    function: Callable[[Engine, Namespace], Coroutine[Any, Any, int | None]],
-) -> Callable[[Namespace], int]:
-    """Give a command an engine, and close it however the command ends."""
+def with_engine(
+    handler: Callable[Concatenate[Engine, Flags], Coroutine[Any, Any, int | None]],
+) -> Callable[Flags, int | None]:
+    """Run an async handler with an open engine, and close that however the handler ends."""
 
-    async def with_engine(arguments: Namespace) -> int:
-        asyncio.get_running_loop().set_exception_handler(_report_once)
-        async with Engine(Settings.load(None, **setting_flags(arguments))) as engine:
+    async def open_and_handle(*args: Flags.args, **kwargs: Flags.kwargs) -> int | None:
+        loop = asyncio.get_running_loop()
+        loop.set_exception_handler(_report_once)
+        async with Engine(Settings.load(None, **given_settings())) as engine:
             for ending in (signal.SIGTERM, signal.SIGHUP):
-                asyncio.get_running_loop().add_signal_handler(ending, engine.interrupt)
-            return await function(engine, arguments) or 0
+                loop.add_signal_handler(ending, engine.interrupt)
+            return await handler(engine, *args, **kwargs)
 
-    @wraps(function)
-    def run(arguments: Namespace) -> int:
-        return asyncio.run(with_engine(arguments))
+    @wraps(handler)
+    def run(*args: Flags.args, **kwargs: Flags.kwargs) -> int | None:
+        return asyncio.run(open_and_handle(*args, **kwargs))
 
     return run
 
 
 def _report_once(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """A ledger that fails a command also fails its tidying up, and the command has said why."""
+    """Skip ledger errors from clean-up tasks: the command has already reported the cause."""
     if not isinstance(context.get("exception"), LedgerError):
         loop.default_exception_handler(context)
 
@@ -68,7 +70,7 @@ def say(text: str) -> None:
 
 
 def remark(text: str) -> None:
-    """For the person, not for a pipe."""
+    """Write to standard error, so that the person sees it and a pipe does not."""
     sys.stderr.write(f"{printable(text)}\n")
 
 
@@ -89,9 +91,11 @@ def say_rows(rows: "Iterable[Row]") -> None:
 
     console = Console()
     for row in rows:
-        styled = (
-            (text, " ".join(_STYLES.get(r, "") for r in roles.split())) for text, roles in row.spans
-        )
+        styled = [(text, _style(roles)) for text, roles in row.spans]
         console.print(
             Text.assemble(*styled), no_wrap=row.clip, overflow="ellipsis" if row.clip else "fold"
         )
+
+
+def _style(roles: str) -> str:
+    return " ".join(_STYLES.get(role, "") for role in roles.split())

@@ -2,8 +2,11 @@
 
 import signal
 import sys
-from argparse import Namespace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import click
 
 from engine.base.errors import Refused
 from engine.core import Engine
@@ -15,30 +18,91 @@ from engine.lab.panels import cautions, read_panel, usual_output
 from engine.lab.report import report_file
 from engine.lab.report_options import ReportOptions
 from engine.lab.starter import save_starter
-from geode_tui.cli.console import command, remark, say_json, say_rows, width
-from geode_tui.cli.lab_progress import progress_bar, until_stopped
+from geode_tui.cli.console import remark, say_json, say_rows, width, with_engine
+from geode_tui.cli.options import PATH, NumberRange, combined, json_option, setting_options
+from geode_tui.cli.parsing import command
+from geode_tui.cli.progress import progress_bar, until_stopped
 from geode_tui.views.lab import block_rows, comparison_blocks, estimate_lines, report_rows
 
 _HOW_TO_LABEL = "Label them in the workbench's lab, or with `geode-tui review mark ID right|wrong`."
+_JUDGES = "llm, jev, typesafe, openrouter, local or PROVIDER:NAME"
+
+
+@dataclass(frozen=True)
+class _CallFlags:
+    """The flags that say whether judges are called, and how fast."""
+
+    yes: bool
+    estimate: bool
+    concurrency: int | None
+    rate: float
+
+
+_call_options = combined(
+    click.option("--yes", is_flag=True, help="Do not ask after the estimate."),
+    click.option("--estimate", is_flag=True, help="Stop after the estimate."),
+    click.option(
+        "--concurrency",
+        type=click.IntRange(1, 64),
+        metavar="N",
+        help="Items at once. Default: 4, or 1 if embedded.",
+    ),
+    click.option(
+        "--rate", type=NumberRange(0.001, 10**6), default=5.0, help="Calls a second. Default: 5."
+    ),
+    setting_options("model", "judge_model", "base_url", "jev_provider", "max_cost"),
+)
 
 
 @command
-async def panel(engine: Engine, arguments: Namespace) -> None:
-    margin = ReportOptions(margin=arguments.margin).margin
-    path = Path(arguments.file) if arguments.file else save_starter(engine.home)
-    probes = read_panel(path, engine.redact, as_flags=arguments.flags)
-    tolerance = LAB_TOLERANCE if arguments.tolerance is None else arguments.tolerance
-    entrants = open_lab_judges(
-        engine, engine.settings, arguments.judge or ["llm", "jev"], tolerance
-    )
-    output = Path(arguments.output or usual_output(engine.home, path, probes))
-    sitting = PanelRun(probes, entrants, output, engine.home, engine.redact, margin)
+@click.argument("file", required=False, type=PATH)
+@click.option(
+    "--judge",
+    "judge_names",
+    multiple=True,
+    metavar="JUDGE",
+    help=f"{_JUDGES}; once for each. Default: llm and jev.",
+)
+@click.option("--output", "-o", type=PATH, metavar="FILE", help="Default: in the lab's folder.")
+@click.option("--flags", "as_flags", is_flag=True, help="Ask verdict items as two conditions.")
+@click.option("--margin", type=float, help="Accuracy that may be lost; usually 0.05.")
+@click.option(
+    "--tolerance",
+    type=NumberRange(0, 0.05),
+    default=LAB_TOLERANCE,
+    show_default=True,
+    help="For a table's sum.",
+)
+@json_option
+@_call_options
+@with_engine
+async def panel(
+    engine: Engine,
+    /,
+    file: Path | None,
+    judge_names: tuple[str, ...],
+    output: Path | None,
+    as_flags: bool,
+    margin: float | None,
+    tolerance: float,
+    as_json: bool,
+    **call_flags: Any,
+) -> None:
+    """With no FILE, uses the starter panel."""
+    margin = ReportOptions(margin=margin).margin
+    path = file or save_starter(engine.home)
+    probes = read_panel(path, engine.redact, as_flags=as_flags)
+    judges = open_lab_judges(engine, engine.settings, judge_names or ["llm", "jev"], tolerance)
+    output = output or usual_output(engine.home, path, probes)
+    panel_run = PanelRun(probes, judges, output, engine.home, engine.redact, margin)
     for caution in cautions(probes):
         remark(caution)
-    if not await _sit(sitting, "the panel's states", arguments):
+    if not await _confirm_and_run(
+        panel_run, "the panel's states", _CallFlags(**call_flags), as_json
+    ):
         return
     figures = report_file(output)
-    if arguments.json:
+    if as_json:
         say_json(figures | {"answers": str(output)})
     else:
         say_rows(report_rows(figures, width()))
@@ -46,35 +110,55 @@ async def panel(engine: Engine, arguments: Namespace) -> None:
 
 
 @command
-async def compare(engine: Engine, arguments: Namespace) -> None:
-    [entrant] = open_lab_judges(engine, engine.settings, [arguments.judge])
-    comparison = Comparison(engine, entrant, arguments.limit)
-    if not await _sit(comparison.replay(), Comparison.SENDS, arguments):
+@click.argument("judge")
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 10**9),
+    default=200,
+    show_default=True,
+    metavar="N",
+    help="The latest runs.",
+)
+@json_option
+@_call_options
+@with_engine
+async def compare(
+    engine: Engine, /, judge: str, limit: int, as_json: bool, **call_flags: Any
+) -> None:
+    [lab_judge] = open_lab_judges(engine, engine.settings, [judge])
+    comparison = Comparison(engine, lab_judge, limit)
+    if not await _confirm_and_run(
+        comparison.replay(), Comparison.SENDS, _CallFlags(**call_flags), as_json
+    ):
         return
     figures = comparison.figures()
-    if arguments.json:
+    if as_json:
         say_json(figures)
     else:
         say_rows(block_rows(comparison_blocks(figures, _HOW_TO_LABEL), width()))
 
 
-async def _sit(sitting: PanelRun, what: str, arguments: Namespace) -> bool:
+async def _confirm_and_run(
+    panel_run: PanelRun, what: str, flags: _CallFlags, as_json: bool
+) -> bool:
     """Estimate, confirm and run. False if only the estimate was wanted."""
-    estimates = sitting.estimates()
+    estimates = panel_run.estimates()
     if lines := estimate_lines(estimates):
         remark("\n  ".join([f"This sends {what}, redacted:", *lines]))
-        remark(f"It stops at ${sitting.budget.dollars:g} (max_cost), where prices are known.")
-    if arguments.estimate:
-        if arguments.json:
+        remark(f"It stops at ${panel_run.budget.dollars:g} (max_cost), where prices are known.")
+    if flags.estimate:
+        if as_json:
             say_json([vars(estimate) for estimate in estimates])
         return False
     if not lines:
         return True
-    leaves = any(estimate.calls and estimate.place != THIS_MACHINE for estimate in estimates)
-    if leaves and not (arguments.yes or _agrees()):
+    leaves_this_machine = any(
+        estimate.calls and estimate.place != THIS_MACHINE for estimate in estimates
+    )
+    if leaves_this_machine and not (flags.yes or _agrees()):
         raise Refused("Nothing was sent. Pass --yes to go ahead.")
-    with progress_bar(total=len(sitting.pending)) as advance:
-        work = sitting.run(advance, arguments.concurrency, arguments.rate)
+    with progress_bar(total=len(panel_run.pending)) as advance:
+        work = panel_run.run(advance, flags.concurrency, flags.rate)
         await until_stopped(work, HOW_TO_RESUME)
     return True
 

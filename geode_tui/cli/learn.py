@@ -1,65 +1,98 @@
 """`geode-tui learn`: the cases that reviews have left."""
 
-from argparse import Namespace
 from pathlib import Path
 
+import click
+
+from engine.base.files import typed_path
 from engine.base.text import count
 from engine.config.settings import Settings, save_settings
 from engine.core import Engine
-from geode_tui.cli.console import command, remark, say_json, say_rows
+from geode_tui.cli.console import remark, say_json, say_rows, with_engine
+from geode_tui.cli.options import json_option, workspace_option
+from geode_tui.cli.parsing import Group
 from geode_tui.views.learn_cases import listed_rows
 
+learn = Group()
 
-@command
-async def listing(engine: Engine, arguments: Namespace) -> None:
-    workspace = Path(arguments.workspace).expanduser().resolve()
+
+@learn.command("list")
+@click.option("--limit", default=50, help="Default: 50; -1 for all.")
+@workspace_option
+@json_option
+@with_engine
+async def listing(engine: Engine, limit: int, workspace: Path | None, as_json: bool) -> None:
+    """Show what reviews have taught in a workspace."""
+    workspace = typed_path(workspace or Path())
     kept = engine.ledger.cases.of(str(workspace))
-    found = kept.latest(max(min(arguments.limit, total := kept.count()), -1))
-    if arguments.json:
+    total = kept.count()
+    found = kept.latest(total if limit < 0 else min(limit, total))
+    if as_json:
         say_json([case.as_json() for case in found])
     else:
         say_rows(row for case in found for row in listed_rows(case))
     if len(found) < total:
         remark(f"These are the latest {len(found)} of {total:,}; --limit -1 shows all.")
-    elif not (found or arguments.json):
+    elif not (found or as_json):
         remark(f"There are no cases for {workspace}. Your reviews there will make them.")
     if not engine.settings.learning:
         remark("Learning is off. `geode-tui learn on` turns it on.")
 
 
-@command
-async def forget(engine: Engine, arguments: Namespace) -> None:
-    engine.ledger.cases.forget(ids := sorted(set(arguments.case)))
-    _report(arguments, {"forgotten": ids}, f"Forgot {count(len(ids), 'case')}.")
+@learn.command()
+@click.argument("case_ids", nargs=-1, required=True, type=int, metavar="CASE...")
+@json_option
+@with_engine
+async def forget(engine: Engine, case_ids: tuple[int, ...], as_json: bool) -> None:
+    """Remove cases; their runs stay."""
+    ids = sorted(set(case_ids))
+    engine.ledger.cases.forget(ids)
+    _report(as_json, {"forgotten": ids}, f"Forgot {count(len(ids), 'case')}.")
 
 
-@command
-async def pin(engine: Engine, arguments: Namespace) -> None:
-    engine.ledger.cases.set_standing(arguments.case, standing=not arguments.off)
-    reach = "similar tasks, and others while it is recent" if arguments.off else "every task"
-    result = {"id": arguments.case, "standing": not arguments.off}
-    _report(arguments, result, f"Case {arguments.case} goes to {reach}.")
+@learn.command()
+@click.argument("case", type=int)
+@click.option("--off", is_flag=True, help="Only to similar and recent ones.")
+@json_option
+@with_engine
+async def pin(engine: Engine, case: int, off: bool, as_json: bool) -> None:
+    """Give a correction to every task in its workspace."""
+    engine.ledger.cases.set_standing(case, standing=not off)
+    reach = "similar tasks, and others while it is recent" if off else "every task"
+    result = {"id": case, "standing": not off}
+    _report(as_json, result, f"Case {case} goes to {reach}.")
 
 
-@command
-async def on(engine: Engine, arguments: Namespace) -> None:
-    _switch(engine, arguments, learning=True)
+@learn.command()
+@json_option
+@with_engine
+async def on(engine: Engine, as_json: bool) -> None:
+    """Learn from reviews, and give runs what was learned."""
+    _switch(engine, as_json, learning=True)
 
 
-@command
-async def off(engine: Engine, arguments: Namespace) -> None:
-    _switch(engine, arguments, learning=False)
+@learn.command()
+@json_option
+@with_engine
+async def off(engine: Engine, as_json: bool) -> None:
+    """Stop learning and giving cases; those kept stay."""
+    _switch(engine, as_json, learning=False)
 
 
-def _switch(engine: Engine, arguments: Namespace, *, learning: bool) -> None:
+learn.add_lazy("run", "learn_bench.run", "Serve and test methods, as ServeLearnBench does.")
+learn.add_lazy("score", "learn_bench.score", "Score and plot result files.")
+learn.add_lazy("generate", "learn_bench.generate", "Write a scenario of our own.")
+
+
+def _switch(engine: Engine, as_json: bool, *, learning: bool) -> None:
     save_settings(engine.home, learning=learning)
     in_force = Settings.load(engine.home).learning
     why = "" if in_force == learning else " GEODE_TUI_LEARNING overrides the setting; unset it."
-    _report(arguments, {"learning": in_force}, f"Learning is {'on' if in_force else 'off'}.{why}")
+    _report(as_json, {"learning": in_force}, f"Learning is {'on' if in_force else 'off'}.{why}")
 
 
-def _report(arguments: Namespace, result: object, sentence: str) -> None:
-    if arguments.json:
+def _report(as_json: bool, result: object, sentence: str) -> None:
+    if as_json:
         say_json(result)
     else:
         remark(sentence)

@@ -2,10 +2,13 @@
 
 import asyncio
 import re
-from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import aclosing
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import click
 
 from engine.base.errors import UsageError
 from engine.base.home import Home
@@ -19,46 +22,93 @@ from engine.learning.scores import summarize
 from engine.records.model import Model
 from engine.runtime.services import Services
 from geode_tui.cli.console import remark, say_json, say_rows, width
-from geode_tui.cli.grammar import setting_flags
-from geode_tui.cli.lab_progress import progress_bar, until_stopped
+from geode_tui.cli.options import PATH, given_settings, json_option, setting_options
+from geode_tui.cli.parsing import command
+from geode_tui.cli.progress import progress_bar, until_stopped
 from geode_tui.views.learn_scores import score_rows
 
-_GO_ON = "The results so far are kept, and --resume goes on from them."
+_HOW_TO_RESUME = "The results so far are kept, and --resume goes on from them."
 
 
-def run(arguments: Namespace) -> int:
-    _show_scores(asyncio.run(_run_all(arguments)), arguments)
-    return 0
+@dataclass(frozen=True)
+class _RunFlags:
+    """The flags of `learn run` that say what to run, and where its results go."""
+
+    folder: Path
+    scenario: str | None
+    method: str
+    windows: str | None
+    workers: int
+    out: Path | None
+    out_dir: Path | None
+    resume: bool
 
 
-def score(arguments: Namespace) -> int:
-    _show_scores([Path(name) for name in arguments.file], arguments)
-    return 0
+@command
+@click.option(
+    "--dataset",
+    "folder",
+    required=True,
+    type=PATH,
+    metavar="DIR",
+    help="Yours, or a generated one.",
+)
+@click.option("--scenario", metavar="NAMES", help="Default: all that can run here.")
+@click.option(
+    "--method",
+    default="lessons",
+    metavar="NAMES",
+    help="blind, oracle, rag, lessons (the default), FILE.py:CLASS or an entry point.",
+)
+@click.option("--windows", metavar="NUMBERS", help="Such as 0,1. Default: all.")
+@click.option("--workers", default=8, show_default=True, metavar="N")
+@click.option("--out", type=PATH, metavar="FILE", help="For one scenario and method.")
+@click.option("--out-dir", type=PATH, metavar="DIR", help="Default: results.")
+@click.option("--resume", is_flag=True, help="Go on from the results so far.")
+@json_option
+@setting_options("model", "base_url", "max_cost")
+def run(as_json: bool, **flags: Any) -> None:
+    _show_scores(asyncio.run(_run_all(_RunFlags(**flags))), as_json)
 
 
-def generate(arguments: Namespace) -> int:
-    sizes = {name: n for name in ("serving", "tests") if (n := getattr(arguments, name))}
-    scenario, folder = drift.generate(arguments.seed, **sizes), Path(arguments.dir).expanduser()
+@command
+@click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...")
+@json_option
+def score(files: tuple[Path, ...], as_json: bool) -> None:
+    _show_scores(files, as_json)
+
+
+@command
+@click.argument("folder", type=PATH, metavar="DIR")
+@click.option("--seed", default=0, show_default=True)
+@click.option(
+    "--serving", type=click.IntRange(1, 5000), metavar="N", help="Tasks a window. Default: 72."
+)
+@click.option(
+    "--tests", type=click.IntRange(1, 5000), metavar="N", help="Tests a window. Default: 30."
+)
+@json_option
+def generate(folder: Path, seed: int, as_json: bool, **sizes: int | None) -> None:
+    scenario = drift.generate(seed, **{name: size for name, size in sizes.items() if size})
     drift.write_scenario(scenario, folder)
-    if arguments.json:
+    if as_json:
         say_json({"dataset": str(folder), "scenario": scenario.name})
     else:
         remark(f"Wrote {scenario.name}. `geode-tui learn run --dataset {folder}` runs it.")
-    return 0
 
 
-async def _run_all(arguments: Namespace) -> list[Path]:
-    folder, home = Path(arguments.dataset).expanduser(), Home.default()
-    names = _names(arguments.scenario) if arguments.scenario else _runnable(folder)
+async def _run_all(flags: _RunFlags) -> list[Path]:
+    folder, home = flags.folder, Home.default()
+    names = _names(flags.scenario) if flags.scenario else _runnable(folder)
     scenarios = [dataset.read_scenario(folder, name) for name in names]
-    settings = Settings.load(home, **setting_flags(arguments))
+    settings = Settings.load(home, **given_settings())
     async with aclosing(Services(home)) as services:
         model = Budgeted(services.model(settings), settings)
-        runners = _plan(scenarios, model, arguments)
+        runners = _plan(scenarios, model, flags)
         episodes = count(sum(len(runner.planned) for runner in runners), "episode")
         remark(f"{episodes} in all, with a cap of ${settings.max_cost:g} (max_cost).")
         try:
-            await until_stopped(_run_each(runners), _GO_ON)
+            await until_stopped(_run_each(runners), _HOW_TO_RESUME)
         finally:
             if spent := model.budget.spent:
                 remark(f"Spent ${spent:.4g}.")
@@ -76,24 +126,27 @@ def _runnable(folder: Path) -> list[str]:
 
 
 def _plan(
-    scenarios: Sequence[dataset.Scenario], model: Model, arguments: Namespace
+    scenarios: Sequence[dataset.Scenario], model: Model, flags: _RunFlags
 ) -> list[BenchmarkRun]:
     try:
-        windows = arguments.windows and [int(n) for n in _names(arguments.windows)]
+        windows = [int(number) for number in _names(flags.windows)] if flags.windows else None
     except ValueError:
         raise UsageError("Write --windows as numbers with commas, such as 0,1.") from None
-    folder = Path(arguments.out_dir, _file_name(model.name.partition(":")[2].rpartition("/")[2]))
+    short_model_name = model.name.partition(":")[2].rpartition("/")[2]
+    folder = Path(flags.out_dir or "results", _file_name(short_model_name))
     runners = []
     for scenario in scenarios:
-        for name in _names(arguments.method):
+        for name in _names(flags.method):
             method = load_method(name, Path.cwd())
             usual = folder / _file_name(f"{scenario.name}_{method.name}.jsonl")
-            out = Path(arguments.out or usual).expanduser().resolve()
-            options = (arguments.workers, arguments.resume, windows or None)
+            out = (flags.out or usual).resolve()
+            options = (flags.workers, flags.resume, windows)
             runners.append(BenchmarkRun(scenario, method, model, out, *options))
             runners[-1].check()
     if len({runner.out for runner in runners}) < len(runners):
-        raise UsageError("Two runs would share a file. Drop --out, and name each method apart.")
+        raise UsageError(
+            "Two runs would share a file. Drop --out, and give the methods different names."
+        )
     return runners
 
 
@@ -106,18 +159,19 @@ async def _run_each(runners: Sequence[BenchmarkRun]) -> None:
         remark(f"Wrote {runner.out}")
 
 
-def _show_scores(paths: Sequence[Path], arguments: Namespace) -> None:
+def _show_scores(paths: Sequence[Path], as_json: bool) -> None:
     summary = summarize(paths)
-    if arguments.json:
+    if as_json:
         say_json(summary)
     else:
         say_rows(score_rows(summary, width()))
 
 
 def _names(listed: str) -> list[str]:
-    if not (names := list(dict.fromkeys(filter(None, map(str.strip, listed.split(",")))))):
+    names = [name.strip() for name in listed.split(",") if name.strip()]
+    if not names:
         raise UsageError(f"The list '{listed}' is empty. Write names with commas between them.")
-    return names
+    return list(dict.fromkeys(names))
 
 
 def _file_name(name: str) -> str:

@@ -1,16 +1,25 @@
 """`geode-tui permissions`: standing answers."""
 
-from argparse import Namespace
+import click
 
 from engine.core import Engine
-from geode_tui.cli.console import command, remark, say_json, say_rows
+from geode_tui.cli.console import remark, say_json, say_rows, with_engine
+from geode_tui.cli.options import (
+    json_option,
+)
+from geode_tui.cli.parsing import Group
 from geode_tui.views.overview import rule_row
 
+permissions = Group()
 
-@command
-async def listing(engine: Engine, arguments: Namespace) -> None:
+
+@permissions.command("list")
+@json_option
+@with_engine
+async def listing(engine: Engine, as_json: bool) -> None:
+    """Show the rules."""
     rules = engine.ledger.rules()
-    if arguments.json:
+    if as_json:
         say_json([vars(rule) for rule in rules])
     elif rules:
         say_rows(map(rule_row, rules))
@@ -18,10 +27,14 @@ async def listing(engine: Engine, arguments: Namespace) -> None:
         remark("There are no standing rules.")
 
 
-@command
-async def revoke(engine: Engine, arguments: Namespace) -> None:
-    engine.ledger.revoke_rule(arguments.rule)
-    if arguments.json:
-        say_json({"revoked": arguments.rule})
+@permissions.command()
+@click.argument("rule", type=int)
+@json_option
+@with_engine
+async def revoke(engine: Engine, rule: int, as_json: bool) -> None:
+    """Remove a rule."""
+    engine.ledger.revoke_rule(rule)
+    if as_json:
+        say_json({"revoked": rule})
     else:
-        remark(f"Rule {arguments.rule} is revoked.")
+        remark(f"Rule {rule} is revoked.")

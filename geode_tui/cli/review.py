@@ -1,33 +1,45 @@
 """`geode-tui review`: the queue of held and waiting runs."""
 
-from argparse import Namespace
 from pathlib import Path
+from typing import Literal
+
+import click
 
 from engine.core import Engine
 from engine.ledger.reader import Filter
-from engine.records.runs import NEEDS_A_PERSON, Status
+from engine.records.runs import NEEDS_A_PERSON, Mark, Status
 from engine.runtime.run_detail import RunDetail
-from geode_tui.cli.console import command, remark, say_json, say_rows, width
-from geode_tui.cli.grammar import setting_flags
+from geode_tui.cli.console import remark, say_json, say_rows, width, with_engine
 from geode_tui.cli.ledger import list_runs
-from geode_tui.cli.tasks import carry_on, hand_on, report, show_notes
+from geode_tui.cli.options import given_settings, json_option, run_id_argument, setting_options
+from geode_tui.cli.parsing import Group
+from geode_tui.cli.tasks import finish_with_exit_code, report, send_scheduled_result, show_notes
 from geode_tui.views.overview import claim_rows, overview_rows
 from geode_tui.views.rows import heading
 from geode_tui.views.verdicts import latest_by_judge, verdict_rows
 
-
-@command
-async def listing(engine: Engine, arguments: Namespace) -> None:
-    list_runs(engine, Filter(statuses=NEEDS_A_PERSON), -1, arguments, "Nothing waits for review.")
+review = Group()
 
 
-@command
-async def show(engine: Engine, arguments: Namespace) -> None:
-    run_detail = RunDetail.load(engine.ledger, arguments.id)
+@review.command("list")
+@json_option
+@with_engine
+async def listing(engine: Engine, as_json: bool) -> None:
+    """Show what is held or waiting."""
+    list_runs(engine, Filter(statuses=NEEDS_A_PERSON), -1, as_json, "Nothing waits for review.")
+
+
+@review.command()
+@run_id_argument
+@json_option
+@with_engine
+async def show(engine: Engine, run_id: str, as_json: bool) -> None:
+    """Show a run with its claims, verdicts, diff and evidence."""
+    run_detail = RunDetail.load(engine.ledger, run_id)
     run = run_detail.run
     if run.unread:
         engine.ledger.set_unread(run.id, False)
-    if arguments.json:
+    if as_json:
         say_json(run.as_json() | {"claims": [claim.as_json() for claim in run_detail.claims]})
         return
     say_rows(overview_rows(run_detail, Path.cwd(), width(), abridge=False))
@@ -39,61 +51,134 @@ async def show(engine: Engine, arguments: Namespace) -> None:
         remark(f"  or: geode-tui review reject {run.id} --reason TEXT, or revise with --note TEXT")
 
 
-@command
-async def approve(engine: Engine, arguments: Namespace) -> None:
-    run = engine.reviews.approve(
-        arguments.id, shown=arguments.digest, text=arguments.text, leave_out=arguments.leave_out
-    )
+@review.command()
+@run_id_argument
+@click.option("--digest", metavar="HASH", help="Only if the run still has this digest.")
+@click.option("--text", help="Deliver this text in place of the agent's.")
+@click.option("--leave-out", multiple=True, metavar="PATH", help="Do not apply this change.")
+@json_option
+@with_engine
+async def approve(
+    engine: Engine,
+    run_id: str,
+    digest: str | None,
+    text: str | None,
+    leave_out: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Deliver a held run and apply its changes."""
+    run = engine.reviews.approve(run_id, shown=digest, text=text, leave_out=leave_out)
     engine.listen(show_notes)
-    await hand_on(engine, run)
-    report(run, arguments)
+    await send_scheduled_result(engine, run)
+    report(run, as_json)
 
 
-@command
-async def reject(engine: Engine, arguments: Namespace) -> None:
-    report(engine.reviews.reject(arguments.id, arguments.reason, arguments.mark), arguments)
+@review.command()
+@run_id_argument
+@click.option("--reason", default="")
+@click.option("--wrong", "mark", flag_value="wrong", help="The answer was wrong.")
+@click.option(
+    "--unwanted", "mark", flag_value="right", help="The answer was right, but not wanted."
+)
+@json_option
+@with_engine
+async def reject(
+    engine: Engine, run_id: str, reason: str, mark: Mark | None, as_json: bool
+) -> None:
+    """Close a run and discard its draft."""
+    report(engine.reviews.reject(run_id, reason, mark), as_json)
 
 
-@command
-async def revise(engine: Engine, arguments: Namespace) -> int:
-    queued = engine.revise(arguments.id, arguments.note, options=setting_flags(arguments))
-    return await carry_on(engine, queued, arguments)
+@review.command()
+@run_id_argument
+@click.option("--note", required=True)
+@json_option
+@setting_options()
+@with_engine
+async def revise(engine: Engine, run_id: str, note: str, as_json: bool) -> int:
+    """Send a held run back to the agent."""
+    queued = engine.revise(run_id, note, options=given_settings())
+    return await finish_with_exit_code(engine, queued, as_json)
 
 
-@command
-async def undo(engine: Engine, arguments: Namespace) -> None:
-    report(engine.reviews.undo(arguments.id), arguments)
+@review.command()
+@run_id_argument
+@json_option
+@with_engine
+async def undo(engine: Engine, run_id: str, as_json: bool) -> None:
+    """Put back the files that a delivered run changed."""
+    report(engine.reviews.undo(run_id), as_json)
 
 
-@command
-async def take(engine: Engine, arguments: Namespace) -> None:
-    report(engine.reviews.take(arguments.id, arguments.path), arguments)
+@review.command()
+@run_id_argument
+@click.argument("byproduct", metavar="PATH")
+@json_option
+@with_engine
+async def take(engine: Engine, run_id: str, byproduct: str, as_json: bool) -> None:
+    """Add an ignored path that a command wrote to a held run's changes."""
+    report(engine.reviews.take(run_id, byproduct), as_json)
 
 
-@command
-async def judge(engine: Engine, arguments: Namespace) -> None:
-    run = await engine.judge_again(arguments.id, arguments.engine)
-    if not arguments.json:
+@review.command()
+@run_id_argument
+@click.option(
+    "--with", "judgment_engine", type=click.Choice(["llm", "jev"]), help="Default: the same."
+)
+@json_option
+@with_engine
+async def judge(
+    engine: Engine, run_id: str, judgment_engine: Literal["llm", "jev"] | None, as_json: bool
+) -> None:
+    """Ask for another verdict on a held answer."""
+    run = await engine.judge_again(run_id, judgment_engine)
+    if not as_json:
         say_rows(verdict_rows(latest_by_judge(engine.ledger.verdicts(run.id)), min(width(), 70)))
-    report(run, arguments)
+    report(run, as_json)
 
 
-@command
-async def mark(engine: Engine, arguments: Namespace) -> None:
-    run = engine.reviews.mark(arguments.id, arguments.mark, arguments.note)
-    if arguments.json:
+@review.command()
+@run_id_argument
+@json_option
+@with_engine
+async def redo(engine: Engine, run_id: str, as_json: bool) -> int:
+    """Reject a run and do its task again on the current files."""
+    return await finish_with_exit_code(engine, engine.redo(run_id), as_json)
+
+
+@review.command()
+@run_id_argument
+@click.argument("mark", type=click.Choice(["right", "wrong"]), metavar="right|wrong")
+@click.option("--note", default="")
+@json_option
+@with_engine
+async def mark(engine: Engine, run_id: str, mark: Mark, note: str, as_json: bool) -> None:
+    """Record whether a decided answer was right."""
+    run = engine.reviews.mark(run_id, mark, note)
+    if as_json:
         say_json(run.as_json())
     else:
         remark(f"Run {run.id} is marked {run.mark}.")
 
 
-@command
-async def allow(engine: Engine, arguments: Namespace) -> int:
-    queued = engine.answer(arguments.id, "always" if arguments.always else "once")
-    return await carry_on(engine, queued, arguments)
+@review.command()
+@run_id_argument
+@click.option("--always", is_flag=True, help="In this workspace, from now on.")
+@json_option
+@with_engine
+async def allow(engine: Engine, run_id: str, always: bool, as_json: bool) -> int:
+    """Grant what a waiting run asks, and continue it."""
+    queued = engine.answer(run_id, "always" if always else "once")
+    return await finish_with_exit_code(engine, queued, as_json)
 
 
-@command
-async def deny(engine: Engine, arguments: Namespace) -> int:
-    queued = engine.answer(arguments.id, "never" if arguments.never else "deny", arguments.reason)
-    return await carry_on(engine, queued, arguments)
+@review.command()
+@run_id_argument
+@click.option("--never", is_flag=True, help="In this workspace, from now on.")
+@click.option("--reason", default="")
+@json_option
+@with_engine
+async def deny(engine: Engine, run_id: str, never: bool, reason: str, as_json: bool) -> int:
+    """Refuse what a waiting run asks, and continue it."""
+    queued = engine.answer(run_id, "never" if never else "deny", reason)
+    return await finish_with_exit_code(engine, queued, as_json)

@@ -1,136 +1,162 @@
-"""`geode-tui schedule` and `geode-tui worker`."""
+"""`geode-tui schedule`: tasks that run on their own."""
 
-import asyncio
-import json
-import os
-import signal
-import sys
 import time
-from argparse import Namespace
-from typing import Any, get_args
+from pathlib import Path
+from typing import Any
 
+import click
+
+from engine.base.errors import UsageError
 from engine.core import Engine
-from engine.records import events
-from engine.records.runs import ACTIVE, iso_time
+from engine.records.runs import iso_time
 from engine.records.schedules import Schedule
 from engine.records.timing import Timing, TimingKind
 from engine.schedule.schedules import DAILY_COST
-from engine.worker import Worker
-from geode_tui.cli.console import command, remark, say, say_json, say_rows
-from geode_tui.cli.grammar import setting_flags
-from geode_tui.cli.tasks import carry_on, report, show_notes
+from geode_tui.cli.console import remark, say_json, say_rows, with_engine
+from geode_tui.cli.options import (
+    PATH,
+    given_settings,
+    json_option,
+    setting_options,
+    workspace_option,
+)
+from geode_tui.cli.parsing import Group
+from geode_tui.cli.tasks import finish_with_exit_code, report
 from geode_tui.views.rows import BLANK
 from geode_tui.views.schedules import schedule_details, schedule_row
 
-SERVICE_HOMES = {
-    "systemd": "~/.config/systemd/user/geode-tui.service, then: "
-    "systemctl --user enable --now geode-tui",
-    "launchd": "~/Library/LaunchAgents/geode-tui.worker.plist, then: launchctl load THAT_FILE",
-}
+schedules = Group()
+
+_schedule_id_argument = click.argument("schedule_id", type=int, metavar="ID")
 
 
-@command
-async def add(engine: Engine, arguments: Namespace) -> None:
-    [kind] = (kind for kind in get_args(TimingKind) if getattr(arguments, kind) is not None)
+@schedules.command()
+@click.argument("task")
+@click.option("--cron", metavar="EXPR", help="Such as '0 8 * * mon-fri'.")
+@click.option("--every", metavar="INTERVAL", help="Such as 30s, 15m, 6h or 1d.")
+@click.option("--at", metavar="TIME", help="Such as 08:00 or '2030-01-31 08:00'.")
+@workspace_option
+@click.option("--timezone", metavar="ZONE", help="Default: this machine's.")
+@click.option("--daily-cost", type=float, default=DAILY_COST, show_default=True, metavar="DOLLARS")
+@click.option(
+    "--append-to", type=PATH, metavar="FILE", help="Add each delivered answer to this file."
+)
+@click.option(
+    "--command", metavar="COMMAND", help="Give each delivered answer to this, on standard input."
+)
+@click.option("--notify", metavar="COMMAND", help="Tell this when a run needs you.")
+@json_option
+@setting_options()
+@with_engine
+async def add(
+    engine: Engine,
+    task: str,
+    cron: str | None,
+    every: str | None,
+    at: str | None,
+    workspace: Path | None,
+    timezone: str | None,
+    daily_cost: float,
+    append_to: Path | None,
+    command: str | None,
+    notify: str | None,
+    as_json: bool,
+) -> None:
+    """Run a task later or repeatedly."""
+    timings: dict[TimingKind, str | None] = {"cron": cron, "every": every, "at": at}
+    given = [(kind, text) for kind, text in timings.items() if text is not None]
+    if len(given) != 1:
+        raise UsageError("Give exactly one of --cron, --every and --at.")
+    [(kind, when)] = given
     schedule = engine.schedules.add(
-        arguments.task,
-        arguments.workspace,
-        Timing.parse(kind, getattr(arguments, kind), arguments.timezone, time.time()),
-        options=setting_flags(arguments),
-        daily_cost=DAILY_COST if arguments.daily_cost is None else arguments.daily_cost,
-        append_to=arguments.append_to,
-        command=arguments.command,
-        notify=arguments.notify,
+        task,
+        workspace or Path(),
+        Timing.parse(kind, when, timezone, time.time()),
+        options=given_settings(),
+        daily_cost=daily_cost,
+        append_to=append_to,
+        command=command,
+        notify=notify,
     )
-    _show(engine, schedule, arguments)
+    _show(engine, schedule, as_json)
     remark(f"Schedule {schedule.id} runs while geode-tui or `geode-tui worker` is open.")
 
 
-@command
-async def listing(engine: Engine, arguments: Namespace) -> None:
-    schedules = engine.schedules.all()
-    if arguments.json:
-        say_json([_as_json(engine, schedule) for schedule in schedules])
+@schedules.command("list")
+@json_option
+@with_engine
+async def listing(engine: Engine, as_json: bool) -> None:
+    """Show each schedule's next and last run."""
+    found = engine.schedules.all()
+    if as_json:
+        say_json([_schedule_json(engine, schedule) for schedule in found])
         return
-    for schedule in schedules:
-        _show(engine, schedule, arguments)
+    for schedule in found:
+        _show(engine, schedule, as_json)
         say_rows([BLANK])
-    if not schedules:
+    if not found:
         remark("There are no schedules. Add one: geode-tui schedule add TASK --every 1d")
 
 
-@command
-async def pause(engine: Engine, arguments: Namespace) -> None:
-    _show(engine, engine.schedules.pause(arguments.id), arguments)
+@schedules.command()
+@_schedule_id_argument
+@json_option
+@with_engine
+async def pause(engine: Engine, schedule_id: int, as_json: bool) -> None:
+    """Stop a schedule until it is resumed."""
+    _show(engine, engine.schedules.pause(schedule_id), as_json)
 
 
-@command
-async def resume(engine: Engine, arguments: Namespace) -> None:
-    _show(engine, engine.schedules.resume(arguments.id), arguments)
+@schedules.command()
+@_schedule_id_argument
+@json_option
+@with_engine
+async def resume(engine: Engine, schedule_id: int, as_json: bool) -> None:
+    """Start a paused schedule again."""
+    _show(engine, engine.schedules.resume(schedule_id), as_json)
 
 
-@command
-async def remove(engine: Engine, arguments: Namespace) -> None:
-    removed = engine.schedules.remove(arguments.id)
-    if arguments.json:
+@schedules.command()
+@_schedule_id_argument
+@json_option
+@with_engine
+async def run(engine: Engine, schedule_id: int, as_json: bool) -> int:
+    """Run a schedule once, now."""
+    return await finish_with_exit_code(engine, engine.schedules.run_now(schedule_id), as_json)
+
+
+@schedules.command()
+@_schedule_id_argument
+@json_option
+@with_engine
+async def remove(engine: Engine, schedule_id: int, as_json: bool) -> None:
+    """Remove a schedule; its runs stay."""
+    removed = engine.schedules.remove(schedule_id)
+    if as_json:
         say_json({"removed": removed.id})
     else:
         remark(f"Schedule {removed.id} is removed. Its runs stay in the ledger.")
 
 
-@command
-async def run(engine: Engine, arguments: Namespace) -> int:
-    return await carry_on(engine, engine.schedules.run_now(arguments.id), arguments)
+@schedules.command()
+@click.argument("run_id", metavar="RUN")
+@json_option
+@with_engine
+async def deliver(engine: Engine, run_id: str, as_json: bool) -> None:
+    """Repeat a run's failed delivery."""
+    await engine.handoffs.repeat(run_id)
+    report(engine.ledger.run(run_id), as_json)
 
 
-@command
-async def deliver(engine: Engine, arguments: Namespace) -> None:
-    await engine.handoffs.repeat(arguments.run)
-    report(engine.ledger.run(arguments.run), arguments)
-
-
-def worker(arguments: Namespace) -> int:
-    if not arguments.print_service:
-        return _work(arguments)
-    from engine.schedule.service_files import launchd_file, systemd_unit
-
-    environment = {"PATH": os.environ.get("PATH", os.defpath)}
-    if home := os.environ.get("GEODE_TUI_HOME"):
-        environment["GEODE_TUI_HOME"] = os.path.abspath(os.path.expanduser(home))
-    write = systemd_unit if arguments.print_service == "systemd" else launchd_file
-    sys.stdout.write(write(environment))
-    remark(f"Save this as {SERVICE_HOMES[arguments.print_service]}")
-    remark("A service does not see your shell's variables, so enter keys in the workbench.")
-    return 0
-
-
-@command
-async def _work(engine: Engine, arguments: Namespace) -> None:
-    def log(news: events.Recorded | events.Progress) -> None:
-        """Ids and states only: a log must not carry held text."""
-        if isinstance(news, events.Recorded) and isinstance(news.event, events.StatusChanged):
-            line = {"at": iso_time(news.at), "id": news.run_id, "status": news.event.status}
-            if news.event.status not in ACTIVE:
-                say(json.dumps(line) if arguments.json else " ".join(line.values()))
-                sys.stdout.flush()
-
-    engine.listen(log)
-    engine.listen(show_notes)
-    working = Worker(engine)
-    for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(ending, working.stop)
-    await working.work(once=arguments.once)
-
-
-def _show(engine: Engine, schedule: Schedule, arguments: Namespace) -> None:
-    if arguments.json:
-        say_json(_as_json(engine, schedule))
+def _show(engine: Engine, schedule: Schedule, as_json: bool) -> None:
+    if as_json:
+        say_json(_schedule_json(engine, schedule))
         return
     state = schedule, engine.schedules.last_run(schedule), engine.handoffs.failed(schedule.id)
     say_rows([schedule_row(*state), *schedule_details(*state)])
 
 
-def _as_json(engine: Engine, schedule: Schedule) -> dict[str, Any]:
+def _schedule_json(engine: Engine, schedule: Schedule) -> dict[str, Any]:
     last = engine.schedules.last_run(schedule)
     return vars(schedule) | {
         "timing": vars(schedule.timing),

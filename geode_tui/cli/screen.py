@@ -3,7 +3,6 @@
 import os
 import sys
 import tempfile
-from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ from engine.base.files import typed_path
 from engine.base.home import Home
 from engine.base.text import printable
 from geode_tui import gc_tuning
-from geode_tui.cli.grammar import setting_flags
+from geode_tui.cli.parsing import command
 from geode_tui.lean_imports import preload
 from geode_tui.workbench.app import Workbench
 from geode_tui.workbench.themes import DEFAULT_THEME
@@ -21,9 +20,9 @@ if TYPE_CHECKING:
     from engine.core import Engine
 
 
-def workbench(arguments: Namespace) -> int:
-    home, flags = Home.default(), setting_flags(arguments)
-    workspace = typed_path(arguments.workspace)
+def open_workbench(folder: Path, flags: dict[str, str]) -> int:
+    home = Home.default()
+    workspace = typed_path(folder)
     if not workspace.is_dir():
         raise UsageError(f"The workspace {workspace} is not a folder.")
 
@@ -40,8 +39,8 @@ def workbench(arguments: Namespace) -> int:
     return _show(Workbench(workspace, home, open_engine, theme=str(theme), options=flags))
 
 
-def demo(arguments: Namespace) -> int:
-    preload()
+@command
+def demo() -> int:
     from geode_tui.workbench.demo.tour import demo_workbench
 
     with tempfile.TemporaryDirectory(prefix="geode-tui-demo-") as scratch:

@@ -3,102 +3,126 @@
 import asyncio
 import select
 import sys
-from argparse import Namespace
+from pathlib import Path
+
+import click
 
 from engine.base.errors import Refused, UsageError
-from engine.base.files import typed_path
 from engine.base.text import count, decode, is_binary
 from engine.core import Engine
 from engine.loop.active_run import LONGEST_OBSERVATION
 from engine.records import events
 from engine.records.permissions import PermissionAnswer
 from engine.records.runs import ACTIVE, STOPPED, Run, Status
-from geode_tui.cli.console import command, remark, say, say_json
-from geode_tui.cli.grammar import setting_flags
+from geode_tui.cli.console import remark, say, say_json, with_engine
+from geode_tui.cli.options import (
+    given_settings,
+    json_option,
+    run_id_argument,
+    setting_options,
+    workspace_option,
+)
+from geode_tui.cli.parsing import command
 
 NEEDS_YOU = 3
 
-_ANSWERS: dict[str, PermissionAnswer] = {"y": "once", "a": "always", "n": "deny", "v": "never"}
+_ANSWERS: dict[str, PermissionAnswer] = {
+    "y": "once",
+    "yes": "once",
+    "a": "always",
+    "always": "always",
+    "n": "deny",
+    "no": "deny",
+    "v": "never",
+    "never": "never",
+}
 
 
 @command
-async def run(engine: Engine, arguments: Namespace) -> int:
-    piped, options = _piped_input(), setting_flags(arguments)
-    if arguments.thread is not None:
-        earlier = engine.ledger.run(arguments.thread)
-        if arguments.workspace != "." and str(typed_path(arguments.workspace)) != earlier.workspace:
+@click.argument("task")
+@click.option("--continue", "thread", metavar="ID", help="Follow up on an earlier run.")
+@workspace_option
+@json_option
+@setting_options()
+@with_engine
+async def run(
+    engine: Engine, task: str, thread: str | None, workspace: Path | None, as_json: bool
+) -> int:
+    piped, options = _piped_input(), given_settings()
+    if thread is not None:
+        earlier = engine.ledger.run(thread)
+        if workspace and str(workspace.resolve()) != earlier.workspace:
             raise UsageError(
                 f"Run {earlier.id} works in {earlier.workspace}; a thread stays there."
             )
-        queued = engine.follow_up(arguments.thread, arguments.task, piped=piped, options=options)
+        queued = engine.follow_up(thread, task, piped=piped, options=options)
     else:
-        queued = engine.submit(arguments.task, arguments.workspace, piped=piped, options=options)
+        queued = engine.submit(task, workspace or Path(), piped=piped, options=options)
     if queued.status is Status.WAITING:
         remark("Your message is kept, and will be read once this is answered.")
-    result = await finish(engine, queued, arguments)
-    return 0 if result.status is Status.DELIVERED else 1 if result.status in STOPPED else NEEDS_YOU
+    result = await finish(engine, queued, as_json)
+    if result.status is Status.DELIVERED:
+        return 0
+    return 1 if result.status in STOPPED else NEEDS_YOU
 
 
 @command
-async def resume(engine: Engine, arguments: Namespace) -> int:
-    queued = engine.resume(arguments.id, options=setting_flags(arguments))
-    return await carry_on(engine, queued, arguments)
+@run_id_argument
+@json_option
+@setting_options()
+@with_engine
+async def resume(engine: Engine, run_id: str, as_json: bool) -> int:
+    queued = engine.resume(run_id, options=given_settings())
+    return await finish_with_exit_code(engine, queued, as_json)
 
 
 @command
-async def cancel(engine: Engine, arguments: Namespace) -> int:
-    engine.cancel(arguments.id)
-    while (run := engine.ledger.run(arguments.id)).status in ACTIVE:
+@run_id_argument
+@json_option
+@with_engine
+async def cancel(engine: Engine, run_id: str, as_json: bool) -> None:
+    engine.cancel(run_id)
+    while (run := engine.ledger.run(run_id)).status in ACTIVE:
         await asyncio.sleep(0.1)
         engine.ownership.recover()
     if run.status not in STOPPED:
         raise Refused(f"It was too late: run {run.id} is {run.status}.")
-    report(run, arguments)
-    return 0
+    report(run, as_json)
 
 
-@command
-async def redo(engine: Engine, arguments: Namespace) -> int:
-    return await carry_on(engine, engine.redo(arguments.id), arguments)
+async def finish_with_exit_code(engine: Engine, queued: Run, as_json: bool) -> int:
+    """Finish a run, and return the exit code. Unlike for `run`, a held answer is a success."""
+    result = await finish(engine, queued, as_json)
+    return 1 if result.status in STOPPED else 0
 
 
-@command
-async def rerun(engine: Engine, arguments: Namespace) -> int:
-    return await carry_on(engine, engine.rerun(arguments.id), arguments)
-
-
-async def carry_on(engine: Engine, queued: Run, arguments: Namespace) -> int:
-    """Only `run` has an exit code for a held answer; to other commands that is a job done."""
-    return int((await finish(engine, queued, arguments)).status in STOPPED)
-
-
-async def finish(engine: Engine, run: Run, arguments: Namespace) -> Run:
+async def finish(engine: Engine, run: Run, as_json: bool) -> Run:
     """Work on a queued run, asking for permissions if a person is there, and report the result."""
     attended = sys.stderr.isatty()
     engine.listen(_show_steps if attended else show_notes)
     try:
         while run.status is Status.QUEUED and engine.ownership.holds(run.id):
             run = await engine.work(run.id)
-            if run.permission and attended and sys.stdin.isatty() and not arguments.json:
+            if run.permission and attended and sys.stdin.isatty() and not as_json:
                 remark(run.permission.question)
                 if answer := await _ask_permission():
                     run = engine.answer(run.id, answer, shown=run.permission.question)
     except asyncio.CancelledError:
-        report(engine.ledger.run(run.id), arguments)
+        report(engine.ledger.run(run.id), as_json)
         raise
-    await hand_on(engine, run)
-    report(run, arguments)
+    await send_scheduled_result(engine, run)
+    report(run, as_json)
     return run
 
 
-async def hand_on(engine: Engine, run: Run) -> None:
+async def send_scheduled_result(engine: Engine, run: Run) -> None:
     if run.schedule_id:
         await engine.handoffs.send_pending(run.id)
 
 
-def report(run: Run, arguments: Namespace) -> None:
+def report(run: Run, as_json: bool) -> None:
     """Only a delivered answer reaches standard output, unless JSON was asked for."""
-    if arguments.json:
+    if as_json:
         say_json(run.as_json())
         return
     if run.status is Status.DELIVERED:
@@ -138,7 +162,7 @@ async def _ask_permission() -> PermissionAnswer | None:
     finally:
         loop.remove_reader(sys.stdin)
     reply = sys.stdin.readline().strip().lower()
-    return _ANSWERS.get({"yes": "y", "always": "a", "no": "n", "never": "v"}.get(reply, reply))
+    return _ANSWERS.get(reply)
 
 
 def _piped_input() -> str:

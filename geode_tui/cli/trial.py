@@ -1,24 +1,27 @@
 """`geode-tui lab trial`: graded tasks through the whole loop."""
 
 import asyncio
-from argparse import Namespace
 from contextlib import aclosing
 from pathlib import Path
+
+import click
 
 from engine.base.errors import UsageError
 from engine.base.home import Home
 from engine.base.text import count
 from engine.config.settings import Settings
-from engine.lab.trials.faults import NO_FAULT
+from engine.lab.trials.arms import ARMS
+from engine.lab.trials.faults import FAULTS, NO_FAULT
 from engine.lab.trials.records import Records
 from engine.lab.trials.report import trial_report
 from engine.lab.trials.tasks import SHIPPED, load_tasks
 from engine.lab.trials.trial import Trial, known
 from engine.runtime.services import Services
 from geode_tui.cli.console import remark, say_json, say_rows, width
-from geode_tui.cli.grammar import setting_flags
-from geode_tui.cli.lab_progress import until_stopped
-from geode_tui.cli.trial_view import progress_line, trial_rows
+from geode_tui.cli.options import PATH, NumberRange, given_settings, json_option, setting_options
+from geode_tui.cli.parsing import command
+from geode_tui.cli.progress import until_stopped
+from geode_tui.views.trial import progress_line, trial_rows
 
 _HOW_TO_RESUME = "The runs so far are kept, and the same command resumes."
 _SET_BY_THE_TRIAL = {
@@ -27,39 +30,87 @@ _SET_BY_THE_TRIAL = {
 }
 
 
-def trial(arguments: Namespace) -> int:
-    flags = setting_flags(arguments)
-    for name in flags.keys() & _SET_BY_THE_TRIAL.keys():
-        raise UsageError(f"A trial takes no --{name.replace('_', '-')}. {_SET_BY_THE_TRIAL[name]}")
-    asyncio.run(_conduct(Settings.load(Home.default(), **flags), arguments))
-    return 0
+@command
+@click.argument("file", required=False, type=PATH, metavar="[TASKS]")
+@click.option(
+    "--task", "task_ids", multiple=True, metavar="ID", help="A task; once for each. Default: all."
+)
+@click.option(
+    "--arm",
+    "arms",
+    multiple=True,
+    metavar="ARM",
+    help=f"{', '.join(ARMS)}; once for each. Default: llm and jev.",
+)
+@click.option(
+    "--fault",
+    "faults",
+    multiple=True,
+    metavar="FAULT",
+    help=f"{', '.join(FAULTS)}; once for each. Default: none.",
+)
+@click.option("--repeats", default=1, show_default=True, metavar="N")
+@click.option("--output", "-o", type=PATH, metavar="FILE", help="Default: in the lab's folder.")
+@click.option("--estimate", is_flag=True, help="Stop after counting the runs.")
+@click.option(
+    "--budget",
+    type=NumberRange(0.001, 10**6),
+    metavar="DOLLARS",
+    help="For all the runs together. Default: max_cost.",
+)
+@json_option
+@setting_options()
+def trial(
+    file: Path | None,
+    task_ids: tuple[str, ...],
+    arms: tuple[str, ...],
+    faults: tuple[str, ...],
+    repeats: int,
+    output: Path | None,
+    estimate: bool,
+    budget: float | None,
+    as_json: bool,
+) -> None:
+    """With no TASKS, uses the 12 shipped tasks."""
+    flags = given_settings()
+    for name, reason in _SET_BY_THE_TRIAL.items():
+        if name in flags:
+            raise UsageError(f"A trial takes no --{name.replace('_', '-')}. {reason}")
+    settings = Settings.load(Home.default(), **flags)
+    tasks = {task.id: task for task in load_tasks(file or SHIPPED)}
+
+    async def plan_and_run() -> None:
+        async with aclosing(Services(Home.default())) as services:
+            planned = Trial(
+                services,
+                settings,
+                [tasks[name] for name in known(task_ids or tasks, tasks, "task")],
+                arms or ["llm", "jev"],
+                faults=faults or [NO_FAULT],
+                repeats=repeats,
+                path=output,
+                budget=budget,
+            )
+            left = len(planned.remaining())
+            _announce(planned, left)
+            if not estimate:
+                await until_stopped(_follow(planned, left), _HOW_TO_RESUME)
+                _show(planned.path, as_json)
+            elif as_json:
+                total = len(planned.plan.cells)
+                say_json({"planned": total, "remaining": left, "records": str(planned.path)})
+
+    asyncio.run(plan_and_run())
 
 
-def report(arguments: Namespace) -> int:
-    _show(Path(arguments.file), arguments)
-    return 0
+@command
+@click.argument("file", type=PATH)
+@json_option
+def report(file: Path, as_json: bool) -> None:
+    _show(file, as_json)
 
 
-async def _conduct(settings: Settings, arguments: Namespace) -> None:
-    tasks = {task.id: task for task in load_tasks(Path(arguments.file or SHIPPED))}
-    async with aclosing(Services(Home.default())) as services:
-        planned = Trial(
-            services,
-            settings,
-            [tasks[name] for name in known(arguments.task or tasks, tasks, "task")],
-            arguments.arm or ["llm", "jev"],
-            faults=arguments.fault or [NO_FAULT],
-            repeats=arguments.repeats,
-            path=arguments.output and Path(arguments.output),
-            budget=arguments.budget,
-        )
-        _announce(planned, left := len(planned.remaining()), arguments)
-        if not arguments.estimate:
-            await until_stopped(_follow(planned, left), _HOW_TO_RESUME)
-            _show(planned.path, arguments)
-
-
-def _announce(planned: Trial, left: int, arguments: Namespace) -> None:
+def _announce(planned: Trial, left: int) -> None:
     plan = planned.plan
     done = f", and {len(plan.cells) - left:,} on record" if left < len(plan.cells) else ""
     remark(f"{count(left, 'run')} to make{done}: {count(len(plan.tasks), 'task')} by {plan.model}.")
@@ -68,8 +119,6 @@ def _announce(planned: Trial, left: int, arguments: Namespace) -> None:
     if left:
         remark(f"The trial stops once ${planned.budget.dollars:g} is spent (--budget).")
     remark(f"Records: {planned.path}")
-    if arguments.estimate and arguments.json:
-        say_json({"planned": len(plan.cells), "remaining": left, "records": str(planned.path)})
 
 
 async def _follow(planned: Trial, left: int) -> None:
@@ -80,9 +129,9 @@ async def _follow(planned: Trial, left: int) -> None:
             remark(progress_line(record, made, left))
 
 
-def _show(path: Path, arguments: Namespace) -> None:
+def _show(path: Path, as_json: bool) -> None:
     figures = trial_report(Records.read(path))
-    if arguments.json:
+    if as_json:
         say_json(figures | {"records": str(path)})
     else:
         say_rows(trial_rows(figures, width()))

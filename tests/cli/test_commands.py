@@ -63,7 +63,7 @@ def test_flags_stay_with_a_run_through_revise_and_continue(cli, server):
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [
-        (["run"], 2, "required"),
+        (["run"], 2, "Missing argument"),
         (["run", " "], 2, "empty"),
         (["run", "x", "--review", "never"], 2, "Bad value for review"),
         (["run", "x", "--workspace", "missing"], 2, "not a folder"),
@@ -201,8 +201,9 @@ def test_a_folder_named_engine_never_shadows_ours(cli, server, workspace, monkey
             ["textual", "geode_tui"],
         ),
         ("import geode_tui.cli.screen", ["pydantic", "httpx", "sqlite_utils", "numpy"]),
+        ("import geode_tui.cli.commands", ["pydantic", "sqlite_utils", "rich", "asyncio"]),
         (
-            "import geode_tui.cli.commands as c; c.preload(); import geode_tui.cli.tasks, httpx",
+            "import geode_tui.cli.commands as c; c.root.commands['run'].load(); import httpx",
             ["textual", "rich", "numpy"],
         ),
     ],

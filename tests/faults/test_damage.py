@@ -25,7 +25,7 @@ def run(home, workspace):
 @pytest.fixture
 def command(capsys, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO())
-    monkeypatch.setattr("geode_tui.cli.commands.preload", lambda: None)
+    monkeypatch.setattr("geode_tui.cli.parsing.preload", lambda: None)
     return lambda *arguments: (dispatch(arguments), *capsys.readouterr())
 
 

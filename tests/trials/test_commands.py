@@ -1,9 +1,6 @@
 import signal
 import threading
 
-from engine.lab.trials.arms import ARMS
-from engine.lab.trials.faults import FAULTS
-from geode_tui.cli import trial_grammar
 from tests.cli.conftest import cli as cli
 from tests.server import Raw
 
@@ -18,10 +15,6 @@ JEV_HOLDS = {
         }
     },
 }
-
-
-def test_the_help_names_every_arm_and_fault():
-    assert (", ".join(ARMS), ", ".join(FAULTS)) == (trial_grammar.ARMS, trial_grammar.FAULTS)
 
 
 def test_a_trial_is_run_shown_bundled_and_reproduced(cli, server, home, monkeypatch):

@@ -10,6 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from engine.base.errors import Refused
+from engine.base.files import typed_path
 from engine.base.home import Home
 from engine.judging.thresholds import freeze, frozen_thresholds, lab_folder
 from engine.lab import fitting, history
@@ -256,4 +257,4 @@ class LabPane(Page):
         self.bench.tell(f"Saved {path}.")
 
     def _path(self, typed: str) -> Path:
-        return self.bench.workspace / Path(typed.strip()).expanduser()
+        return typed_path(typed.strip(), self.bench.workspace)
