@@ -20,7 +20,7 @@ from geode_tui.cli.tasks import show_notes
 
 SERVICE_HOMES = {
     "systemd": "~/.config/systemd/user/geode-tui.service, then: "
-    "systemctl --user enable --now geode-tui",
+    "systemctl --user enable --now geode-tui && loginctl enable-linger",
     "launchd": "~/Library/LaunchAgents/geode-tui.worker.plist, then: launchctl load THAT_FILE",
 }
 
