@@ -11,7 +11,7 @@ from engine.base.errors import GeodeError, LedgerError, LimitReached, ToolError
 from engine.base.text import count, shorten
 from engine.loop.active_run import ActiveRun
 from engine.loop.asking import raw_arguments
-from engine.records.events import ToolStarted
+from engine.records.events import Progress, ToolStarted
 from engine.records.model import ToolCall
 from engine.records.observations import CallResult
 from engine.records.permissions import Permission, PermissionNeeded
@@ -77,6 +77,7 @@ def tool_context(active: ActiveRun) -> ToolContext:
         active.model.vision,
         transcript.page_characters,
         {name: tool.traits for name, tool in active.tools.items()},
+        show_output=lambda lines: active.report(Progress(active.run.id, "running", lines)),
     )
 
 

@@ -198,9 +198,10 @@ class Progress:
 
     While the model writes, `lines` are the lines finished since the last report and `tail` is
     the unfinished one. A run that has `stopped` could not record that, and `tail` says why.
+    While a command is `running`, `lines` are its last few lines, and replace those reported before.
     """
 
     run_id: str
-    activity: Literal["thinking", "writing", "judging", "stopped"]
+    activity: Literal["thinking", "writing", "running", "judging", "stopped"]
     lines: tuple[str, ...] = ()
     tail: str = ""

@@ -110,7 +110,13 @@ def _ask(context: ToolContext, command: str, sandbox: "Sandbox", network: bool) 
 async def _run_in_thread(context: ToolContext, job: "ShellCommand") -> "CommandResult":
     """Run in a thread of its own. A cancel takes effect once the draft has what was written."""
     threads = ThreadPoolExecutor(1)
-    running = asyncio.get_running_loop().run_in_executor(threads, job.run)
+    loop = asyncio.get_running_loop()
+
+    def show_output(lines: tuple[str, ...]) -> None:
+        loop.call_soon_threadsafe(context.show_output, lines)
+
+    job = replace(job, show_output=show_output)
+    running = loop.run_in_executor(threads, job.run)
     threads.shutdown(wait=False)
     try:
         return await asyncio.shield(running)

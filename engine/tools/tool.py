@@ -75,6 +75,8 @@ class ToolContext:
     """The most that the model sees of one result. A tool that pages stays under it."""
     tool_traits: Mapping[str, Traits] = field(default_factory=dict)
     """The traits of each tool that the run has, by its name."""
+    show_output: Callable[[tuple[str, ...]], None] = lambda lines: None
+    """Shows whoever is watching the last lines of a long call. Redact them first."""
     partial_output: str = ""
     """What to keep on record if the call is cancelled."""
 

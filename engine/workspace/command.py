@@ -11,6 +11,7 @@ from threading import Event
 from engine.workspace.draft import Draft
 from engine.workspace.sandbox import Sandbox, bubblewrap, environment, process, seatbelt
 from engine.workspace.sandbox.access import SandboxAccess
+from engine.workspace.sandbox.live_output import LiveOutput
 from engine.workspace.sandbox.process import CommandNotStarted, CommandResult
 from engine.workspace.stage.git import Repository, repository_top
 from engine.workspace.stage.overlay import OverlayStage
@@ -39,6 +40,8 @@ class ShellCommand:
     stdin: bytes = b""
     keep_changes: bool = True
     large_copy: bool = False
+    show_output: Callable[[tuple[str, ...]], None] = lambda lines: None
+    """Is given the last lines of the output, redacted, while the command runs."""
     stop: Event = field(default_factory=Event)
 
     def run(self) -> CommandResult:
@@ -145,4 +148,5 @@ class ShellCommand:
                 timeout=self.timeout,
                 stop=self.stop,
                 lock=lock,
+                on_output=LiveOutput(self.redact, self.show_output).add,
             )

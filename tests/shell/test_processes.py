@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from engine.base.errors import ToolError
-from engine.base.redaction import MARKER
-from engine.workspace.sandbox import process
+from engine.base.redaction import MARKER, Redactor
+from engine.workspace.sandbox import live_output, process
 from tests.shell.support import MODES, is_locked, only, until, write
 
 # Holds a lock for as long as it lives, which shows its death without a look at any process list.
@@ -63,6 +63,25 @@ async def test_endless_output_keeps_its_start_and_end(shell, monkeypatch):
     assert [line for line in text.splitlines() if len(line) not in (0, 6)] == [
         "[… 698 kB of output left out …]"
     ]
+
+
+async def test_a_running_command_s_last_lines_are_reported_without_secrets(shell):
+    reports = []
+    shell.context.show_output = reports.append
+    task = await shell.paused_in(f"seq 20; echo sk-{'Dummy1' * 5}; printf sk-Dum; pause")
+    await until(lambda: reports and reports[-1][-1] == MARKER)
+    assert reports[-1] == (*map(str, range(14, 21)), MARKER)
+    await shell.resume(task)
+
+
+def test_a_private_key_is_held_back_until_it_can_be_recognised(monkeypatch):
+    monkeypatch.setattr(live_output, "SECONDS_BETWEEN_REPORTS", 0)
+    reports = []
+    live = live_output.LiveOutput(Redactor(), reports.append)
+    body = b"Dummy1Ab" * 8 + b"\n"
+    for part in (b"key:\n-----BEGIN PRIVATE KEY-----\n", body, b"-----END PRIVATE KEY-----\n"):
+        live.add(part)
+    assert reports[1] == ("key:",) and MARKER in reports[2] and "Dummy" not in str(reports)
 
 
 async def test_a_background_child_neither_hangs_the_call_nor_survives_it(shell):

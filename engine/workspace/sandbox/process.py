@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
@@ -78,8 +78,12 @@ def run(
     timeout: float,
     stop: Event,
     lock: int,
+    on_output: Callable[[bytes], None],
 ) -> CommandResult:
-    """Block until the command and all that it started have ended."""
+    """Block until the command and all that it started have ended.
+
+    `on_output` is called often, with what was printed since its last call.
+    """
     shell = ["/bin/sh", "-c", _ANNOUNCE, shutil.which("bash") or "/bin/sh", command]
     lifeline, far_end = socket.socketpair()
     with lifeline:
@@ -97,7 +101,7 @@ def run(
             )
         assert supervisor.stdout
         with supervisor.stdout as pipe:
-            output, finished = _watch(pipe.fileno(), lifeline, timeout, stop)
+            output, finished = _watch(pipe.fileno(), lifeline, timeout, stop, on_output)
     if not finished:
         supervisor.kill()
     code = supervisor.wait()
@@ -110,7 +114,11 @@ def run(
 
 
 def _watch(
-    pipe: int, lifeline: socket.socket, timeout: float, stop: Event
+    pipe: int,
+    lifeline: socket.socket,
+    timeout: float,
+    stop: Event,
+    on_output: Callable[[bytes], None],
 ) -> tuple[BoundedOutput, bool]:
     """Read until the supervisor has gone, not until the pipe closes, which an orphan may hold."""
     output = BoundedOutput()
@@ -120,11 +128,11 @@ def _watch(
 
         def has_gone(wait: float) -> bool:
             ready = [key.fileobj for key, _ in selector.select(wait)]
-            if pipe in ready:
-                if data := os.read(pipe, CHUNK):
-                    output.add(data)
-                else:
-                    selector.unregister(pipe)
+            data = os.read(pipe, CHUNK) if pipe in ready else b""
+            if pipe in ready and not data:
+                selector.unregister(pipe)
+            output.add(data)
+            on_output(data)
             return lifeline in ready
 
         deadline = time.monotonic() + timeout
