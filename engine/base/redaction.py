@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 from engine.base.secret_names import is_key_variable
@@ -49,13 +50,18 @@ class Redactor:
         long_enough = {value for value in values if len(value) >= SHORTEST_SECRET} - _PLACEHOLDERS
         self._known = sorted({*self._known, *long_enough})
 
-    def __call__(self, text: str) -> str:
+    def __call__(self, text: str, file: str = "") -> str:
+        """`file` is the path of the file that the text is from, if there is one."""
         text = well_formed(text)
-        return _replaced(text, self.spans(text))
+        return _replaced(text, self.spans(text, file))
 
-    def spans(self, text: str) -> list[Span]:
+    def spans(self, text: str, file: str = "") -> list[Span]:
         """Where the secrets are, in order and not overlapping."""
         return _merged([*self._known_spans(text), *self._likely_spans(text)])
+
+    def for_run(self, store: Path, earlier_stores: Iterable[Path] = ()) -> "Redactor":
+        """This redactor, as the run that has `store` uses it."""
+        return self
 
     def _likely_spans(self, text: str) -> list[Span]:
         """Cached, since the same file is redacted again for each edit and each diff."""
@@ -114,6 +120,13 @@ class Redactor:
         if isinstance(value, str) and self(f'{key}="{value[:200]}"').endswith(f'="{MARKER}"'):
             return MARKER
         return self.nested(value)
+
+
+class NoRedaction(Redactor):
+    """Hides nothing. What it returns is for a person's own screen, and must not be stored."""
+
+    def spans(self, text: str, file: str = "") -> list[Span]:
+        return []
 
 
 def _merged(spans: Iterable[Span]) -> list[Span]:

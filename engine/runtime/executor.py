@@ -25,6 +25,7 @@ from engine.runtime.ownership import RunOwnership
 from engine.runtime.services import Services
 from engine.workspace.diff import digest
 from engine.workspace.paths import check_present
+from engine.workspace.secret_files import learn_secrets
 
 
 @dataclass
@@ -81,11 +82,12 @@ class RunExecutor:
         except Exception as error:  # noqa: BLE001 - a caller's own model may raise anything
             return await stop(Status.FAILED, self.redact(f"{type(error).__name__}: {error}"))
 
-    def _rules(self, workspace: Path) -> str:
+    def _rules(self, workspace: Path, redact: Redactor) -> str:
         check_present(workspace)
-        return self.redact(prompts.read_rules(self.ownership.real_folder(workspace)))
+        return redact(prompts.read_rules(self.ownership.real_folder(workspace)))
 
     async def _open(self, run: Run, settings: Settings) -> ActiveRun:
+        self.services.redactor(settings)  # a worker runs what other processes have queued
         model, judge = self.services.model(settings), self.services.judge(settings)
         self.report(Progress(run.id, "thinking"))
         await model.prepare()
@@ -94,6 +96,8 @@ class RunExecutor:
         draft = self.ownership.draft(run)
         draft.settle()
         draft.last_read |= transcript.versions_read
+        redact = self.ownership.redactor(run)
+        learn_secrets(draft, redact)
         active = ActiveRun(
             run,
             settings,
@@ -103,17 +107,19 @@ class RunExecutor:
             model,
             judge,
             tools,
-            self.redact,
+            redact,
             self.report,
             self.instructions,
             self.services.cascade(settings),
         )
         for problem in filter(None, [self.services.route(settings).note, *problems]):
             await active.record(Noted(self.redact(problem)))
-        briefing = Briefed(self.redact(model.name), self._today(run), self._rules(draft.root))
+        briefing = Briefed(
+            self.redact(model.name), self._today(run), self._rules(draft.root, redact)
+        )
         if settings.learning:
             briefing = await asyncio.to_thread(
-                daily.brief, self.ledger, run, settings, briefing, model.context_window, self.redact
+                daily.brief, self.ledger, run, settings, briefing, model.context_window, redact
             )
         if briefing != transcript.briefing:
             await active.record(briefing)
@@ -137,7 +143,7 @@ class RunExecutor:
         self, active: ActiveRun, candidate: Candidate, decision: policy.Decision
     ) -> Run:
         run, draft = active.run, active.draft
-        byproducts = [self.redact(name) for name in draft.byproducts()]
+        byproducts = [active.redact(name) for name in draft.byproducts()]
         move = partial(
             self.ledger.move,
             run.id,
@@ -169,7 +175,7 @@ class RunExecutor:
             except (AskedToStop, MessagesWaiting):
                 raise
             except Refused as refusal:
-                cause = self.redact(str(refusal))
+                cause = active.redact(str(refusal))
             else:
                 draft.drop_stage()
                 return delivered

@@ -1,6 +1,6 @@
 """Who may act on a run, and what becomes of one whose process has died."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Unpack
@@ -14,6 +14,7 @@ from engine.records.runs import ACTIVE, Run, Status
 from engine.workspace.diff import describe
 from engine.workspace.draft import Draft
 from engine.workspace.protected import protected_paths
+from engine.workspace.secret_files import learn_secrets
 from engine.workspace.transfer import Transfers
 
 PATIENCE = 10.0
@@ -106,6 +107,21 @@ class RunOwnership:
     def draft(self, run: Run) -> Draft:
         return self.draft_at(Path(run.workspace), run.id)
 
+    def redactor(self, run: Run) -> Redactor:
+        """The redactor for a run's text. It knows the secrets that the run's thread has met."""
+        return self._redactor_after(run.id, self._ledger.ancestors(run))
+
+    def first_redactor(self, run_id: str, workspace: Path, parent: Run | None) -> Redactor:
+        """Like `redactor`, for a run that is not in the ledger yet."""
+        earlier = [*self._ledger.ancestors(parent), parent] if parent else []
+        redact = self._redactor_after(run_id, earlier)
+        learn_secrets(self.real_folder(workspace), redact)
+        return redact
+
+    def _redactor_after(self, run_id: str, earlier: Iterable[Run]) -> Redactor:
+        store = self._home.store
+        return self._redact.for_run(store(run_id), [store(run.id) for run in earlier])
+
     def real_folder(self, workspace: Path) -> Draft:
         """The real folder, through the same guards as a draft. It is only for reading."""
         return self.draft_at(workspace, "none")
@@ -126,7 +142,7 @@ class RunOwnership:
         with suppress(GeodeError, OSError):  # the move matters more than the picture of the draft
             draft = self.draft(run)
             draft.settle()
-            fields["changes"] = describe(draft.changes.values(), draft.blobs, self._redact)
+            fields["changes"] = describe(draft.changes.values(), draft.blobs, self.redactor(run))
         self._unrecorded[run.id] = cause
         stopped = self._ledger.move(run.id, status, cause=cause, **fields)
         del self._unrecorded[run.id]

@@ -1,16 +1,16 @@
 """A person's decisions about runs that are at rest."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Unpack
 
 from engine.base.errors import Refused, UsageError
-from engine.base.redaction import Redactor
+from engine.base.redaction import NoRedaction
 from engine.base.text import shorten
 from engine.ledger.ledger import Ledger, RunFields
 from engine.records.events import Reviewed
-from engine.records.runs import CLOSED, Mark, Run, Status, check_move
+from engine.records.runs import ACTIVE, CLOSED, FileChange, Mark, Run, Status, check_move
 from engine.runtime.ownership import RunOwnership
 from engine.workspace.diff import describe, digest
 from engine.workspace.entries import Change
@@ -23,7 +23,6 @@ class Reviews:
 
     ledger: Ledger
     ownership: RunOwnership
-    redact: Redactor
     learn: Callable[[Run, Reviewed], None]
 
     def approve(
@@ -52,8 +51,9 @@ class Reviews:
                 raise Refused(f"The stored draft of run {run.id} is not the one that was shown.")
             _check_known(leave_out, (change.path for change in run.changes), "a change", run)
             _check_no_move_is_halved(run, leave_out)
-            dropped = {path for path in draft.changes if self.redact(path) in leave_out}
-            answer = held if text is None else self.redact(text)
+            redact = self.ownership.redactor(run)
+            dropped = {path for path in draft.changes if redact(path) in leave_out}
+            answer = held if text is None else redact(text)
             edited = None if answer == held else answer
             review = Reviewed("approved", "", self.is_override(run), edited, tuple(leave_out))
             deliver = partial(
@@ -71,6 +71,18 @@ class Reviews:
             draft.drop_stage()
             return delivered
 
+    def reveal(self, run_id: str) -> tuple[FileChange, ...]:
+        """A run's `changes`, with nothing hidden in their diffs.
+
+        They are for the reviewer's own screen. Never store, export or send them.
+        """
+        run = self.ledger.run(run_id)
+        if run.status in ACTIVE or run.status in CLOSED:
+            raise Refused(f"Run {run.id} is {run.status}; only a draft at rest can be revealed.")
+        draft, redact = self.ownership.draft(run), self.ownership.redactor(run)
+        revealed = describe(draft.changes.values(), draft.blobs, NoRedaction())
+        return tuple(replace(change, path=redact(change.path)) for change in revealed)
+
     def take(self, run_id: str, byproduct: str) -> Run:
         """Add what a command wrote to an ignored path to a held run's changes."""
         with self.ownership.of(run_id) as run:
@@ -79,7 +91,7 @@ class Reviews:
             draft = self.ownership.draft(run)
             if byproduct in draft.byproducts():
                 draft.take(byproduct)
-            changes = describe(draft.changes.values(), draft.blobs, self.redact)
+            changes = describe(draft.changes.values(), draft.blobs, self.ownership.redactor(run))
             with self.ledger.transaction(durable=True):
                 self.ledger.record(run.id, Reviewed("took", byproduct))
                 self.ledger.amend(
@@ -98,7 +110,7 @@ class Reviews:
         `mark` says whether the answer was wrong, or right and just unwanted.
         """
         with self.ownership.of(run_id) as run:
-            review = Reviewed("rejected", self.redact(reason), redone=redone)
+            review = Reviewed("rejected", self.ownership.redactor(run)(reason), redone=redone)
             rejected = self._decide(run, review, Status.REJECTED, mark=mark)
             self.ownership.draft(run).drop_stage()
             return rejected
@@ -118,7 +130,7 @@ class Reviews:
             if run.status not in CLOSED:
                 raise Refused(f"Run {run.id} is {run.status}; decide it before marking it.")
             self.ledger.amend(run.id, mark=mark)
-            return self.record(run.id, Reviewed(mark, self.redact(note)))
+            return self.record(run.id, Reviewed(mark, self.ownership.redactor(run)(note)))
 
     def record(self, run_id: str, review: Reviewed) -> Run:
         """Put a decision on the timeline and learn from it, within its transaction."""

@@ -44,9 +44,9 @@ class RunQueue:
         self.settings = settings
         self.services = services
         self.ledger = ledger
-        self.redact = Redactor(services.secrets(settings))
+        self.redact = services.redactor(settings)
         self.ownership = RunOwnership(ledger, self.home, self.redact)
-        self.reviews = Reviews(ledger, self.ownership, self.redact, self._learn)
+        self.reviews = Reviews(ledger, self.ownership, self._learn)
 
     def submit(
         self,
@@ -58,7 +58,8 @@ class RunQueue:
         parent: Run | None = None,
     ) -> Run:
         folder, settings = self.check_start(workspace, options)
-        request, run_id = self.clean_message(task), new_run_id()
+        run_id = new_run_id()
+        request = self.clean_message(task, self.ownership.first_redactor(run_id, folder, parent))
         self.ownership.take(run_id)
         with self._released_on_error(run_id), self.ledger.transaction():
             self.ledger.create(
@@ -88,12 +89,14 @@ class RunQueue:
                     raise Refused(
                         f"Run {run.id} is {run.status}: it takes text, not input or settings."
                     )
-                self.ledger.post_message(run.id, self.clean_message(text))
+                self.ledger.post_message(
+                    run.id, self.clean_message(text, self.ownership.redactor(run))
+                )
                 return run
         if run.status in CLOSED:
             options = {**self._inherited(run), **options}
             return self.submit(text, run.workspace, piped=piped, options=options, parent=run)
-        note = self.clean_message(text)
+        note = self.clean_message(text, self.ownership.redactor(run))
         with self._requeue(run.id, STOPPED | {Status.HELD}, "continued", options) as run:
             if run.status is Status.HELD:
                 self.reviews.record(run.id, events.Reviewed("revised", note))
@@ -129,7 +132,8 @@ class RunQueue:
                 raise Refused(f"Run {run.id} is now asking something else. Look at it again.")
             if answer in ("always", "never"):
                 self.ledger.set_rule(run.workspace, run.permission, allowed=answer == "always")
-            answered = events.PermissionAnswered(run.permission, answer, self.redact(reason))
+            reason = self.ownership.redactor(run)(reason)
+            answered = events.PermissionAnswered(run.permission, answer, reason)
             self.ledger.record(run.id, answered)
         return self.ledger.run(run.id)
 
@@ -167,7 +171,7 @@ class RunQueue:
         if secret := NEVER_STORED & options.keys():
             raise UsageError(f"{min(secret)} cannot be set for one run, since options are stored.")
         settings = self.settings.changed(**options)
-        self.redact.learn(self.services.secrets(settings))
+        self.services.redactor(settings)
         self.services.model(settings)
         self.services.judge(settings)
         self.services.cascade(settings)
@@ -175,13 +179,13 @@ class RunQueue:
         prompts.read_rules(self.ownership.real_folder(folder))
         return folder, settings
 
-    def clean_message(self, text: str) -> str:
-        """A person's text, checked and redacted."""
+    def clean_message(self, text: str, redact: Redactor | None = None) -> str:
+        """A person's text, checked and redacted. `redact` is the run's own, if there is a run."""
         if not text.strip():
             raise UsageError("The text is empty. Say what you want done.")
         if len(text) > LONGEST_MESSAGE:
             raise UsageError(f"The text is over {LONGEST_MESSAGE:,} characters. Put it in a file.")
-        return self.redact(text.strip())
+        return (redact or self.redact)(text.strip())
 
     def _inherited(self, run: Run) -> dict[str, Any]:
         """The options that a new run takes from an old one, but never a looser review setting."""
@@ -198,8 +202,9 @@ class RunQueue:
             return
         if len(piped) > LONGEST_OBSERVATION:
             raise UsageError(f"Piped input is over {LONGEST_OBSERVATION:,} characters. Use a file.")
-        number = replay(self.ledger, self.home, self.ledger.run(run_id)).next_observation
-        seen = Observation(number, "stdin", "", self.redact(piped), source="input")
+        run = self.ledger.run(run_id)
+        number = replay(self.ledger, self.home, run).next_observation
+        seen = Observation(number, "stdin", "", self.ownership.redactor(run)(piped), source="input")
         self.ledger.record(run_id, events.Observed(seen))
 
     @contextmanager

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from engine.adapters.resources import SharedResources
 from engine.base.errors import NoModel, UsageError
 from engine.base.home import Home
+from engine.base.redaction import Redactor
 from engine.config.keys import Keys
 from engine.config.providers import PROVIDERS, parse_model_name
 from engine.config.settings import McpServer, ReviewPolicy, Settings
@@ -39,6 +40,7 @@ class Services:
     ) -> None:
         self.home = home
         self.keys = Keys(home)
+        self._redact = Redactor()
         self._own_model = model
         self._own_judges = {Route(judge.route, judge.name).engine: judge for judge in judges}
         self._own_tools = tools
@@ -114,7 +116,12 @@ class Services:
         return {tool.spec.name: tool for tool in [*tools, read_observation]}, problems
 
     def mcp(self, settings: Settings) -> "McpServers":
-        return self._resources.open(_open_mcp_servers, tuple(settings.mcp.items()))
+        return self._resources.open(_open_mcp_servers, tuple(settings.mcp.items()), self._redact)
+
+    def redactor(self, settings: Settings) -> Redactor:
+        """The one redactor, which from now on also knows the keys that these settings use."""
+        self._redact.learn(self.secrets(settings))
+        return self._redact
 
     def secrets(self, settings: Settings) -> list[str | None]:
         """Secret values that are not in the environment, where the redactor finds the rest."""
@@ -167,7 +174,7 @@ class Services:
         )
 
 
-def _open_mcp_servers(servers: tuple[tuple[str, McpServer], ...]) -> "McpServers":
+def _open_mcp_servers(servers: tuple[tuple[str, McpServer], ...], redact: Redactor) -> "McpServers":
     from engine.tools.mcp import McpServers
 
-    return McpServers(dict(servers))
+    return McpServers(dict(servers), redact)

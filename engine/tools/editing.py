@@ -12,7 +12,7 @@ from itertools import chain, repeat
 
 from engine.base.errors import ToolError
 from engine.base.redaction import MARKER, Redactor
-from engine.base.text import is_binary
+from engine.base.text import count, is_binary
 
 Span = tuple[int, int]
 
@@ -24,7 +24,7 @@ _SHOWN_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 _TO_REPLACE_ALL = "Use edit_file, or delete_file first if all of it should go."
 
 
-def rewritten(data: bytes, content: str, redact: Redactor) -> bytes:
+def rewritten(data: bytes, content: str, redact: Redactor, file: str = "") -> bytes:
     """`content` in place of a whole file, in that file's conventions."""
     text = _text(data)
     if is_binary(data) or _RAW_BYTE.search(text):
@@ -32,22 +32,24 @@ def rewritten(data: bytes, content: str, redact: Redactor) -> bytes:
     _refuse_new_markers(text, content)
     if _usual_ending(text) == "\r\n":
         content = _LINE_END.sub("\r\n", content)
-    if any(text[start:end] not in content for start, end in _hidden_spans(text, redact)):
+    if any(text[start:end] not in content for start, end in _hidden_spans(text, redact, file)):
         raise ToolError(f"Refused: this would lose a secret in the file. {_TO_REPLACE_ALL}")
     if text.startswith(_BYTE_ORDER_MARK):
         content = _BYTE_ORDER_MARK + content.removeprefix(_BYTE_ORDER_MARK)
     return _bytes(content)
 
 
-def edited(data: bytes, old: str, new: str, every: bool, redact: Redactor) -> tuple[bytes, int]:
+def edited(
+    data: bytes, old: str, new: str, every: bool, redact: Redactor, file: str = ""
+) -> tuple[bytes, int]:
     """The bytes with `old` replaced, and how many times it was."""
     text = _text(data)
     if _RAW_BYTE.search(text):
         old, new = _with_raw_bytes(text, old, new)
-    hidden = _hidden_spans(text, redact)
+    hidden = _hidden_spans(text, redact, file)
     matches = list(_visible_matches(text, old, hidden))
     if not matches:
-        hint = " A redacted value cannot be matched: edit around it." if MARKER in old else ""
+        hint = " A redacted value cannot be matched: edit around it." if hidden else ""
         raise ToolError(f"`old` does not occur in the file.{hint}")
     if len(matches) > 1 and not every:
         raise ToolError(f"`old` occurs {len(matches)} times. Add context, or set replace_all.")
@@ -57,11 +59,19 @@ def edited(data: bytes, old: str, new: str, every: bool, redact: Redactor) -> tu
         done = end
     result = "".join([*pieces, text[done:]])
     _refuse_new_markers(text, result)
-    if secrets := _no_longer_hidden(text, hidden, result, redact):
-        before, after = _as_seen(text, redact), _as_seen(result, redact)
+    if secrets := _no_longer_hidden(text, hidden, result, redact, file):
+        before, after = _as_seen(text, redact, file), _as_seen(result, redact, file)
         if any(after.count(s) > before.count(s) for s in secrets if s not in new):
             raise ToolError("Refused: this would uncover a secret. Keep the name in front of it.")
     return _bytes(result), len(matches)
+
+
+def hidden_text_note(data: bytes, redact: Redactor, file: str) -> str:
+    """What `replace_all` may have missed. Saying whether it did would confirm a guess."""
+    if not (hidden := _hidden_spans(_text(data), redact, file)):
+        return ""
+    values = count(len(hidden), "hidden value")
+    return f" The file has {values}, in which `old` was not looked for and may remain."
 
 
 def _text(data: bytes) -> str:
@@ -98,20 +108,22 @@ def _refuse_new_markers(before: str, after: str) -> None:
         )
 
 
-def _no_longer_hidden(text: str, hidden: list[Span], result: str, redact: Redactor) -> list[str]:
+def _no_longer_hidden(
+    text: str, hidden: list[Span], result: str, redact: Redactor, file: str
+) -> list[str]:
     """The secrets that an edit has removed, or else uncovered."""
     if not hidden:
         return []
-    still = Counter(result[start:end] for start, end in _hidden_spans(result, redact))
+    still = Counter(result[start:end] for start, end in _hidden_spans(result, redact, file))
     return list(Counter(text[start:end] for start, end in hidden) - still)
 
 
-def _as_seen(text: str, redact: Redactor) -> str:
-    return redact(_RAW_BYTE.sub("\ufffd", text))
+def _as_seen(text: str, redact: Redactor, file: str) -> str:
+    return redact(_RAW_BYTE.sub("\ufffd", text), file)
 
 
-def _hidden_spans(text: str, redact: Redactor) -> list[Span]:
-    return redact.spans(_RAW_BYTE.sub("\ufffd", text))
+def _hidden_spans(text: str, redact: Redactor, file: str) -> list[Span]:
+    return redact.spans(_RAW_BYTE.sub("\ufffd", text), file)
 
 
 def _visible_matches(text: str, old: str, hidden: list[Span]) -> Iterator[Span]:

@@ -10,7 +10,7 @@ from engine.base.errors import ToolError
 from engine.base.text import byte_size, count, decode
 from engine.tools.conversion import to_text
 from engine.tools.documents import document_format, is_table, is_wide_text, why_unreadable
-from engine.tools.editing import edited, rewritten
+from engine.tools.editing import edited, hidden_text_note, rewritten
 from engine.tools.images import as_image, checked_size
 from engine.tools.paging import RecentTexts, page
 from engine.tools.spreadsheets import row_count_note
@@ -81,7 +81,7 @@ async def write_file(context: ToolContext, path: str, content: str) -> ToolResul
     _refuse_if_stale(draft, path)
     if document_format(path, old):
         raise ToolError(f"{path} is not plain text. Use delete_file first if it should go.")
-    new = rewritten(old, content, context.redact)
+    new = rewritten(old, content, context.redact, path)
     draft.write(path, new)
     return ToolResult(f"Wrote {path} ({count(len(new), 'byte')}).", source="draft")
 
@@ -98,13 +98,16 @@ async def edit_file(
         raise ToolError("`old` is empty. Give the text to replace, or use write_file.")
     if document_format(path, data) or as_image(data) or is_wide_text(data):
         raise ToolError(f"{path} is a document, an image or UTF-16. Change it with run_shell.")
-    result, found = await asyncio.to_thread(edited, data, old, new, replace_all, context.redact)
+    result, found = await asyncio.to_thread(
+        edited, data, old, new, replace_all, context.redact, path
+    )
     if read_bytes(draft, path) != data:
         raise ToolError(f"Conflict: {path} changed during the edit. Read it again first.")
     if result == data:
         raise ToolError(f"That edit leaves {path} as it is. Line endings follow the file's.")
+    note = hidden_text_note(data, context.redact, path) if replace_all else ""
     draft.write(path, result)
-    return ToolResult(f"Edited {path} ({count(found, 'replacement')}).", source="draft")
+    return ToolResult(f"Edited {path} ({count(found, 'replacement')}).{note}", source="draft")
 
 
 @tool(traits=_CHANGES_FILES)
@@ -161,7 +164,7 @@ async def _text_and_note(context: ToolContext, path: str, data: bytes) -> tuple[
         raise ToolError(cause)
     elif (text := decode(data)) and is_table(path):
         note = await asyncio.to_thread(row_count_note, text)
-    return await _in_thread_if_large(len(text), context.redact, text), note
+    return await _in_thread_if_large(len(text), context.redact, text, path), note
 
 
 async def _in_thread_if_large(size: int, work: Callable[..., T], *arguments: object) -> T:

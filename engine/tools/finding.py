@@ -30,7 +30,9 @@ MOST_COUNTED = 5_000
 LONGEST_LINE = 240
 LONGEST_QUERY = 1_000
 MOST_REPEATS = 100_000
-NOTES_ROOM = 380
+NOTES_ROOM = 420
+MOST_CHECKED_FOR_SECRETS = 200_000
+"""After this many characters, a search assumes that some of its text is hidden."""
 
 
 def _found_something(seen: Observation) -> bool:
@@ -103,6 +105,8 @@ def search_files(
         total = f"CUT: only the first {len(lines)} matching lines. Narrow the query or the path."
     if search.in_other_encodings:
         total += f" Only ASCII can match in {count(search.in_other_encodings, 'non-UTF-8 file')}."
+    if search.may_have_hidden_text:
+        total += " Text hidden as a secret cannot match."
     return _with_totals(lines, total, walk)
 
 
@@ -157,6 +161,8 @@ class _Search:
     def __init__(self, context: ToolContext, query: str, is_regex: bool, match_case: bool) -> None:
         self.files = 0
         self.in_other_encodings = 0
+        self.may_have_hidden_text = False
+        self._characters_checked = 0
         self._context = context
         self._pattern = _compile(query, is_regex, match_case)
         # Redacting is slow, so skip a file with no raw match, unless redacting could create one.
@@ -170,10 +176,18 @@ class _Search:
                     walk.skipped["link"] += 1
                 elif kind == "file" and (text := self._read(path, walk)) is not None:
                     self.files += 1
+                    self._check_for_hidden_text(path, text)
                     if not self._needs_raw_match or self._pattern.search(text):
-                        yield from self._lines_in(path, self._context.redact(text), walk)
+                        yield from self._lines_in(path, self._context.redact(text, path), walk)
         except TimeoutError:
             walk.out_of_time = True
+
+    def _check_for_hidden_text(self, path: str, text: str) -> None:
+        """The query plays no part, since saying that it matched hidden text confirms a guess."""
+        if not self.may_have_hidden_text:
+            self._characters_checked += len(text)
+            too_much = self._characters_checked > MOST_CHECKED_FOR_SECRETS
+            self.may_have_hidden_text = too_much or bool(self._context.redact.spans(text, path))
 
     def _read(self, path: str, walk: FileWalk) -> str | None:
         draft = walk.draft

@@ -32,12 +32,13 @@ NO_EXTRA = "MCP servers are set up, but the extra is missing: install geode-tui[
 class McpServers:
     """The user's MCP servers, shared by the runs on one event loop. Close it before that ends."""
 
-    def __init__(self, servers: Mapping[str, McpServer]) -> None:
+    def __init__(self, servers: Mapping[str, McpServer], redact: Redactor) -> None:
         self.problems: list[str] = []
         """A sentence for each server that the last `tools()` could not reach."""
         self._servers = dict(servers)
         self._connections: dict[str, McpConnection] = {}
-        self._secrets = [secret for server in servers.values() for secret in server.secrets]
+        self._redact = redact
+        redact.learn(secret for server in servers.values() for secret in server.secrets)
 
     async def tools(self) -> list[Tool]:
         """Connects to each server that is not connected, or no longer answers."""
@@ -78,12 +79,11 @@ class McpServers:
         )
 
     def _cause(self, error: ToolError) -> str:
-        return shorten(Redactor(self._secrets)(str(error)), 400)
+        return shorten(self._redact(str(error)), 400)
 
     async def _call(
         self, server: str, name: str, context: ToolContext, arguments: dict[str, Any]
     ) -> ToolResult:
-        context.redact.learn(self._secrets)
         shown = json.dumps(arguments, ensure_ascii=False, indent=2)
         question = f"Call {name} on the MCP server {server}? Its effects cannot be undone.\n{shown}"
         context.require(Permission("mcp", f"{server}/{name}", question))

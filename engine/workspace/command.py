@@ -8,11 +8,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
 
+from engine.base.redaction import Redactor
 from engine.workspace.draft import Draft
 from engine.workspace.sandbox import Sandbox, bubblewrap, environment, process, seatbelt
 from engine.workspace.sandbox.access import SandboxAccess
 from engine.workspace.sandbox.live_output import LiveOutput
 from engine.workspace.sandbox.process import CommandNotStarted, CommandResult
+from engine.workspace.secret_files import redact_output
 from engine.workspace.stage.git import Repository, repository_top
 from engine.workspace.stage.overlay import OverlayStage
 from engine.workspace.stage.relocated import RelocatedStage
@@ -35,7 +37,7 @@ class ShellCommand:
     sandbox: Sandbox
     text: str
     timeout: float
-    redact: Callable[[str], str]
+    redact: Redactor
     network: bool = False
     stdin: bytes = b""
     keep_changes: bool = True
@@ -56,7 +58,8 @@ class ShellCommand:
             while True:
                 try:
                     done = self._run_on(stage, lock)
-                    return replace(done, output=self.redact(done.output))
+                    output = redact_output(done.output, self.text, self.draft, self.redact)
+                    return replace(done, output=output)
                 except CommandNotStarted as error:
                     if stage.state.form != "overlay" or time.monotonic() > deadline:
                         raise

@@ -53,9 +53,9 @@ def _describe(change: Change, blobs: Blobs, redact: Redactor) -> FileChange:
             notes.append(f"binary or too large to show{size}")
             whole = False
         else:
-            lines = list(_unified(old, new, redact))
+            lines = list(_unified(old, new, redact, change.path))
             adds_marker = any(line[0] == "+" and MARKER in line for line in lines)
-            if adds_marker and _hides_new_text(old, new, redact):
+            if adds_marker and _hides_new_text(old, new, redact, change.path):
                 notes.append("new text that looks like a secret is hidden")
                 whole = False
             if old and new and (b"\r\n" in old) != (b"\r\n" in new):
@@ -83,10 +83,10 @@ def _action(change: Change) -> Literal["added", "deleted", "modified"]:
     return "deleted" if change.after is None else "modified"
 
 
-def _hides_new_text(old: bytes, new: bytes, redact: Redactor) -> bool:
+def _hides_new_text(old: bytes, new: bytes, redact: Redactor, file: str) -> bool:
     before, after = decode(old), decode(new)
-    known = {before[start:end] for start, end in redact.spans(before)}
-    return any(after[start:end] not in known for start, end in redact.spans(after))
+    known = {before[start:end] for start, end in redact.spans(before, file)}
+    return any(after[start:end] not in known for start, end in redact.spans(after, file))
 
 
 def _notes(before: Entry | None, after: Entry | None) -> Iterator[str]:
@@ -110,11 +110,11 @@ def _bytes(entry: Entry | None, blobs: Blobs) -> bytes | None:
     return path.read_bytes() if path.is_file() and path.stat().st_size <= LARGEST_COMPARED else None
 
 
-def _unified(old: bytes, new: bytes, redact: Redactor) -> Iterator[str]:
+def _unified(old: bytes, new: bytes, redact: Redactor, file: str) -> Iterator[str]:
     """Lines are matched as bytes and shown redacted, so a changed secret shows as a change."""
     a, b = _lines(old), _lines(new)
     shown_a, shown_b = (
-        redact(data.decode("utf-8", "backslashreplace")).split("\n") for data in (old, new)
+        redact(data.decode("utf-8", "backslashreplace"), file).split("\n") for data in (old, new)
     )
 
     def marked(sign: str, raw: list[bytes], shown: list[str], span: range) -> Iterator[str]:

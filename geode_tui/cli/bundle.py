@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from engine.base.home import Home
-from engine.base.redaction import Redactor
 from engine.base.text import count
 from engine.config.settings import Settings
 from engine.lab import bundles
@@ -28,7 +27,7 @@ from geode_tui.views.trial import trial_rows
 @json_option
 def bundle(files: tuple[Path, ...], output: Path | None, as_json: bool, **options: Any) -> None:
     home, folder = Home.default(), output or Path("bundle")
-    redact = Redactor(Services(home).secrets(Settings.load(home)))
+    redact = Services(home).redactor(Settings.load(home))
     made = bundles.write_bundle(list(files), folder, redact, ReportOptions(**options))
     if as_json:
         say_json(_bundle_json(made))

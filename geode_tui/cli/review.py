@@ -31,12 +31,17 @@ async def listing(engine: Engine, as_json: bool) -> None:
 
 @review.command()
 @run_id_argument
+@click.option("--reveal", is_flag=True, help="Show the secrets in its diff too.")
 @json_option
 @with_engine
-async def show(engine: Engine, run_id: str, as_json: bool) -> None:
+async def show(engine: Engine, run_id: str, reveal: bool, as_json: bool) -> None:
     """Show a run with its claims, verdicts, diff and evidence."""
+    if reveal and as_json:
+        raise UsageError("Secrets are revealed only for reading. Leave out --json or --reveal.")
     run_detail = RunDetail.load(engine.ledger, run_id)
     run = run_detail.run
+    if reveal:
+        run_detail = replace(run_detail, run=replace(run, changes=engine.reviews.reveal(run.id)))
     if run.unread:
         engine.ledger.set_unread(run.id, False)
     if as_json:

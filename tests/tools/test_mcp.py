@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.base.errors import ToolError
+from engine.base.redaction import Redactor
 from engine.config.settings import McpServer
 from engine.records.permissions import PermissionNeeded
 from engine.tools import mcp_connection
@@ -54,7 +55,7 @@ async def test_a_stdio_server_works_apart_from_our_keys_folder_and_terminal(
 ):
     monkeypatch.setenv("OPENAI_API_KEY", "not-for-servers")
     monkeypatch.chdir(workspace)
-    async with aclosing(McpServers({"desk": STDIO})) as servers:
+    async with aclosing(McpServers({"desk": STDIO}, context.redact)) as servers:
         tools = await asyncio.create_task(by_name(servers))
         assert tools["add"].spec.description == "Add two numbers."
         assert tools["add"].spec.parameters["required"] == ["a", "b"]
@@ -86,7 +87,7 @@ async def test_a_stdio_server_works_apart_from_our_keys_folder_and_terminal(
 
 async def test_a_call_is_made_once_with_permission_and_a_dead_server_comes_back(context, tmp_path):
     arguments = {"tally": str(tally := tmp_path / "tally")}
-    async with aclosing(McpServers({"desk": STDIO})) as servers:
+    async with aclosing(McpServers({"desk": STDIO}, Redactor())) as servers:
         tools = await by_name(servers)
         with pytest.raises(PermissionNeeded):
             await tools["die"].run(context, arguments)
@@ -99,7 +100,7 @@ async def test_a_call_is_made_once_with_permission_and_a_dead_server_comes_back(
 
 
 async def test_a_slow_or_cancelled_call_leaves_the_server_usable(asked, call, monkeypatch):
-    async with aclosing(McpServers({"desk": STDIO})) as servers:
+    async with aclosing(McpServers({"desk": STDIO}, Redactor())) as servers:
         tools = await by_name(servers)
         pid = json.loads(await call(tools["surroundings"]))["pid"]
         waiting = asyncio.create_task(call(tools["wait"]))
@@ -114,7 +115,7 @@ async def test_a_slow_or_cancelled_call_leaves_the_server_usable(asked, call, mo
 async def test_an_http_server_gets_its_headers_and_is_found_again(asked, call, tmp_path):
     with http_server() as port:
         url = f"http://127.0.0.1:{port}/mcp"
-        servers = McpServers({"desk": McpServer(url=url, headers={"X-Team": "blue"})})
+        servers = McpServers({"desk": McpServer(url=url, headers={"X-Team": "blue"})}, Redactor())
         tools = await by_name(servers)
         assert json.loads(await call(tools["surroundings"]))["x-team"] == "blue"
         assert "may still have" in await call(tools["die"], tally=str(tmp_path / "tally"))
@@ -134,7 +135,7 @@ async def test_servers_that_fail_are_named_and_the_others_work(tmp_path, capfd):
         "desk": STDIO,
         "crashing": python(crash, env={"A_TOKEN": "opensesame"}),
     }
-    async with aclosing(McpServers(settings)) as servers:
+    async with aclosing(McpServers(settings, Redactor())) as servers:
         assert "add" in await by_name(servers)
         missing, crashing = servers.problems
     assert "No such file" in missing and "[mcp.missing]" in missing
@@ -148,7 +149,7 @@ async def test_a_silent_server_is_given_up_on_and_does_not_delay_the_next_run(
     monkeypatch.setattr(mcp_connection, "CONNECT_SECONDS", 0.2)
     tally = tmp_path / "tally"
     silent = python(f"import sys; open({str(tally)!r}, 'a').write('x'); sys.stdin.read()")
-    async with aclosing(McpServers({"silent": silent})) as servers:
+    async with aclosing(McpServers({"silent": silent}, Redactor())) as servers:
         for _ in range(2):
             assert await servers.tools() == []
             assert "no answer in 0.2 seconds" in servers.problems[0]
@@ -158,7 +159,7 @@ async def test_a_silent_server_is_given_up_on_and_does_not_delay_the_next_run(
 async def test_closing_ends_a_server_that_a_cancelled_run_was_waiting_for(tmp_path):
     note = tmp_path / "pid"
     code = f"import os, sys; os.symlink(str(os.getpid()), {str(note)!r}); sys.stdin.read()"
-    async with aclosing(McpServers({"silent": python(code)})) as servers:
+    async with aclosing(McpServers({"silent": python(code)}, Redactor())) as servers:
         connecting = asyncio.create_task(servers.tools())
         while not note.is_symlink():
             await asyncio.sleep(0.01)
@@ -170,7 +171,7 @@ async def test_a_missing_extra_matters_only_when_servers_are_set_up(monkeypatch)
     monkeypatch.delitem(sys.modules, "engine.tools.mcp_connection")
     monkeypatch.setitem(sys.modules, "mcp", None)
     for settings, problems in (({}, []), ({"desk": STDIO}, [NO_EXTRA])):
-        servers = McpServers(settings)
+        servers = McpServers(settings, Redactor())
         assert await servers.tools() == [] and servers.problems == problems
 
 
@@ -188,6 +189,6 @@ async def test_a_plain_http_server_s_headers_never_go_to_a_proxy(server, monkeyp
     monkeypatch.setenv("no_proxy", "")
     with http_server() as port:
         desk = McpServer(url=f"http://127.0.0.1:{port}/mcp", headers={"X-Token": "a-dummy"})
-        async with aclosing(McpServers({"desk": desk})) as servers:
+        async with aclosing(McpServers({"desk": desk}, Redactor())) as servers:
             assert "add" in await by_name(servers)
     assert not server.requests

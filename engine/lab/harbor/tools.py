@@ -10,7 +10,7 @@ from engine.base.errors import ToolError
 from engine.base.redaction import MARKER
 from engine.base.text import byte_size, count, decode, is_binary, shorten
 from engine.tools.arithmetic import calculate
-from engine.tools.editing import edited, rewritten
+from engine.tools.editing import edited, hidden_text_note, rewritten
 from engine.tools.paging import page
 from engine.tools.tool import Tool, ToolContext, ToolResult, tool
 
@@ -56,13 +56,13 @@ class EnvironmentTools:
         """Read a text file. A long one comes in pages: `line` is where to start."""
         if is_binary(data := await self._read(context, path)):
             raise ToolError(f"{path} is not text. Use run_shell to look into it.")
-        text = context.redact(decode(data))
+        text = context.redact(decode(data), path)
         return page(text, context.page_characters, line, column) or "[The file is empty.]"
 
     async def write_file(self, context: ToolContext, path: str, content: str) -> ToolResult:
         """Create a file, or replace all of one. Missing folders are made."""
         old = await self._read(context, path, or_empty=True)
-        new = rewritten(old, content, context.redact)
+        new = rewritten(old, content, context.redact, path)
         await self._write(context, path, old, new)
         return ToolResult(f"Wrote {path} ({count(len(new), 'byte')}).", source="effect")
 
@@ -73,9 +73,10 @@ class EnvironmentTools:
         if not old:
             raise ToolError("`old` is empty. Give the text to replace, or use write_file.")
         before = await self._read(context, path)
-        after, found = edited(before, old, new, replace_all, context.redact)
+        after, found = edited(before, old, new, replace_all, context.redact, path)
         await self._write(context, path, before, after)
-        return ToolResult(f"Edited {path} ({count(found, 'replacement')}).", source="effect")
+        note = hidden_text_note(before, context.redact, path) if replace_all else ""
+        return ToolResult(f"Edited {path} ({count(found, 'replacement')}).{note}", source="effect")
 
     async def _read(self, context: ToolContext, path: str, *, or_empty: bool = False) -> bytes:
         name = quote(path)
