@@ -20,7 +20,7 @@ from engine.lab.answers import answer_rows, read_answers
 from engine.lab.metrics import Figures
 from engine.lab.report import report_file
 from engine.lab.report_options import ReportOptions
-from engine.lab.trials.records import Records, is_trial
+from engine.lab.trials.records import TrialFile, is_trial
 from engine.lab.trials.report import trial_report
 
 SUMS = "SHA256SUMS"
@@ -160,7 +160,7 @@ def _copy(source: Path, number: int, folder: Path, public: _RecordRedactor) -> B
 
 
 def _trial_lines(source: Path) -> Iterator[dict[str, Any]]:
-    records = Records.read(source)
+    records = TrialFile.read(source)
     return (line.model_dump() for line in (records.plan, *records.runs.values()))
 
 
@@ -173,7 +173,7 @@ def _panel_lines(source: Path) -> Iterator[dict[str, Any]]:
 def _figures(folder: Path, part: BundlePart, options: ReportOptions) -> Figures:
     path = folder / part.records
     if part.kind == "trial":
-        return trial_report(Records.read(path), options)
+        return trial_report(TrialFile.read(path), options)
     return report_file(path, options)
 
 

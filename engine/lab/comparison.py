@@ -72,9 +72,7 @@ class Comparison:
             if not _answer(past, entrant) and (state := _stored_state(engine.ledger, past))
         ]
         name = f"{fingerprint([entrant.name, entrant.tolerance])}.jsonl"
-        return PanelRun(
-            probes, [entrant], replay_folder(engine.home) / name, engine.home, engine.redact
-        )
+        return PanelRun(probes, [entrant], replay_folder(engine.home) / name, engine.redact)
 
     def figures(self) -> Figures:
         """A saving is the usual judge's figure minus the other's, over the same answers."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from engine.base.errors import Refused, UsageError
 from engine.base.text import count
+from engine.judging.route import UNNAMED_MODEL
 from engine.judging.thresholds import Threshold, fingerprint, question_hash
 from engine.judging.verify import COMPLETION
 from engine.lab.answers import VERDICT, RecordedAnswer
@@ -18,9 +19,6 @@ TEMPERATURES = (0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0, 5.6, 8.0)
 SELECTION_SHARE = 0.4
 ALLOWED_LOSS = 0.02
 """How far below the reference's accuracy the cascade's may be on the selection split."""
-
-UNNAMED = "decision model"
-"""What a route calls a local server's model when `jev_model` is unset."""
 
 Answers = Sequence[RecordedAnswer]
 
@@ -140,7 +138,7 @@ def _obstacle(answers: Answers, tested: Figures | None) -> str:
         return "On the test split, the cascade is worse than the LLM judge by more than the margin."
     if any(answer.route == "llm" for answer in answers):
         return f"{judge} is an LLM judge, and a cascade starts with a decision model."
-    if judge == UNNAMED:
+    if judge == UNNAMED_MODEL:
         return "The decision model has no name to tie a threshold to. Set jev_model first."
     if {answer.question_hash for answer in answers} != {question_hash(COMPLETION)}:
         return "These answers are not recorded as answers to the question that the loop asks."

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from engine.base.errors import LimitReached, Refused, UsageError
 from engine.base.files import typed_path
-from engine.base.home import Home
 from engine.base.jsonl import JsonlFile
 from engine.base.redaction import Redactor
 from engine.base.text import count, shorten
@@ -47,7 +46,6 @@ class PanelRun:
         probes: Sequence[Probe],
         judges: Sequence[LabJudge],
         output: Path,
-        home: Home,
         redact: Redactor,
         margin: float | None = None,
     ) -> None:

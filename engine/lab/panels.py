@@ -20,6 +20,7 @@ from engine.judging.verify import COMPLETION
 from engine.lab.answers import READING, VERDICT, VERDICT_LABELS, Name
 from engine.lab.probes import BEST, Probe
 from engine.lab.records import from_cell, from_word, plain_name, read_records
+from engine.lab.starter import starter_panel
 from engine.records.observations import Observation
 
 MOST_ITEMS = 100_000
@@ -126,17 +127,20 @@ def _one_of(name: str, value: str | None, allowed: list[str]) -> None:
 _SHAPE = TypeAdapter(PanelItem)
 
 
-def read_panel(path: Path, redact: Redactor, *, as_flags: bool = False) -> list[Probe]:
-    """With `as_flags`, verdict items are asked as the two Noul conditions."""
+def read_panel(path: Path | None, redact: Redactor, *, as_flags: bool = False) -> list[Probe]:
+    """A file's items as probes, or the starter panel's if there is no path.
+
+    With `as_flags`, verdict items are asked as the two Noul conditions.
+    """
+    if path is None:
+        return [as_probe(PanelItem(**item), redact, as_flags) for item in starter_panel()]
     # Every line is checked before any is redacted, which takes far longer.
     items = list(islice(read_records(path, _SHAPE, ("id", "request")), MOST_ITEMS + 1))
     if len(items) > MOST_ITEMS:
         raise UsageError(f"{path} has over {MOST_ITEMS:,} items. Split it.")
     probes: dict[str, Probe] = {}
     for line, item in items:
-        if as_flags and item.kind == "verdict":
-            item.kind = "flags"
-        probe = as_probe(item, redact)
+        probe = as_probe(item, redact, as_flags)
         if probe.id in probes:
             raise BadLine(path, line, f"an earlier item has the id {shorten(probe.id, 60)} too")
         probes[probe.id] = probe
@@ -145,7 +149,7 @@ def read_panel(path: Path, redact: Redactor, *, as_flags: bool = False) -> list[
     return list(probes.values())
 
 
-def cautions(probes: Sequence[Probe]) -> Iterator[str]:
+def panel_warnings(probes: Sequence[Probe]) -> Iterator[str]:
     """Signs of a misnamed column, to be shown before any call is paid for."""
     if unlabelled := sum(not any(probe.labels.values()) for probe in probes):
         yield f"Without a label, and so not marked: {count(unlabelled, 'item')}."
@@ -154,14 +158,17 @@ def cautions(probes: Sequence[Probe]) -> Iterator[str]:
         yield f"Without observations: {count(bare, 'item')}."
 
 
-def usual_output(home: Home, panel: Path, probes: Sequence[Probe]) -> Path:
+def usual_output(home: Home, panel: Path | None, probes: Sequence[Probe]) -> Path:
     """Named after the panel's content, so that the same one resumes and an edited one does not."""
     rows = sorted((p.state_hash, asked) for p in probes for asked in p.question_hashes.values())
-    return lab_folder(home) / f"{panel.stem[:60]}-{fingerprint(rows)[:8]}.jsonl"
+    name = panel.stem[:60] if panel else "starter"
+    return lab_folder(home) / f"{name}-{fingerprint(rows)[:8]}.jsonl"
 
 
-def as_probe(item: PanelItem, redact: Redactor) -> Probe:
+def as_probe(item: PanelItem, redact: Redactor, as_flags: bool = False) -> Probe:
     """The state is built as the loop builds it, and is the same for every judge."""
+    if as_flags and item.kind == "verdict":
+        item = item.model_copy(update={"kind": "flags"})
     seen = [
         Observation(number, redact(each.tool), redact.json(each.input), redact.json(each.output))
         for number, each in enumerate(item.observations or (), 1)

@@ -5,12 +5,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
-from pathlib import Path
 from typing import Any
-
-from engine.base.files import write_private
-from engine.base.home import Home
-from engine.judging.thresholds import lab_folder
 
 USUAL_CLUSTERS = 20
 
@@ -79,11 +74,6 @@ def starter_panel(clusters: int = USUAL_CLUSTERS, seed: int = 0) -> list[ItemFie
 
 def starter_text(clusters: int = USUAL_CLUSTERS, seed: int = 0) -> str:
     return "".join(f"{json.dumps(item)}\n" for item in starter_panel(clusters, seed))
-
-
-def save_starter(home: Home) -> Path:
-    write_private(path := lab_folder(home) / "panels" / "starter.jsonl", starter_text().encode())
-    return path
 
 
 def _claims(depot: _Depot) -> Iterator[ItemFields]:

@@ -14,10 +14,9 @@ from engine.lab.answers import LAB_TOLERANCE
 from engine.lab.comparison import Comparison
 from engine.lab.judges import THIS_MACHINE, open_lab_judges
 from engine.lab.panel_run import HOW_TO_RESUME, PanelRun
-from engine.lab.panels import cautions, read_panel, usual_output
+from engine.lab.panels import panel_warnings, read_panel, usual_output
 from engine.lab.report import report_file
 from engine.lab.report_options import ReportOptions
-from engine.lab.starter import save_starter
 from geode_tui.cli.console import remark, say_json, say_rows, width, with_engine
 from geode_tui.cli.options import PATH, NumberRange, combined, json_option, setting_options
 from geode_tui.cli.parsing import command
@@ -90,13 +89,12 @@ async def panel(
 ) -> None:
     """With no FILE, uses the starter panel."""
     margin = ReportOptions(margin=margin).margin
-    path = file or save_starter(engine.home)
-    probes = read_panel(path, engine.redact, as_flags=as_flags)
+    probes = read_panel(file, engine.redact, as_flags=as_flags)
     judges = open_lab_judges(engine, engine.settings, judge_names or ["llm", "jev"], tolerance)
-    output = output or usual_output(engine.home, path, probes)
-    panel_run = PanelRun(probes, judges, output, engine.home, engine.redact, margin)
-    for caution in cautions(probes):
-        remark(caution)
+    output = output or usual_output(engine.home, file, probes)
+    panel_run = PanelRun(probes, judges, output, engine.redact, margin)
+    for warning in panel_warnings(probes):
+        remark(warning)
     if not await _confirm_and_run(
         panel_run, "the panel's states", _CallFlags(**call_flags), as_json
     ):

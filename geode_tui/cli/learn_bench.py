@@ -15,7 +15,7 @@ from engine.base.home import Home
 from engine.base.text import count
 from engine.config.settings import Settings
 from engine.lab.serve_learn import dataset, drift
-from engine.lab.serve_learn.budget import Budgeted
+from engine.lab.serve_learn.budget import BudgetedModel
 from engine.lab.serve_learn.protocol import BenchmarkRun
 from engine.learning.loading import load_method
 from engine.learning.scores import summarize
@@ -103,7 +103,7 @@ async def _run_all(flags: _RunFlags) -> list[Path]:
     scenarios = [dataset.read_scenario(folder, name) for name in names]
     settings = Settings.load(home, **given_settings())
     async with aclosing(Services(home)) as services:
-        model = Budgeted(services.model(settings), settings)
+        model = BudgetedModel(services.model(settings), settings)
         runners = _plan(scenarios, model, flags)
         episodes = count(sum(len(runner.planned) for runner in runners), "episode")
         remark(f"{episodes} in all, with a cap of ${settings.max_cost:g} (max_cost).")

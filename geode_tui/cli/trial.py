@@ -12,7 +12,7 @@ from engine.base.text import count
 from engine.config.settings import Settings
 from engine.lab.trials.arms import ARMS
 from engine.lab.trials.faults import FAULTS, NO_FAULT
-from engine.lab.trials.records import Records
+from engine.lab.trials.records import TrialFile
 from engine.lab.trials.report import trial_report
 from engine.lab.trials.tasks import SHIPPED, load_tasks
 from engine.lab.trials.trial import Trial, known
@@ -130,7 +130,7 @@ async def _follow(planned: Trial, left: int) -> None:
 
 
 def _show(path: Path, as_json: bool) -> None:
-    figures = trial_report(Records.read(path))
+    figures = trial_report(TrialFile.read(path))
     if as_json:
         say_json(figures | {"records": str(path)})
     else:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from engine.base.text import count, shorten
 from engine.lab.trials.faults import NO_FAULT
-from engine.lab.trials.records import Record
+from engine.lab.trials.records import TrialRun
 from geode_tui.views import labels
 from geode_tui.views.lab import block_rows
 from geode_tui.views.lab_content import (
@@ -32,7 +32,7 @@ _NOTES = {
 }
 
 
-def progress_line(record: Record, made: int, total: int) -> str:
+def progress_line(record: TrialRun, made: int, total: int) -> str:
     cell = record.cell
     name = " ".join(part for part in (cell.task, cell.fault, cell.arm) if part != NO_FAULT)
     found: list[str] = [record.ending]

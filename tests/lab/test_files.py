@@ -8,7 +8,7 @@ from engine.base.errors import UsageError
 from engine.base.redaction import MARKER, Redactor
 from engine.lab.answers import read_answers, write_answers
 from engine.lab.files import LARGEST_FILE
-from engine.lab.panels import cautions, read_panel
+from engine.lab.panels import panel_warnings, read_panel
 from tests.lab.support import answer, table, write_lines
 
 ITEM = {
@@ -128,7 +128,7 @@ def test_one_endless_line_is_refused_by_its_size(cli, workspace, monkeypatch, co
 
 def test_a_misnamed_column_is_pointed_out(tmp_path):
     probes = read(tmp_path, as_csv(ITEM, header=["id", "request", "seen", "candidate", "gold"]))
-    assert list(cautions(probes)) == [
+    assert list(panel_warnings(probes)) == [
         "Without a label, and so not marked: 1 item.",
         "Without observations: 1 item.",
     ]

@@ -71,6 +71,12 @@ def test_nothing_is_sent_before_the_estimate_is_accepted(cli, judges, home, tmp_
     assert judges.requests == []
 
 
+def test_an_estimate_of_the_starter_panel_writes_no_lab_file(cli, judges, home, tmp_path):
+    estimate = cli.json("lab", "panel", "--estimate")
+    assert not (home.data_dir / "lab").exists()
+    assert estimate == cli.json("lab", "panel", starter_file(tmp_path, clusters=20), "--estimate")
+
+
 def test_jev_without_a_key_is_refused_and_not_replaced(cli, judges, monkeypatch):
     monkeypatch.delenv("TYPESAFE_API_KEY")
     assert cli("lab", "panel", *GO) == cli("lab", "compare", "jev", *GO) == 2
@@ -189,7 +195,7 @@ def test_a_state_too_long_for_a_judge_is_not_measured(cli, judges, tmp_path):
 def new_run(engine, tmp_path):
     probes = read_panel(starter_file(tmp_path, "verdict"), engine.redact)
     chosen = open_lab_judges(engine, engine.settings, ["jev"])
-    return lambda: PanelRun(probes, chosen, tmp_path / "out.jsonl", engine.home, engine.redact)
+    return lambda: PanelRun(probes, chosen, tmp_path / "out.jsonl", engine.redact)
 
 
 async def test_calls_overlap_and_the_file_has_one_writer(judges, new_run):

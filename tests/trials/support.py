@@ -4,7 +4,7 @@ import json
 
 from engine import LlmJudge, Model, Settings
 from engine.base.errors import ModelError
-from engine.lab.trials.records import Records
+from engine.lab.trials.records import TrialFile
 from engine.lab.trials.trial import Trial
 from engine.records.model import UserMessage
 from engine.runtime.services import Services
@@ -73,7 +73,7 @@ def make_trial(home, tasks=("count-errors",), arms=("llm",), **options):
 async def finish(trial):
     async for _ in trial.runs():
         pass
-    return Records.read(trial.path)
+    return TrialFile.read(trial.path)
 
 
 async def only_run(home, **options):

@@ -10,7 +10,7 @@ from engine.base.redaction import Redactor
 from engine.lab.bundles import SUMS, reproduce, write_bundle
 from engine.lab.report import report_file
 from engine.lab.report_options import ReportOptions
-from engine.lab.trials.records import Records
+from engine.lab.trials.records import TrialFile
 from engine.lab.trials.report import trial_report
 from engine.scripted import ScriptedModel
 from tests.rig import everything_in
@@ -71,7 +71,7 @@ def test_each_part_gives_its_sources_own_figures_with_no_network(folder, panel, 
         patch.delattr(socket, "socket")
         (_, of_panel), (_, of_trial) = reproduce(folder).reports
     assert of_panel == report_file(panel, ReportOptions(draws=100))
-    assert of_trial == trial_report(Records.read(trial), ReportOptions(draws=100))
+    assert of_trial == trial_report(TrialFile.read(trial), ReportOptions(draws=100))
     assert (of_panel["judges"]["jev"]["n"], of_trial["sections"][0]["arms"]["jev"]["runs"]) == (
         12,
         1,
@@ -80,7 +80,7 @@ def test_each_part_gives_its_sources_own_figures_with_no_network(folder, panel, 
 
 def test_failures_and_repairs_are_kept_and_private_things_are_not(folder, trial):
     assert json.loads((folder / "panel-1.jsonl").read_text().splitlines()[0])["status"] == "outage"
-    failed, repaired = Records.read(folder / "trial-2.jsonl").runs.values()
+    failed, repaired = TrialFile.read(folder / "trial-2.jsonl").runs.values()
     assert (failed.ending, failed.cause) == ("outage", "Down.")
     assert [attempt.outcome for attempt in repaired.attempts] == ["contradicted", "supported"]
     assert SECRET in trial.read_text()

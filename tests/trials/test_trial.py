@@ -10,7 +10,7 @@ from engine.config.keys import Keys
 from engine.judging.decision_judge import DecisionJudge
 from engine.judging.thresholds import Threshold, freeze
 from engine.lab.trials.faults import FAULTS
-from engine.lab.trials.records import Records
+from engine.lab.trials.records import TrialFile
 from engine.lab.trials.report import trial_report
 from engine.lab.trials.tasks import SHIPPED
 from engine.lab.trials.trial import Trial
@@ -156,7 +156,7 @@ async def test_outages_stop_a_trial_stay_on_record_and_are_made_again(home):
     trial, model.down = make_trial(home, model=model, repeats=5), True
     with pytest.raises(ModelError, match=r"3 outages in a row\. The server is down"):
         await finish(trial)
-    figures = arm_figures(Records.read(trial.path))
+    figures = arm_figures(TrialFile.read(trial.path))
     assert (figures["runs"], figures["not_measured"], figures["unstarted"]) == (0, 3, 2)
     assert figures["seconds"] is None
     records = await finish(make_trial(home, repeats=5))
@@ -233,7 +233,7 @@ async def test_a_record_reads_the_same_after_an_editor_has_saved_it(home):
     records = await finish(make_trial(home))
     saved = records.path.read_bytes().replace(b"\n", b"\r\n\r\n")
     records.path.write_bytes(b"\xef\xbb\xbf" + saved)
-    assert Records.read(records.path) == records
+    assert TrialFile.read(records.path) == records
 
 
 def costing(dollars, name="scripted"):

@@ -5,7 +5,7 @@ from engine.lab.budget import Budget, paid_model
 from engine.records.model import Model, ModelRequest, OnText, Reply
 
 
-class Budgeted(Model):
+class BudgetedModel(Model):
     """A model that refuses further calls once `max_cost` is spent."""
 
     def __init__(self, model: Model, settings: Settings) -> None:

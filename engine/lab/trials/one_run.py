@@ -8,7 +8,7 @@ from engine.lab.scratch_engine import ScratchEngine, scratch_engine
 from engine.lab.trials.arms import Arm
 from engine.lab.trials.faults import FaultInjector
 from engine.lab.trials.oracle import Submission, complaints
-from engine.lab.trials.records import GradedAnswer, Record
+from engine.lab.trials.records import GradedAnswer, TrialRun
 from engine.lab.trials.tasks import TrialTask
 from engine.ledger.export import timeline_as_json
 from engine.loop.hooks import Candidate
@@ -20,8 +20,8 @@ from engine.tools.tool import Tool
 
 
 async def make_run(
-    services: Services, arm: Arm, task: TrialTask, tools: Sequence[Tool], started: Record
-) -> Record:
+    services: Services, arm: Arm, task: TrialTask, tools: Sequence[Tool], started: TrialRun
+) -> TrialRun:
     injector = FaultInjector(task, started.cell.fault)
     offered: list[tuple[Candidate, Submission]] = []
 
@@ -46,7 +46,7 @@ async def make_run(
         run = await scratch.engine.work(run.id)
         seconds = time.perf_counter() - clock
         found = _findings(scratch, run, task, offered)
-    return Record(**dict(started) | found | {"seconds": seconds, "injected": injector.injected})
+    return TrialRun(**dict(started) | found | {"seconds": seconds, "injected": injector.injected})
 
 
 def _findings(

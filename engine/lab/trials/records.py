@@ -56,7 +56,7 @@ class GradedAnswer(_Line):
     """What the oracle found wrong. With none, this answer was correct."""
 
 
-class Record(_Line):
+class TrialRun(_Line):
     """How one run of a trial ended. The line written at its start says `interrupted`."""
 
     kind: Literal["run"] = "run"
@@ -87,12 +87,12 @@ class Record(_Line):
 
 
 @dataclass
-class Records:
+class TrialFile:
     """A trial's file as it was read: the plan, and the runs on record."""
 
     path: Path
     plan: TrialPlan
-    runs: dict[int, Record]
+    runs: dict[int, TrialRun]
     """Every run that was started, those that were later made again included."""
 
     @staticmethod
@@ -111,7 +111,7 @@ class Records:
         records, planned = cls(path, plan, {}), set(plan.cells)
         for number, line in lines:
             try:
-                record = Record.model_validate_json(line)
+                record = TrialRun.model_validate_json(line)
             except ValidationError:
                 record = None
             if record is None or record.cell not in planned:
@@ -119,12 +119,12 @@ class Records:
             records.runs[record.number] = record
         return records
 
-    def add(self, record: Record) -> None:
+    def add(self, record: TrialRun) -> None:
         JsonlFile(self.path, durable=True).append(record)
         self.runs[record.number] = record
 
     @property
-    def latest(self) -> dict[PlannedRun, Record]:
+    def latest(self) -> dict[PlannedRun, TrialRun]:
         return {record.cell: record for record in self.runs.values()}
 
     @property

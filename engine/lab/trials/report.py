@@ -10,12 +10,12 @@ from engine.lab.metrics import Figures, judge_figures
 from engine.lab.pairs import Pair, pair_figures
 from engine.lab.report_options import ReportOptions
 from engine.lab.scoring import ScoredAnswers, score
-from engine.lab.trials.records import Record, Records
+from engine.lab.trials.records import TrialFile, TrialRun
 
 SUCCESS = "correct and delivered"
 
 
-def trial_report(records: Records, options: ReportOptions | None = None) -> Figures:
+def trial_report(records: TrialFile, options: ReportOptions | None = None) -> Figures:
     plan, options = records.plan, options or ReportOptions()
     faults = dict.fromkeys(cell.fault for cell in plan.cells)
     return {
@@ -30,7 +30,7 @@ def trial_report(records: Records, options: ReportOptions | None = None) -> Figu
     }
 
 
-def _section(records: Records, fault: str, options: ReportOptions) -> Figures:
+def _section(records: TrialFile, fault: str, options: ReportOptions) -> Figures:
     planned = Counter(cell.arm for cell in records.plan.cells if cell.fault == fault)
     started = Counter(run.cell.arm for run in records.runs.values() if run.cell.fault == fault)
     latest = [run for cell, run in records.latest.items() if cell.fault == fault]
@@ -58,7 +58,7 @@ def _section(records: Records, fault: str, options: ReportOptions) -> Figures:
     return {"fault": fault, "arms": arms, "pairs": pairs}
 
 
-def _counts(runs: Sequence[Record]) -> Figures:
+def _counts(runs: Sequence[TrialRun]) -> Figures:
     attempts = [attempt for run in runs for attempt in run.attempts]
     return {
         "runs": len(runs),
@@ -75,7 +75,7 @@ def _counts(runs: Sequence[Record]) -> Figures:
     }
 
 
-def _scored(runs: Sequence[Record]) -> ScoredAnswers:
+def _scored(runs: Sequence[TrialRun]) -> ScoredAnswers:
     """Runs in the shape that the lab's statistics take. A task's repeats form a cluster."""
     answers = [
         RecordedAnswer(

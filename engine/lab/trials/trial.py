@@ -14,7 +14,7 @@ from engine.lab.budget import Budget, paid_model
 from engine.lab.trials.arms import ARMS, open_arm
 from engine.lab.trials.faults import FAULTS, NO_FAULT
 from engine.lab.trials.one_run import make_run
-from engine.lab.trials.records import MOST_RUNS, PlannedRun, Record, Records, TrialPlan
+from engine.lab.trials.records import MOST_RUNS, PlannedRun, TrialFile, TrialPlan, TrialRun
 from engine.lab.trials.tasks import TrialTask
 from engine.records.runs import iso_time
 from engine.runtime.services import Services
@@ -73,11 +73,11 @@ class Trial:
     def remaining(self) -> list[PlannedRun]:
         return self._on_record().remaining if self.path.exists() else self.plan.cells
 
-    async def runs(self) -> AsyncGenerator[Record, None]:
+    async def runs(self) -> AsyncGenerator[TrialRun, None]:
         """Make the remaining runs, one at a time so that their times can be compared."""
         with JsonlFile(self.path).locked():
             if not self.path.exists():
-                Records.create(self.path, self.plan)
+                TrialFile.create(self.path, self.plan)
             records = self._on_record()
             outages = 0
             for cell in records.remaining:
@@ -88,14 +88,14 @@ class Trial:
                 if outages == MOST_OUTAGES:
                     raise ModelError(f"Stopped after {outages} outages in a row. {record.cause}")
 
-    async def _run(self, records: Records, cell: PlannedRun) -> Record:
+    async def _run(self, records: TrialFile, cell: PlannedRun) -> TrialRun:
         arm = self._arms[cell.arm]
         # Loading a model is no part of a task's time.
         await self._model.prepare()
         for judge in arm.judges:
             await judge.capacity()
         number = max(records.runs, default=0) + 1
-        started = Record(number=number, cell=cell, started_at=iso_time(time.time()))
+        started = TrialRun(number=number, cell=cell, started_at=iso_time(time.time()))
         records.add(started)
         record = await make_run(self._services, arm, self._tasks[cell.task], self._tools, started)
         records.add(record)
@@ -103,8 +103,8 @@ class Trial:
         self.budget.add(record.judge_usage, paid_model(arm.settings, *(j.name for j in arm.judges)))
         return record
 
-    def _on_record(self) -> Records:
-        records = Records.read(self.path)
+    def _on_record(self) -> TrialFile:
+        records = TrialFile.read(self.path)
         if changed := [name for name, value in self.plan if value != getattr(records.plan, name)]:
             what = {"cells": "runs"}.get(changed[0], changed[0])
             raise UsageError(

@@ -20,9 +20,8 @@ from engine.lab.escalations import escalations
 from engine.lab.judges import open_lab_judges
 from engine.lab.metrics import Figures
 from engine.lab.panel_run import PanelRun
-from engine.lab.panels import cautions, read_panel, usual_output
+from engine.lab.panels import panel_warnings, read_panel, usual_output
 from engine.lab.report import report
-from engine.lab.starter import save_starter
 from engine.lab.trials.records import is_trial
 from engine.ledger.reader import LedgerReader
 from engine.runtime.run_detail import RunDetail
@@ -190,13 +189,14 @@ class LabPane(Page):
         note = "A JSONL or CSV file. Leave it empty for the starter panel."
         if (typed := await self.bench.ask(Ask("Which panel?", note))) is None:
             return
-        path = self._path(typed) if typed.strip() else save_starter(engine.home)
+        path = self._path(typed) if typed.strip() else None
         probes = await asyncio.to_thread(read_panel, path, engine.redact)
         output = usual_output(engine.home, path, probes)
-        sitting = await asyncio.to_thread(
-            PanelRun, probes, entrants, output, engine.home, engine.redact
-        )
-        if await self._sit(sitting, "the panel's states", *cautions(probes)) and output.exists():
+        sitting = await asyncio.to_thread(PanelRun, probes, entrants, output, engine.redact)
+        if (
+            await self._sit(sitting, "the panel's states", *panel_warnings(probes))
+            and output.exists()
+        ):
             await self._show_file(output)
 
     async def _sit(self, sitting: PanelRun, what: str, *remarks: str) -> bool:
