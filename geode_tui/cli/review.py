@@ -1,10 +1,12 @@
 """`geode-tui review`: the queue of held and waiting runs."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 import click
 
+from engine.base.errors import UsageError
 from engine.core import Engine
 from engine.ledger.reader import Filter
 from engine.records.runs import NEEDS_A_PERSON, Mark, Status
