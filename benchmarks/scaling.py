@@ -33,7 +33,7 @@ from engine.tools.files import LARGEST_FILE, read_bytes
 from engine.tools.paging import page
 from engine.workspace.diff import describe
 from engine.workspace.draft import Draft
-from geode_tui.views.prose import Prose
+from geode_tui.views.markdown import MarkdownRenderer
 from tests.rig import put
 
 MOST_GROWTH = 20
@@ -102,7 +102,7 @@ def diff(text, scratch):
 
 
 def prose(text, scratch):
-    return lambda: Prose().whole(f"{text}\n{text}")
+    return lambda: MarkdownRenderer().whole(f"{text}\n{text}")
 
 
 def edit(text, scratch):

@@ -101,7 +101,8 @@ def fit(file: Path, judge: str | None, reference: str | None, replace: bool, as_
     home, options = Home.default(), ReportOptions(reference=reference)
     fitted = fitting.fit(read_answers(file), judge, options)
     obstacle, new = fitted.obstacle, fitted.threshold
-    if new and (old := frozen_thresholds(home).get(new.judge)) != new:
+    old = frozen_thresholds(home).get(new.judge) if new else None
+    if new and new != old:
         if old and old.question_hash == new.question_hash and not replace:
             obstacle = f"{old.judge} has one, {old.threshold:g}. Pass --replace to give it up."
         else:

@@ -15,7 +15,7 @@ _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 @contextmanager
 def progress_bar(title: str = "", total: int | None = None) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function to tell how much is done of how much. Only a terminal shows the bar."""
+    """Yields a function that takes the number done and the total. Only a terminal shows the bar."""
     from rich import progress
     from rich.console import Console
 
@@ -32,6 +32,7 @@ def progress_bar(title: str = "", total: int | None = None) -> Iterator[Callable
 
 
 async def until_stopped(work: Coroutine[Any, Any, object], how_to_resume: str) -> None:
+    """Do the work. If a signal, a cap or the model stops it, the error says how to resume."""
     loop, task = asyncio.get_running_loop(), asyncio.create_task(work)
     for ending in _ENDINGS:
         loop.add_signal_handler(ending, task.cancel)

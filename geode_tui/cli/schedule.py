@@ -158,12 +158,14 @@ def _show(engine: Engine, schedule: Schedule, as_json: bool) -> None:
 
 def _schedule_json(engine: Engine, schedule: Schedule) -> dict[str, Any]:
     last = engine.schedules.last_run(schedule)
+    last_run = None
+    if last:
+        last_run = {"id": last.id, "status": last.status, "at": iso_time(last.created_at)}
     return vars(schedule) | {
         "timing": vars(schedule.timing),
         "started_at": iso_time(schedule.started_at),
         "next_at": schedule.next_at and iso_time(schedule.next_at),
         "upcoming": [schedule.timing.local(at).isoformat() for at in schedule.upcoming()],
-        "last_run": last
-        and {"id": last.id, "status": last.status, "at": iso_time(last.created_at)},
+        "last_run": last_run,
         "failed_deliveries": [vars(failure) for failure in engine.handoffs.failed(schedule.id)],
     }

@@ -10,9 +10,9 @@ from geode_tui.views import labels
 from geode_tui.views.lab_content import (
     Block,
     Figures,
+    FigureTable,
     Heading,
-    Prose,
-    Table,
+    Paragraph,
     accuracy_lines,
     blocks,
     decimal,
@@ -36,9 +36,9 @@ def block_rows(content: Iterable[Block], width: int) -> list[Row]:
             case Heading(text):
                 rule = "─" * (min(width, 122) - cell_len(text) - 1)
                 rows += [BLANK, row((text, "title"), (rule and f" {rule}", "faint"))]
-            case Table(cells):
+            case FigureTable(cells):
                 rows += _table_rows(cells, width)
-            case Prose(title, lines):
+            case Paragraph(title, lines):
                 rows += [BLANK, *([row((title, "strong"))] if title else [])]
                 rows += [row(line, indent=2) for line in lines]
             case list():
@@ -65,21 +65,25 @@ def comparison_blocks(figures: Figures, how_to_label: str) -> Iterator[Block]:
     judge = labels.model(figures["judge"])
     usual = " and ".join(map(labels.model, figures["references"])) or "your judge"
     yield Heading(f"Should you switch to {judge}?")
-    yield Prose("", [_advice(figures, judge, usual), *_comparison_lines(figures, judge, usual)])
-    if disputed := figures["disagreements"]:
-        said = {"supported": "right", "not_supported": "wrong", None: "not labelled"}
-        rows = (
-            [
-                each["run"],
-                *(v.partition("_")[0] for v in each["verdicts"].values()),
-                said[each["label"]],
-            ]
-            for each in sorted(disputed, key=lambda each: bool(each["label"]))[:MOST_DISAGREEMENTS]
-        )
-        hint = [(how_to_label, "dim")] if figures["unlabelled"] else []
-        cut = f", of which {MOST_DISAGREEMENTS} are shown" * (len(disputed) > MOST_DISAGREEMENTS)
-        yield Prose(count(len(disputed), "disagreement") + cut, hint)
-        yield Table([["Run", usual, judge, "The answer was"], *rows])
+    yield Paragraph("", [_advice(figures, judge, usual), *_comparison_lines(figures, judge, usual)])
+    if figures["disagreements"]:
+        yield from _disagreement_blocks(figures, judge, usual, how_to_label)
+
+
+def _disagreement_blocks(
+    figures: Figures, judge: str, usual: str, how_to_label: str
+) -> Iterator[Block]:
+    unlabelled_first = sorted(figures["disagreements"], key=lambda each: bool(each["label"]))
+    title = count(len(unlabelled_first), "disagreement")
+    if len(unlabelled_first) > MOST_DISAGREEMENTS:
+        title += f", of which {MOST_DISAGREEMENTS} are shown"
+    yield Paragraph(title, [(how_to_label, "dim")] if figures["unlabelled"] else [])
+    label_words = {"supported": "right", "not_supported": "wrong", None: "not labelled"}
+    rows = [["Run", usual, judge, "The answer was"]]
+    for each in unlabelled_first[:MOST_DISAGREEMENTS]:
+        verdicts = [verdict.partition("_")[0] for verdict in each["verdicts"].values()]
+        rows.append([each["run"], *verdicts, label_words[each["label"]]])
+    yield FigureTable(rows)
 
 
 def fit_blocks(figures: Figures) -> Iterator[Block]:
@@ -94,19 +98,22 @@ def fit_blocks(figures: Figures) -> Iterator[Block]:
         [f"{reference} alone", *(percent(split["reference_accuracy"]) for split in splits)],
     ]
     if not test["cascade"]:
-        yield Table(rows)
+        yield FigureTable(rows)
     else:
         named = {f"Cascade at {figures['threshold']:g}": "accuracy", "Escalated": "escalation_rate"}
         more = [
             [name, *(percent(s["cascade"][key]) for s in splits)] for name, key in named.items()
         ]
-        yield Table([*rows, *more])
+        yield FigureTable([*rows, *more])
         title = f"The cascade against {reference}, on the test split"
-        yield Prose(title, list(accuracy_lines(test["cascade"])))
-    yield Prose("Calibration on the test split", [])
+        yield Paragraph(title, list(accuracy_lines(test["cascade"])))
+    yield Paragraph("Calibration on the test split", [])
     scores = {"NLL": "nll", "Brier": "brier", "ECE": "ece"}
-    lines = ([n, decimal(test["raw"][k]), decimal(test["tempered"][k])] for n, k in scores.items())
-    yield Table([["", "Raw", f"At temperature {figures['temperature']:g}"], *lines])
+    lines = (
+        [name, decimal(test["raw"][key]), decimal(test["tempered"][key])]
+        for name, key in scores.items()
+    )
+    yield FigureTable([["", "Raw", f"At temperature {figures['temperature']:g}"], *lines])
 
 
 def cascade_lines(thresholds: Sequence[Figures]) -> Iterator[Span]:
@@ -169,7 +176,7 @@ def _comparison_lines(figures: Figures, judge: str, usual: str) -> Iterator[Span
 
 
 def _table_rows(cells: Sequence[Sequence[str]], width: int) -> Iterator[Row]:
-    """Names give way when it is too wide. Figures never do: their row wraps."""
+    """Long names are cut to fit the width. Figures are never cut, so a wide row wraps."""
     header, *body = [[literal(cell) for cell in line] for line in cells]
     longest = max(width // len(header) - 3, 12)
     header = [header[0], *(_cut(name, longest) for name in header[1:])]

@@ -39,23 +39,27 @@ _SAMPLES = {
 
 @dataclass(frozen=True)
 class Heading:
+    """The title of a report's section."""
+
     text: str
 
 
 @dataclass(frozen=True)
-class Table:
-    """The first row is the header, and the first column names each row."""
+class FigureTable:
+    """A table in a report. Its first row is the header, and its first column names each row."""
 
     cells: Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Prose:
+class Paragraph:
+    """Sentences in a report, one to a line, under a title that may be empty."""
+
     title: str
     lines: Sequence[Span]
 
 
-Block = Heading | Table | Prose | list[Plot]
+Block = Heading | FigureTable | Paragraph | list[Plot]
 
 
 def percent(share: float | None) -> str:
@@ -81,16 +85,17 @@ def seconds(latency: Figures, places: int) -> str:
 
 def _difference(value: float, unit: str, interval: Sequence[float] | None, places: int) -> str:
     middle, *ends = (f"{each:+z.{places}f}" for each in (value, *(interval or ())))
-    return f"{middle} {unit}" + f" [{', '.join(ends)}]" * bool(ends)
+    return f"{middle} {unit} [{', '.join(ends)}]" if ends else f"{middle} {unit}"
 
 
 def short_names(names: Sequence[str]) -> dict[str, str]:
+    """Each judge's short name, or its full name where two would share a short one."""
     short = [labels.model(name) for name in names]
     return {name: s if short.count(s) == 1 else name for name, s in zip(names, short, strict=True)}
 
 
 def blocks(report: Figures) -> Iterator[Block]:
-    """Every section's findings come before any section's detail."""
+    """A whole report: first the findings of every section, then the details of each."""
     sections = [report, *report["other_sections"]]
     names = short_names(list(dict.fromkeys(name for s in sections for name in s["judges"])))
     for section in sections:
@@ -99,9 +104,9 @@ def blocks(report: Figures) -> Iterator[Block]:
         yield _summary(judges)
         for pair in section["pairs"]:
             title = f"{names[pair['judge']]} against {names[pair['reference']]}"
-            yield Prose(title, list(_pair_lines(pair)))
+            yield Paragraph(title, list(_pair_lines(pair)))
         if section["notes"]:
-            yield Prose("", [(note, "warn") for note in section["notes"]])
+            yield Paragraph("", [(note, "warn") for note in section["notes"]])
         yield _plots(judges, list(names.values()))
     for section in sections:
         if tables := list(_details(section, names)):
@@ -113,7 +118,7 @@ def blocks(report: Figures) -> Iterator[Block]:
         f"{method['draws']:,} draws of whole clusters. Invalid answers count as wrong. An LLM "
         "judge's probabilities are weights that it stated."
     )
-    yield Prose("", [(text, "dim")])
+    yield Paragraph("", [(text, "dim")])
 
 
 def accuracy_lines(pair: Figures) -> Iterator[Span]:
@@ -140,14 +145,14 @@ def _pair_lines(pair: Figures) -> Iterator[Span]:
         yield f"Latency {seconds(latency, 3)}, median of pairs", ""
 
 
-def _counted(times: int | None, rate: float | None) -> str:
+def _count_and_share(times: int | None, rate: float | None) -> str:
     return UNKNOWN if rate is None else f"{times:,} ({percent(rate)})"
 
 
 _MEASURES: dict[str, Callable[[Figures], str]] = {
     "Accuracy": lambda f: f"{percent(f['accuracy'])} of {f['n']:,}" if f["n"] else UNKNOWN,
-    "False passes": lambda f: _counted(f["false_passes"], f["false_pass_rate"]),
-    "False holds": lambda f: _counted(f["false_holds"], f["false_hold_rate"]),
+    "False passes": lambda f: _count_and_share(f["false_passes"], f["false_pass_rate"]),
+    "False holds": lambda f: _count_and_share(f["false_holds"], f["false_hold_rate"]),
     "Invalid answers": lambda f: f"{f['invalid']:,}" if f["invalid"] else UNKNOWN,
     "Not measured": lambda f: f"{f['not_measured']:,}" if f["not_measured"] else UNKNOWN,
     "Same in both orders": lambda f: percent(f["same_in_both_orders"]),
@@ -160,18 +165,18 @@ _MEASURES: dict[str, Callable[[Figures], str]] = {
 }
 
 
-def _summary(judges: dict[str, Figures]) -> Table:
+def _summary(judges: dict[str, Figures]) -> FigureTable:
     rows = [[name, *map(measure, judges.values())] for name, measure in _MEASURES.items()]
-    return Table([["", *judges], *(cells for cells in rows if set(cells[1:]) != {UNKNOWN})])
+    return FigureTable([["", *judges], *(cells for cells in rows if set(cells[1:]) != {UNKNOWN})])
 
 
-def _plots(judges: dict[str, Figures], everyone: list[str]) -> list[Plot]:
+def _plots(judges: dict[str, Figures], all_judges: list[str]) -> list[Plot]:
     reliability, risk = [], []
     for name, figures in judges.items():
         if bins := [(b["confidence"], b["accuracy"]) for b in figures["reliability"]]:
             curve = [(point["coverage"], point["risk"]) for point in figures["risk_coverage"]]
-            reliability.append(Series(everyone.index(name), name, bins, bins))
-            risk.append(Series(everyone.index(name), name, curve, [curve[0], curve[-1]]))
+            reliability.append(Series(all_judges.index(name), name, bins, bins))
+            risk.append(Series(all_judges.index(name), name, curve, [curve[0], curve[-1]]))
     if not risk:
         return []
     highest = max(y for series in risk for _, y in series.points)
@@ -182,19 +187,20 @@ def _plots(judges: dict[str, Figures], everyone: list[str]) -> list[Plot]:
     ]
 
 
-def _details(section: Figures, names: dict[str, str]) -> Iterator[Table | Prose]:
+def _details(section: Figures, names: dict[str, str]) -> Iterator[FigureTable | Paragraph]:
     for name, figures in section["judges"].items():
         confusion = figures["confusion"]
         choices = sorted({choice for counts in confusion.values() for choice in counts})
         if confusion and max(len(confusion), len(choices)) <= MOST_LABELS:
-            yield Prose(f"What {names[name]} chose", [])
-            header = ["Label", *(_brief(choice) for choice in choices)]
+            yield Paragraph(f"What {names[name]} chose", [])
+            header = ["Label", *(_short_label(choice) for choice in choices)]
             rows = (
-                [_brief(k), *(f"{v.get(c, 0):,}" for c in choices)] for k, v in confusion.items()
+                [_short_label(label), *(f"{counts.get(choice, 0):,}" for choice in choices)]
+                for label, counts in confusion.items()
             )
-            yield Table([header, *rows])
+            yield FigureTable([header, *rows])
         if figures["thresholds"] and section["question"] == "verdict":
-            yield Prose(f"If {names[name]} decided only when this sure", [])
+            yield Paragraph(f"If {names[name]} decided only when this sure", [])
             lines = (
                 [
                     f"{t['threshold']:g}",
@@ -204,20 +210,22 @@ def _details(section: Figures, names: dict[str, str]) -> Iterator[Table | Prose]
                 ]
                 for t in figures["thresholds"]
             )
-            yield Table([["Threshold", "Coverage", "Errors", "Risk"], *lines])
+            yield FigureTable([["Threshold", "Coverage", "Errors", "Risk"], *lines])
     for pair in section["pairs"]:
         if pair["cascade"] and section["question"] == "verdict":
-            yield Prose(f"A cascade from {names[pair['judge']]} to {names[pair['reference']]}", [])
+            yield Paragraph(
+                f"A cascade from {names[pair['judge']]} to {names[pair['reference']]}", []
+            )
             lines = (
                 [
                     f"{c['threshold']:g}",
-                    _counted(c["escalated"], c["escalation_rate"]),
-                    _counted(c["correct"], c["accuracy"]),
+                    _count_and_share(c["escalated"], c["escalation_rate"]),
+                    _count_and_share(c["correct"], c["accuracy"]),
                 ]
                 for c in pair["cascade"]
             )
-            yield Table([["Threshold", "Escalated", "Right"], *lines])
+            yield FigureTable([["Threshold", "Escalated", "Right"], *lines])
 
 
-def _brief(label: str) -> str:
+def _short_label(label: str) -> str:
     return label.replace("insufficient_evidence", "insufficient").replace("_", " ")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engine.base.errors import UsageError
 from engine.base.files import write_private
-from geode_tui.views.lab_content import Block, Figures, Heading, Prose, Table, blocks
+from geode_tui.views.lab_content import Block, Figures, FigureTable, Heading, Paragraph, blocks
 from geode_tui.views.plots import Plot, Point
 from geode_tui.views.rows import literal
 
@@ -61,10 +61,10 @@ def _block(block: Block) -> Iterator[str]:
     match block:
         case Heading(text):
             yield f"<h2>{_text(text)}</h2>"
-        case Prose(title, lines):
+        case Paragraph(title, lines):
             yield f"<h3>{_text(title)}</h3>" if title else "<br>"
             yield from (f'<p class="{role}">{_text(text)}</p>' for text, role in lines)
-        case Table(cells):
+        case FigureTable(cells):
             yield "<table>"
             for number, (name, *figures) in enumerate(cells):
                 tag = "td" if number else "th"
@@ -81,7 +81,7 @@ def _block(block: Block) -> Iterator[str]:
 
 def _svg(plot: Plot) -> Iterator[str]:
     def place(point: Point) -> tuple[float, float]:
-        return round(50 + 330 * point[0], 1), round(250 - 220 * point[1] / plot.top, 1)
+        return round(50 + 330 * point[0], 1), round(250 - 220 * point[1] / plot.y_max, 1)
 
     def line(role: str, *points: Point) -> str:
         corners = " ".join("{},{}".format(*place(point)) for point in points)
@@ -90,16 +90,19 @@ def _svg(plot: Plot) -> Iterator[str]:
     def label(role: str, x: float, y: float, text: str, anchor: str = "middle") -> str:
         return f'<text class="{role}" x="{x}" y="{y:.1f}" text-anchor="{anchor}">{text}</text>'
 
-    name = f"{plot.title}: {plot.up} by {plot.across}"
+    name = f"{plot.title}: {plot.y_label} by {plot.x_label}"
     yield f'<svg viewBox="0 0 400 290" role="img" aria-label="{name}">'
     yield label("", 50, 16, name, "start")
     for step in (0, 0.5, 1):
-        x, y = place((step, height := step * plot.top))
-        yield line("faint", (0, height), (1, height)) + line("faint", (step, 0), (step, plot.top))
+        height = step * plot.y_max
+        x, y = place((step, height))
+        yield line("faint", (0, height), (1, height)) + line("faint", (step, 0), (step, plot.y_max))
         yield label("dim", 44, y + 4, f"{height:.0%}", "end") + label("dim", x, 268, f"{step:.0%}")
     if plot.diagonal:
         yield line("faint", (0, 0), (1, 1))
     for series in plot.series:
         yield line(series.role, *series.points)
-        yield from (label(series.role, x, y + 4, series.sign) for x, y in map(place, series.marks))
+        yield from (
+            label(series.role, x, y + 4, series.sign) for x, y in map(place, series.signed_points)
+        )
     yield "</svg>"

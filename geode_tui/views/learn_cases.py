@@ -3,7 +3,7 @@
 from engine.base.text import shorten
 from engine.records.cases import Case
 from geode_tui.views import labels
-from geode_tui.views.prose import Prose
+from geode_tui.views.markdown import MarkdownRenderer
 from geode_tui.views.rows import Row, Span, heading, paragraphs, row
 
 _OUTCOMES = {
@@ -20,13 +20,13 @@ _OUTCOMES = {
 
 def case_row(case: Case) -> Row:
     said = f"{shorten(case.correction, 200)}  " if case.correction else ""
-    return row(*_lead(case), said, (shorten(case.task, 200), "dim"), clip=True)
+    return row(*_time_and_outcome(case), said, (shorten(case.task, 200), "dim"), clip=True)
 
 
 def listed_rows(case: Case) -> list[Row]:
     """For the command line, where a correction is shown whole."""
     number = f"{case.id:<5} "
-    title = row((number, "dim"), *_lead(case), shorten(case.task, 200), clip=True)
+    title = row((number, "dim"), *_time_and_outcome(case), shorten(case.task, 200), clip=True)
     lead = " " * len(number)
     return [title, *(paragraphs(case.correction, "strong", lead) if case.correction else [])]
 
@@ -42,10 +42,12 @@ def detail_rows(case: Case) -> list[Row]:
     ]:
         if text:
             rows += [*heading(title), *paragraphs(text, roles)]
-    return [*rows, *heading("Answer"), *Prose().whole(case.answer)] if case.answer else rows
+    if case.answer:
+        rows += [*heading("Answer"), *MarkdownRenderer().whole(case.answer)]
+    return rows
 
 
-def _lead(case: Case) -> list[Span]:
+def _time_and_outcome(case: Case) -> list[Span]:
     word = "edited" if case.edit and case.worked else case.outcome
     sign, role = _OUTCOMES[word]
     return [

@@ -12,7 +12,10 @@ WIDEST_COLUMN = 6
 Scores = Mapping[str, Any]
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
-_AXIS = [(label.rjust(6), "dim") for label in ("", "100 ┐", "│", "│", "0 ┘", "score", "window")]
+_AXIS_WIDTH = 6
+_AXIS = [
+    (label.rjust(_AXIS_WIDTH), "dim") for label in ("", "100 ┐", "│", "│", "0 ┘", "score", "window")
+]
 
 
 def score_rows(summary: Sequence[Scores], width: int) -> list[Row]:
@@ -49,17 +52,18 @@ def _table(methods: Mapping[str, Scores]) -> list[Row]:
 
 
 def _plots(methods: Mapping[str, Scores], width: int) -> list[Row]:
-    """Small bar charts on one scale, as many abreast as fit."""
+    """Small bar charts on one scale, with as many side by side as fit."""
     windows = sorted({window for scores in methods.values() for window in scores["windows"]})
     if not windows:
         return []
-    room = width - len(_AXIS[0][0])
+    room = width - _AXIS_WIDTH
     column = min(max((room // len(methods) - 2) // len(windows), 4), WIDEST_COLUMN)
     plots = [_plot(name, scores["windows"], windows, column) for name, scores in methods.items()]
-    abreast = max(room // len(plots[0][0][0]), 1)
+    first_line, _ = plots[0][0]
+    per_band = max(room // len(first_line), 1)
     rows = [BLANK, row(("Hidden score by window", "strong"))]
-    for start in range(0, len(plots), abreast):
-        lines = zip(_AXIS, *plots[start : start + abreast], strict=True)
+    for start in range(0, len(plots), per_band):
+        lines = zip(_AXIS, *plots[start : start + per_band], strict=True)
         rows += [BLANK, *(row(*spans, clip=True) for spans in lines)]
     return rows
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from engine.records import events
 from engine.records.runs import ACTIVE, STOPPED, Status
 from geode_tui.views import labels
+from geode_tui.views.markdown import MarkdownRenderer
 from geode_tui.views.overview import preview_rows
-from geode_tui.views.prose import Prose
 from geode_tui.views.rows import BLANK, Row, paragraphs, row
 from geode_tui.views.timeline import observation_detail, observation_title, summarise
-from geode_tui.views.verdicts import facts
+from geode_tui.views.verdicts import judge_summary
 
 DRAFT_EDGE = ("┆ ", "warn")
 DRAFT_HEADING = (BLANK, row(("Draft", "strong warn"), ("  not delivered", "dim")))
@@ -26,11 +26,11 @@ def live_rows(event: events.Event) -> list[Row]:
             given = [
                 row(("  Past case: ", "accent"), (title, "dim"), clip=True) for title in titles
             ]
-            return [row(("  Agent and judge have the rules in AGENTS.md.", "dim"))] * bool(
-                rules
-            ) + given
+            if rules:
+                given.insert(0, row(("  Agent and judge have the rules in AGENTS.md.", "dim")))
+            return given
         case events.ModelReplied(text, calls) if not calls:
-            return [*DRAFT_HEADING, *Prose(DRAFT_EDGE).whole(text), BLANK]
+            return [*DRAFT_HEADING, *MarkdownRenderer(DRAFT_EDGE).whole(text), BLANK]
         case events.ModelReplied(text) if text.strip():
             return paragraphs(text.strip(), "dim", lead="  ")
         case events.Observed(seen):
@@ -39,7 +39,7 @@ def live_rows(event: events.Event) -> list[Row]:
             return [title, *preview_rows(seen, opens, 2)]
         case events.Judged(verdict):
             lead = "Reflection " if verdict.purpose == "reflection" else "Verdict "
-            about = (f"  {facts(verdict)}", "dim")
+            about = (f"  {judge_summary(verdict)}", "dim")
             rows = [row((lead, "dim"), labels.outcome(verdict.outcome), about, clip=True)]
             if verdict.is_final and verdict.admitted and verdict.reason:
                 rows += paragraphs(verdict.reason[:600], "dim", lead="  ")
@@ -64,7 +64,7 @@ def live_rows(event: events.Event) -> list[Row]:
 
 
 def answer_rows(text: str) -> list[Row]:
-    return [BLANK, row(("Answer", "strong good")), *Prose().whole(text), BLANK]
+    return [BLANK, row(("Answer", "strong good")), *MarkdownRenderer().whole(text), BLANK]
 
 
 def hint_rows(status: Status, key_for: Callable[[str], str]) -> list[Row]:

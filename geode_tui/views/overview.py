@@ -15,8 +15,18 @@ from engine.records.observations import Observation
 from engine.records.permissions import PermissionRule
 from engine.records.runs import FileChange, Run, RunSummary, Status
 from geode_tui.views import labels
-from geode_tui.views.prose import Mark, Prose, by_line
-from geode_tui.views.rows import BLANK, Detail, Row, Span, heading, marked, paragraphs, row
+from geode_tui.views.markdown import MarkdownRenderer, by_line
+from geode_tui.views.rows import (
+    BLANK,
+    Detail,
+    Highlight,
+    Row,
+    Span,
+    heading,
+    highlighted,
+    paragraphs,
+    row,
+)
 from geode_tui.views.timeline import observation_detail, observation_title
 from geode_tui.views.verdicts import by_attempt, verdict_rows
 
@@ -172,11 +182,11 @@ def _answer(run_detail: RunDetail, width: int) -> list[Row]:
     title = "Answer" if run_detail.run.delivered_at else "Answer, not delivered"
     return [
         *heading(title, *notes),
-        *Prose(width=width).whole(run_detail.answer, _marks(run_detail, None)),
+        *MarkdownRenderer(width=width).whole(run_detail.answer, _marks(run_detail, None)),
     ]
 
 
-def _marks(run_detail: RunDetail, file: str | None) -> list[Mark]:
+def _marks(run_detail: RunDetail, file: str | None) -> list[Highlight]:
     return [
         (claim.start, claim.start + len(claim.text), f"{claim.mark} claim-{number}")
         for number, claim in enumerate(run_detail.claims)
@@ -213,10 +223,10 @@ def change_title(change: FileChange, left_out: bool = False) -> Row:
     )
 
 
-def _diff(diff: str, marks: Sequence[Mark]) -> list[Row]:
+def _diff(diff: str, marks: Sequence[Highlight]) -> list[Row]:
     roles = {"+": "added", "-": "removed", "@": "dim", "\\": "dim"}
     return [
-        row(*marked(line, own, roles.get(line[:1], "")), indent=1)
+        row(*highlighted(line, own, roles.get(line[:1], "")), indent=1)
         for line, own in by_line(diff, marks)
     ]
 

@@ -10,24 +10,30 @@ from engine.base.text import printable
 Span = tuple[str, str]
 """Text and its roles, such as `"strong bad"`. A theme decides how a role looks."""
 
+Highlight = tuple[int, int, str]
+"""A start offset, an end offset, and the role that the text between them gets."""
+
 # These reorder or hide the text around them, so that a diff could read as something else.
 _DECEPTIVE = re.compile("[\u200b\u2028\u2029\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 
 
 @dataclass(frozen=True, slots=True)
 class Detail:
-    """What a row opens."""
+    """The fuller view that a row opens. Its rows are built only when it is opened."""
 
     title: str
     rows: Callable[[], list["Row"]]
     start: int = 0
+    """The row to scroll to."""
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """One line of styled text. Build it with `row`, which makes the text safe to draw."""
+
     spans: tuple[Span, ...] = ()
     indent: int = 0
-    """Cells by which a wrapped row's later lines are set in."""
+    """How far the later lines of a wrapped row are indented."""
     clip: bool = False
     """Cut at the edge, not wrapped. Only for what can be opened in full."""
     opens: Detail | None = None
@@ -41,7 +47,7 @@ BLANK = Row()
 
 
 def literal(text: str) -> str:
-    """One line of anyone's text, safe to draw."""
+    """Untrusted text as one line, with its control and invisible characters made visible."""
     if text.isascii() and text.isprintable():
         return text
     text = printable(text.removesuffix("\r")).replace("\t", "    ").replace("\r\n", "\n")
@@ -77,17 +83,20 @@ def cut(spans: Iterable[Span], start: int, end: int) -> Iterator[Span]:
         position += len(text)
 
 
-def marked(text: str, marks: Iterable[tuple[int, int, str]], roles: str = "") -> list[Span]:
+def highlighted(text: str, highlights: Iterable[Highlight], roles: str = "") -> list[Span]:
     """Text with roles added between offsets. The role `hidden` removes its text."""
     edges: dict[int, list[tuple[str, bool]]] = {0: [], len(text): []}
-    for start, end, role in marks:
+    for start, end, role in highlights:
         edges.setdefault(start, []).append((role, True))
         edges.setdefault(min(end, len(text)), []).append((role, False))
     spans, active = [], roles.split()
     offsets = sorted(edges)
     for start, end in pairwise(offsets):
         for role, opening in edges[start]:
-            (active.append if opening else active.remove)(role)
+            if opening:
+                active.append(role)
+            else:
+                active.remove(role)
         if "hidden" not in active:
             spans.append((text[start:end], " ".join(active)))
     return spans

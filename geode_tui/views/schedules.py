@@ -29,11 +29,9 @@ def schedule_details(
     schedule: Schedule, last: RunSummary | None, failures: Sequence[Handoff]
 ) -> list[Row]:
     timing, options = schedule.timing, schedule.options
-    judge = (
-        options["judge_model"] or options["model"]
-        if options["judgment_engine"] == "llm"
-        else options["judgment_engine"]
-    )
+    judge = options["judgment_engine"]
+    if judge == "llm":
+        judge = options["judge_model"] or options["model"]
     targets = {
         "appended to": schedule.append_to,
         "piped to": schedule.command,
@@ -54,17 +52,10 @@ def schedule_details(
         schedule.note,
         *(f"Run {failure.run_id}: {failure.problem}" for failure in failures),
     ]
-    return [
-        *(
-            line
-            for text in problems
-            if text
-            for line in paragraphs(text, "warn", ("Note     ", "strong warn"))
-        ),
-        *(
-            line
-            for name, text in facts.items()
-            if text
-            for line in paragraphs(text, lead=(f"{name:<9}", "title"))
-        ),
-    ]
+    rows = []
+    for problem in filter(None, problems):
+        rows += paragraphs(problem, "warn", ("Note     ", "strong warn"))
+    for name, text in facts.items():
+        if text:
+            rows += paragraphs(text, lead=(f"{name:<9}", "title"))
+    return rows

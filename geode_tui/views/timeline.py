@@ -11,7 +11,7 @@ from engine.records import events
 from engine.records.observations import Observation
 from geode_tui.views import labels
 from geode_tui.views.rows import Detail, Row, Span, heading, paragraphs, row
-from geode_tui.views.verdicts import facts, verdict_rows
+from geode_tui.views.verdicts import judge_summary, verdict_rows
 
 
 def timeline_rows(timeline: Sequence[events.Recorded]) -> list[Row]:
@@ -39,7 +39,7 @@ def summarise(event: events.Event) -> tuple[str, list[str | Span]]:
         case events.Judged(verdict):
             return verdict.purpose, [
                 labels.outcome(verdict.outcome),
-                (f"  {facts(verdict)}", "dim"),
+                (f"  {judge_summary(verdict)}", "dim"),
             ]
         case events.StatusChanged(_, status, cause):
             return "status", [labels.status(status), f"  {shorten(cause, 200)}"]
@@ -85,7 +85,7 @@ def observation_detail(seen: Observation, line: int = 0) -> Detail:
         ]
         return [*top, *output, *heading("Arguments"), *_json_rows(seen.arguments)]
 
-    return Detail(f"Observation {seen.number}", rows, line and line + 2)
+    return Detail(f"Observation {seen.number}", rows, start=line + 2 if line else 0)
 
 
 def event_rows(event: events.Event) -> list[Row]:
@@ -113,12 +113,11 @@ def event_rows(event: events.Event) -> list[Row]:
             for call in calls:
                 rows += [*heading(call.name), *_json_rows(call.arguments)]
             return rows
-    return [
-        part
-        for name, value in vars(event).items()
-        if value
-        for part in [row((name.replace("_", " "), "title")), *paragraphs(_plain(value))]
-    ]
+    rows = []
+    for name, value in vars(event).items():
+        if value:
+            rows += [row((name.replace("_", " "), "title")), *paragraphs(_plain(value))]
+    return rows
 
 
 def _plain(value: object) -> str:
@@ -129,9 +128,10 @@ def _plain(value: object) -> str:
 
 def _json_rows(text: str) -> list[Row]:
     with suppress(ValueError, RecursionError):
-        if isinstance(values := json.loads(text), dict):
-            pairs = values.items()
-            return [
-                part for k, v in pairs for part in paragraphs(_plain(v), lead=(f"{k}: ", "dim"))
-            ]
+        values = json.loads(text)
+        if isinstance(values, dict):
+            rows = []
+            for name, value in values.items():
+                rows += paragraphs(_plain(value), lead=(f"{name}: ", "dim"))
+            return rows
     return paragraphs(text)

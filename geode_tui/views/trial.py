@@ -12,9 +12,9 @@ from geode_tui.views.lab_content import (
     UNKNOWN,
     Block,
     Figures,
+    FigureTable,
     Heading,
-    Prose,
-    Table,
+    Paragraph,
     dollars,
     points,
     seconds,
@@ -52,14 +52,15 @@ def _blocks(report: Figures) -> Iterator[Block]:
         fault, arms = section["fault"], section["arms"]
         yield Heading("Without faults" if fault == NO_FAULT else f"With the fault {fault}")
         header = ["Arm", *(name.capitalize() for name in _COUNTED), "Time", "Cost"]
-        yield Table([header, *([arm, *_cells(figures)] for arm, figures in arms.items())])
-        if notes := [note for arm in arms for note in _notes(arm, arms[arm], fault)]:
-            yield Prose("", notes)
+        yield FigureTable([header, *([arm, *_cells(figures)] for arm, figures in arms.items())])
+        notes = [note for arm in arms for note in _notes(arm, arms[arm], fault)]
+        if notes:
+            yield Paragraph("", notes)
         for pair in section["pairs"]:
-            yield Prose(f"{pair['arm']} against {pair['reference']}", list(_pair_lines(pair)))
+            yield Paragraph(f"{pair['arm']} against {pair['reference']}", list(_pair_lines(pair)))
     judges = "; ".join(f"{arm}: {judge}" for arm, judge in report["arms"].items())
     basis = "Time is the median and cost the mean of a whole task, judging and repairs included."
-    yield Prose("", [(f"Agent: {report['model']}. Judges: {judges}.", "dim"), (basis, "dim")])
+    yield Paragraph("", [(f"Agent: {report['model']}. Judges: {judges}.", "dim"), (basis, "dim")])
 
 
 def _cells(figures: Figures) -> list[str]:
@@ -76,7 +77,8 @@ def _notes(arm: str, figures: Figures, fault: str) -> Iterator[Span]:
     for name, (meaning, role) in _NOTES.items():
         if figures[name]:
             yield f"{arm}: {count(figures[name], 'run')} {meaning}.", role
-    if fault != NO_FAULT and (spared := figures["runs"] - figures["injected"]):
+    spared = figures["runs"] - figures["injected"]
+    if fault != NO_FAULT and spared:
         yield f"{arm}: {count(spared, 'run')} gave the fault nothing to spoil.", "warn"
     if arm == "cascade" and figures["verdicts"]:
         share = f"{figures['escalated']:,} of {count(figures['verdicts'], 'verdict')} escalated"

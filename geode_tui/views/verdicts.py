@@ -35,7 +35,8 @@ def bars(verdicts: Sequence[Verdict], width: int) -> list[Row]:
     return rows
 
 
-def facts(verdict: Verdict) -> str:
+def judge_summary(verdict: Verdict) -> str:
+    """Who judged, how long it took and what it cost."""
     if verdict.route == "code":
         return "checked by code"
     parts = [
@@ -43,11 +44,13 @@ def facts(verdict: Verdict) -> str:
         labels.duration(verdict.seconds),
         labels.dollars(verdict.usage),
     ]
-    return " · ".join([*parts, *(["stated"] if verdict.stated and verdict.admitted else [])])
+    if verdict.stated and verdict.admitted:
+        parts.append("stated")
+    return " · ".join(parts)
 
 
 def latest_by_judge(verdicts: Sequence[Verdict]) -> list[Verdict]:
-    """Each judge's last word on the last answer that was judged."""
+    """Each judge's latest verdict on the last answer that was judged."""
     final = [verdict for verdict in verdicts if verdict.purpose != "reflection"]
     return list({v.judge: v for v in final if v.attempt == final[-1].attempt}.values())
 
@@ -62,7 +65,7 @@ def verdict_rows(verdicts: Sequence[Verdict], width: int) -> list[Row]:
                 row(labels.outcome(verdict.outcome), (f"  {labels.model(verdict.judge)}", "dim"))
             )
         else:
-            rows.append(row((facts(verdict), "dim"), indent=2))
+            rows.append(row((judge_summary(verdict), "dim"), indent=2))
         if verdict.reason:
             rows += paragraphs(verdict.reason)
     if any(verdict.passed and not verdict.checked_sources for verdict in verdicts):
@@ -71,7 +74,7 @@ def verdict_rows(verdicts: Sequence[Verdict], width: int) -> list[Row]:
 
 
 def by_attempt(verdicts: Sequence[Verdict]) -> list[list[Verdict]]:
-    """For each answer that was judged, each judge's last word on it."""
+    """For each answer that was judged, each judge's latest verdict on it."""
     final = [verdict for verdict in verdicts if verdict.purpose != "reflection"]
     return [latest_by_judge(list(group)) for _, group in groupby(final, lambda v: v.attempt)]
 

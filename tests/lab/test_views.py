@@ -48,7 +48,7 @@ def test_a_judge_that_is_as_sure_of_its_errors_is_not_called_no_worse():
 
 def test_a_point_is_drawn_where_it_belongs():
     corners = [(0, 0), (1, 0.2)]
-    plot = Plot("Title", "x", "y", [Series(0, "jev", corners, corners)], top=0.2)
+    plot = Plot("Title", "x", "y", [Series(0, "jev", corners, corners)], y_max=0.2)
     lines = [row.text for row in plot_rows([plot], 40)][2 : 2 + HEIGHT]
     assert lines[0].startswith(" 20% ┤") and lines[0].endswith("●")
     assert lines[-1].startswith("  0% ┤●")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from geode_tui.views.prose import Prose
+from geode_tui.views.markdown import MarkdownRenderer
 from geode_tui.views.rows import row
 from geode_tui.workbench.actions.keymap import check_keymap
 from geode_tui.workbench.widgets.document import line_starts
@@ -22,7 +22,7 @@ def test_wrapping_loses_nothing_and_fits_the_width(text, width):
 
 
 def shown(text, width=76):
-    return [line.text for line in Prose(width=width).whole(text)]
+    return [line.text for line in MarkdownRenderer(width=width).whole(text)]
 
 
 def test_markdown_hides_nothing_but_its_own_signs():

@@ -33,7 +33,7 @@ from geode_tui.views.lab import (
     estimate_lines,
     fit_blocks,
 )
-from geode_tui.views.lab_content import Block, Heading, Prose, accuracy_lines, blocks
+from geode_tui.views.lab_content import Block, Heading, Paragraph, accuracy_lines, blocks
 from geode_tui.views.lab_html import save_html
 from geode_tui.workbench.actions import BY_NAME, bindings
 from geode_tui.workbench.dialogs import Ask, Confirm, Pick, content
@@ -142,7 +142,10 @@ class LabPane(Page):
     def _guide(self) -> list[Block]:
         text = "Each answer that you approve or mark measures the judge that saw it."
         steps = [(f"{self.bench.key_for(name)}  {BY_NAME[name].help}", "") for name in _FIRST_STEPS]
-        return [Prose("No judged answer is reviewed yet", [(text, "dim")]), Prose("", steps)]
+        return [
+            Paragraph("No judged answer is reviewed yet", [(text, "dim")]),
+            Paragraph("", steps),
+        ]
 
     async def _show_reviews(self) -> None:
         lead: list[Block] = []
@@ -150,7 +153,7 @@ class LabPane(Page):
             hint = f"Press {self.bench.key_for('lab_label')} to label them, or decide held ones."
             lead += comparison_blocks(await asyncio.to_thread(self._comparison.figures), hint)
         if frozen := await asyncio.to_thread(escalations, self.engine.ledger, self.engine.home):
-            lead += [Heading("The cascade"), Prose("", list(cascade_lines(frozen)))]
+            lead += [Heading("The cascade"), Paragraph("", list(cascade_lines(frozen)))]
         reviewed = await self._read(history.reviewed_answers)
         await self._present(REVIEWS, history.labelled_answers(reviewed), lead)
 

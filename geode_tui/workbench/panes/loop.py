@@ -13,7 +13,7 @@ from engine.records.runs import ACTIVE, Run
 from engine.records.usage import Usage
 from geode_tui.views import labels
 from geode_tui.views.live import DRAFT_EDGE, DRAFT_HEADING, answer_rows, hint_rows, live_rows
-from geode_tui.views.prose import Prose
+from geode_tui.views.markdown import MarkdownRenderer
 from geode_tui.views.rows import BLANK, Row, Span, literal, paragraphs, row
 from geode_tui.workbench.widgets.document import Document
 
@@ -47,7 +47,7 @@ class LoopPane(Document):
         self._draft: slice | None = None
         self._calls: list[ToolCall] = []
         self._queued: list[str] = []
-        self._activity, self._tail, self._prose = "", "", Prose(DRAFT_EDGE)
+        self._activity, self._tail, self._prose = "", "", MarkdownRenderer(DRAFT_EDGE)
         self.show(welcome or [])
 
     def follow(self, ledger: "Ledger", run: Run) -> None:
@@ -86,7 +86,7 @@ class LoopPane(Document):
         else:
             lines = [self._prose.line(line) for line in progress.lines]
             if self._written == self._recorded:
-                self._prose = Prose(DRAFT_EDGE)
+                self._prose = MarkdownRenderer(DRAFT_EDGE)
                 lines = [*DRAFT_HEADING, *map(self._prose.line, progress.lines)]
             self.show(lines, start=self._written)
             self._written = len(self.rows)

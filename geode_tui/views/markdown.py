@@ -12,9 +12,7 @@ from itertools import groupby
 from rich.cells import cell_len
 
 from engine.base.text import shorten
-from geode_tui.views.rows import Row, Span, marked, row
-
-Mark = tuple[int, int, str]
+from geode_tui.views.rows import Highlight, Row, Span, highlighted, row
 
 _FENCE = re.compile(r"\s*+(```++|~~~++)")
 _HEADING = re.compile(r"#{1,6} +")
@@ -27,53 +25,59 @@ _INLINE = re.compile(
 _TABLE_RULE = re.compile(r"[\s|:-]+")
 
 
-class Prose:
-    """Takes lines in order, so it serves a stream as well as a whole text."""
+class MarkdownRenderer:
+    """Turns Markdown into rows: a whole text at once, or a stream one line at a time.
+
+    It remembers whether it is inside a code block, so use a new one for each text.
+    """
 
     def __init__(self, lead: Span = ("", ""), width: int = 76) -> None:
         self._lead = lead
         self._width = width - len(lead[0])
-        self._in_code = ""
-        """The fence that opened the block that we are in."""
+        self._open_fence = ""
+        """The fence that opened the current code block; empty outside one."""
 
-    def line(self, text: str, marks: Sequence[Mark] = ()) -> Row:
+    def line(self, text: str, highlights: Sequence[Highlight] = ()) -> Row:
         fence = _FENCE.match(text)
-        if fence and not self._in_code:
-            self._in_code = fence[1]
-        elif fence and text.strip() == fence[1] and fence[1].startswith(self._in_code):
-            self._in_code = ""
-        if fence or self._in_code:
-            return self._row(marked(text, marks, "dim" if fence else "code"), 2)
-        marks = [*marks, *_inline(text)]
+        if fence and not self._open_fence:
+            self._open_fence = fence[1]
+        elif fence and text.strip() == fence[1] and fence[1].startswith(self._open_fence):
+            self._open_fence = ""
+        if fence or self._open_fence:
+            return self._row(highlighted(text, highlights, "dim" if fence else "code"), 2)
+        highlights = [*highlights, *_inline(text)]
         if title := _HEADING.match(text):
-            return self._row(marked(text, [*marks, (0, title.end(), "hidden")], "strong"))
+            return self._row(highlighted(text, [*highlights, (0, title.end(), "hidden")], "strong"))
         item = _ITEM.match(text)
         if item and item[0].strip() in "-*":
             text = text.replace(item[0].strip(), "•", 1)
-        return self._row(marked(text, marks), min(item.end(), 12) if item else 0)
+        return self._row(highlighted(text, highlights), min(item.end(), 12) if item else 0)
 
-    def whole(self, text: str, marks: Sequence[Mark] = ()) -> list[Row]:
-        """`marks` are in order, with offsets into the whole text."""
+    def whole(self, text: str, highlights: Sequence[Highlight] = ()) -> list[Row]:
+        """`highlights` are in order, with offsets into the whole text."""
         rows = []
-        for is_table, group in groupby(by_line(text, marks), lambda line: line[0].startswith("|")):
+        for is_table, group in groupby(
+            by_line(text, highlights), lambda line: line[0].startswith("|")
+        ):
             lines = list(group)
-            if is_table and not self._in_code and len(lines) > 1:
+            if is_table and not self._open_fence and len(lines) > 1:
                 rows += self._table(lines)
             else:
                 rows += [self.line(*line) for line in lines]
         return rows
 
-    def _table(self, lines: list[tuple[str, list[Mark]]]) -> list[Row]:
-        table = [
-            None if _TABLE_RULE.fullmatch(text) and number == 1 else _cells(text, marks, not number)
-            for number, (text, marks) in enumerate(lines)
-        ]
+    def _table(self, lines: list[tuple[str, list[Highlight]]]) -> list[Row]:
+        table: list[list[list[Span]] | None] = []  # None is the rule under the header
+        for number, (text, highlights) in enumerate(lines):
+            is_rule = number == 1 and _TABLE_RULE.fullmatch(text)
+            table.append(None if is_rule else _cells(text, highlights, is_header=number == 0))
         widths: dict[int, int] = {}
-        for column, cell in (pair for cells in table for pair in enumerate(cells or ())):
-            widths[column] = max(widths.get(column, 0), _width(cell))
+        for cells in table:
+            for column, cell in enumerate(cells or ()):
+                widths[column] = max(widths.get(column, 0), _width(cell))
         if sum(widths.values()) + 3 * (len(widths) - 1) > self._width:
             if table[1] is None and table[2:]:
-                return self._records(table[0] or [], [cells for cells in table[2:] if cells])
+                return self._stacked_table(table[0] or [], [cells for cells in table[2:] if cells])
             return [self.line(*line) for line in lines]
         rows = []
         for cells in table:
@@ -84,7 +88,7 @@ class Prose:
             rows.append(self._row([rule] if cells is None else spans[1:-1], 2))
         return rows
 
-    def _records(self, header: list[list[Span]], body: list[list[list[Span]]]) -> list[Row]:
+    def _stacked_table(self, header: list[list[Span]], body: list[list[list[Span]]]) -> list[Row]:
         """A table that is too wide, as one block for each of its rows."""
         names = [shorten("".join(text for text, _ in cell), 60) for cell in header]
         indent = min(max(map(len, names), default=0), 20) + 2
@@ -92,7 +96,7 @@ class Prose:
         for number, cells in enumerate(body):
             for column, cell in enumerate(cells):
                 name = names[column] if column < len(names) else ""
-                # The header is drawn whole only once, so that its claims have one place.
+                # Only the first block keeps the header's highlights, so each is shown once.
                 label = header[column] if column < len(names) and not number else [(name, "strong")]
                 rows.append(
                     self._row([*label, (" " * max(indent - len(name), 2), ""), *cell], indent)
@@ -104,9 +108,9 @@ class Prose:
         return row(self._lead, *spans, indent=len(self._lead[0]) + indent)
 
 
-def by_line(text: str, marks: Sequence[Mark]) -> list[tuple[str, list[Mark]]]:
-    """Each line, with the marks that start in it moved to its own offsets."""
-    lines, start, waiting = [], 0, list(reversed(marks))
+def by_line(text: str, highlights: Sequence[Highlight]) -> list[tuple[str, list[Highlight]]]:
+    """Each line, with the highlights that start in it moved to its own offsets."""
+    lines, start, waiting = [], 0, list(reversed(highlights))
     for line in text.split("\n"):
         own = []
         while waiting and waiting[-1][0] < start + len(line):
@@ -117,25 +121,26 @@ def by_line(text: str, marks: Sequence[Mark]) -> list[tuple[str, list[Mark]]]:
     return lines
 
 
-def _inline(text: str) -> list[Mark]:
-    marks = []
+def _inline(text: str) -> list[Highlight]:
+    highlights = []
     for match in _INLINE.finditer(text):
-        start, end = match.span(role := match.lastgroup or "")
-        marks += [
+        role = match.lastgroup or ""
+        start, end = match.span(role)
+        highlights += [
             (match.start(), start, "hidden"),
             (start, end, role),
             (end, match.end(), "hidden"),
         ]
-    return marks
+    return highlights
 
 
-def _cells(text: str, marks: list[Mark], is_header: bool) -> list[list[Span]]:
-    cells, every_mark = [], sorted([*marks, *_inline(text)], key=lambda mark: mark[0])
+def _cells(text: str, highlights: list[Highlight], is_header: bool) -> list[list[Span]]:
+    cells, all_highlights = [], sorted([*highlights, *_inline(text)], key=lambda each: each[0])
     for cell in re.finditer(r"\| *+((?:\\.|[^|])*+)", text.rstrip().removesuffix("|")):
         start, content = cell.start(1), cell[1].rstrip()
-        first, last = (bisect_left(every_mark, (at,)) for at in (start, start + len(content)))
-        inside = [(a - start, b - start, role) for a, b, role in every_mark[first:last]]
-        cells.append(marked(content, inside, "strong" if is_header else ""))
+        first, last = (bisect_left(all_highlights, (at,)) for at in (start, start + len(content)))
+        inside = [(a - start, b - start, role) for a, b, role in all_highlights[first:last]]
+        cells.append(highlighted(content, inside, "strong" if is_header else ""))
     return cells
 
 
