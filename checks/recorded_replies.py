@@ -5,8 +5,8 @@ import json
 import sys
 from pathlib import Path
 
+from engine.adapters.decisions import SystemOne
 from engine.adapters.servers import ModelServer
-from engine.adapters.systemone import SystemOne
 from engine.config.providers import find_provider
 from engine.judging.contracts import Choice, Noul, Score
 from engine.judging.decision_judge import DecisionJudge

@@ -1,17 +1,18 @@
 """From a name such as `anthropic:claude-sonnet-5-6` to a model that is ready to be called."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from engine.adapters.chat import ChatModel
+from engine.adapters.decisions import DecisionEndpoint, OpenAiDecisions, SystemOne
 from engine.adapters.embedded import EmbeddedModel, EmbeddedSystemOne, LlamaServer, window_of
 from engine.adapters.messages import MessagesModel
 from engine.adapters.ollama import OllamaModel
 from engine.adapters.pricing import pricing_of
 from engine.adapters.resources import SharedResources
 from engine.adapters.responses import ResponsesModel
-from engine.adapters.servers import server_of, url_of
+from engine.adapters.servers import ModelServer, server_of, url_of
 from engine.adapters.streaming import ModelProfile, StreamingModel
-from engine.adapters.systemone import SystemOne
 from engine.base.errors import UsageError
 from engine.base.home import Home
 from engine.config.keys import Keys
@@ -34,7 +35,10 @@ _CHAT_ADAPTERS: dict[ChatProtocol, type[StreamingModel]] = {
     "responses": ResponsesModel,
     "ollama": OllamaModel,
 }
-_DECISION_ADAPTERS: dict[DecisionProtocol, type[SystemOne]] = {"systemone": SystemOne}
+_DECISION_ADAPTERS: dict[DecisionProtocol, Callable[[ModelServer], DecisionEndpoint]] = {
+    "systemone": SystemOne,
+    "openai_decisions": OpenAiDecisions,
+}
 
 
 def open_model(
@@ -61,16 +65,18 @@ def open_model(
 
 def open_decision_transport(
     provider: Provider, settings: Settings, keys: Keys, home: Home, resources: SharedResources
-) -> SystemOne | EmbeddedSystemOne:
+) -> DecisionEndpoint | EmbeddedSystemOne:
     """The way to a provider's decision model. `local` with no address is served by llama.cpp."""
     assert provider.decisions
     if provider is LOCAL and not url_of(provider, settings):
         spec = (settings.jev_model or DEFAULT_DECISION_MODEL).removeprefix(f"{EMBEDDED.name}:")
         return resources.open(EmbeddedSystemOne, spec, home, settings.jev_context_window)
-    server = replace(
-        server_of(provider, settings, keys),
-        if_unknown_model="Check jev_version." if provider.serves_jev else "Check jev_model.",
-    )
+    remedy = "Check that your account may use it."
+    if provider.serves_jev:
+        remedy = "Check jev_version."
+    elif provider.decisions.is_users_choice:
+        remedy = "Check jev_model."
+    server = replace(server_of(provider, settings, keys), if_unknown_model=remedy)
     return resources.open(_DECISION_ADAPTERS[provider.decisions.protocol], server)
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from engine.adapters.chat import ChatModel
 from engine.adapters.child import ChildProcess, require_extra
+from engine.adapters.decisions import SYSTEMONE_PATH
 from engine.adapters.downloads import require_file
 from engine.adapters.endpoint import Endpoint
 from engine.adapters.servers import ModelServer
 from engine.adapters.streaming import ModelProfile
-from engine.adapters.systemone import PATH
 from engine.adapters.wire import Json, count_at, parse
 from engine.base.errors import ModelError
 from engine.base.home import Home
@@ -132,7 +132,7 @@ class EmbeddedSystemOne:
     async def post(self, body: str) -> str:
         await self.llama.start()
         self._endpoint.server = self.llama.server
-        return await self._endpoint.fetch(PATH, body)
+        return await self._endpoint.fetch(SYSTEMONE_PATH, body)
 
     async def aclose(self) -> None:
         await self.llama.aclose()

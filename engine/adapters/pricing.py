@@ -5,9 +5,11 @@ from urllib.parse import urlsplit
 
 from engine.adapters.clients import is_this_machine
 from engine.adapters.servers import url_of
-from engine.config.providers import parse_model_name
+from engine.config.providers import Provider, parse_model_name
 from engine.config.settings import Price, Settings
 from engine.records.usage import Usage
+
+JEV_DOLLARS_A_MILLION = 0.042
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,16 @@ def pricing_of(name: str, settings: Settings) -> Pricing:
     if parsed is None:
         return Pricing(price)
     return Pricing(price, parsed.api.price_list, is_free=parsed.api.is_free and price is None)
+
+
+def decision_pricing(provider: Provider, model: str, settings: Settings) -> Pricing:
+    """A decision model that the user runs is free, unless the setting `prices` says otherwise."""
+    assert provider.decisions
+    price = settings.prices.get(provider.model_name(model))
+    if price is None and provider.serves_jev:
+        price = Price(input=JEV_DOLLARS_A_MILLION, output=0)
+    is_free = provider.decisions.is_users_choice and price is None
+    return Pricing(price, provider.decisions.price_list, is_free)
 
 
 def may_cost_money(name: str, settings: Settings) -> bool:

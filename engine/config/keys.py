@@ -28,6 +28,9 @@ class Keys:
         key = os.environ.get(variable, "").strip() or self.entered().get(provider)
         return _checked(key, variable) if key else None
 
+    def has(self, provider: str) -> bool:
+        return self.get(provider) is not None
+
     def entered(self) -> dict[str, str | None]:
         if self._entered is None:
             self._entered = {

@@ -13,14 +13,10 @@ DEFAULT_DECISION_MODEL = "ggml-org/Kev-4B-GGUF/Kev-4B-Q4_K_M.gguf"
 
 MOST_QUESTIONS = 64
 """The most that Ollama, vLLM and laya-serve take in one call to a decision model."""
-_MOST_QUESTIONS_FOR_JEV = 100
-"""Jev has no limit on their number, but the state and all the questions share 64,000 tokens.
-
-A full state takes half, which leaves 320 tokens for each of this many.
-"""
+JEV_CONTEXT_WINDOW = 32_000
 
 ChatProtocol = Literal["chat_completions", "messages", "responses", "ollama", "embedded"]
-DecisionProtocol = Literal["systemone"]
+DecisionProtocol = Literal["systemone", "openai_decisions"]
 
 
 class ModelPattern(NamedTuple):
@@ -59,15 +55,36 @@ class ChatApi(NamedTuple):
 
 
 class DecisionApi(NamedTuple):
-    """How a provider serves a decision model."""
+    """How a provider serves a decision model. With no name here, `jev_model` names it."""
 
     protocol: DecisionProtocol
     jev_name: str | None = None
-    """What it calls Jev, with `{version}` for 1.13.0 or `{series}` for 1.13.
-
-    None if it serves another model, which the setting `jev_model` then names.
-    """
+    """What it calls Jev, with `{version}` for 1.13.0 or `{series}` for 1.13."""
+    model: str | None = None
+    """The name of its one decision model, if that is not Jev."""
     most_questions: int = MOST_QUESTIONS
+    context_window: int | None = None
+    """Unset, it is the setting `jev_context_window`."""
+    price_list: str | None = None
+    """The id of its decision models in genai-prices."""
+
+    @property
+    def is_users_choice(self) -> bool:
+        """Whether the user's settings describe the model, since they run it themselves."""
+        return self.jev_name is None and self.model is None
+
+    def pinned_name(self, version: str) -> str | None:
+        """What to call that version of Jev. None if the model is not Jev."""
+        if self.jev_name is None:
+            return None
+        return self.jev_name.format(version=version, series=version.rpartition(".")[0])
+
+
+def jev_api(jev_name: str) -> DecisionApi:
+    """Jev, at a provider that calls it `jev_name`."""
+    # Jev takes any number of questions, but they share 64,000 tokens with the state. A full state
+    # takes half, which leaves 320 tokens for each of 100.
+    return DecisionApi("systemone", jev_name, most_questions=100, context_window=JEV_CONTEXT_WINDOW)
 
 
 class Provider(NamedTuple):
@@ -186,6 +203,13 @@ PROVIDERS = [
             takes_images=EVERY_MODEL,
             takes_reply_limit=ModelPattern(_OPENAI_REASONING_MODELS),
         ),
+        decisions=DecisionApi(
+            "openai_decisions",
+            model="gpt-6-luna",
+            most_questions=400,
+            context_window=1_050_000,
+            price_list="openai-decisions",
+        ),
     ),
     Provider(
         "typesafe",
@@ -194,9 +218,7 @@ PROVIDERS = [
         url_variable="TYPESAFE_BASE_URL",
         key_variable="TYPESAFE_API_KEY",
         key_domain="typesafe.ai",
-        decisions=DecisionApi(
-            "systemone", jev_name="jev-{version}", most_questions=_MOST_QUESTIONS_FOR_JEV
-        ),
+        decisions=jev_api("jev-{version}"),
     ),
     Provider(
         "openrouter",
@@ -217,9 +239,7 @@ PROVIDERS = [
             ),
             needs_cache_mark=ModelPattern(".*claude"),
         ),
-        decisions=DecisionApi(
-            "systemone", jev_name="typesafe/jev-{series}", most_questions=_MOST_QUESTIONS_FOR_JEV
-        ),
+        decisions=jev_api("typesafe/jev-{series}"),
     ),
     COMPATIBLE,
     Provider(
@@ -265,6 +285,12 @@ def chat_provider_names() -> list[str]:
 
 def decision_provider_names() -> list[str]:
     return [provider.name for provider in PROVIDERS if provider.decisions]
+
+
+def jev_names(version: str) -> set[str]:
+    """What each provider calls that version of Jev."""
+    names = (p.decisions.pinned_name(version) for p in PROVIDERS if p.decisions)
+    return {name for name in names if name}
 
 
 def key_variables() -> dict[str, str]:

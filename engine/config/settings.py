@@ -47,7 +47,7 @@ def _check_jev_provider(value: str) -> str:
 
 def _describe_jev_provider() -> str:
     *others, last = (f"`{name}`" for name in ("auto", *decision_provider_names()))
-    return f"Who serves Jev: {', '.join(others)} or {last}."
+    return f"Who serves the decision model: {', '.join(others)} or {last}."
 
 
 def _check_url(value: str) -> str:

@@ -20,7 +20,8 @@ class Route:
     """`llm`, or the name of the provider that serves the decision model."""
     name: str
     missing_keys: tuple[str, ...] = ()
-    """If the LLM judge stands in for Jev: the variables, any one of which would turn Jev on."""
+    """If the LLM judge stands in: the variables, any one of which would turn `wanted` on."""
+    wanted: str = "Jev"
 
     @property
     def engine(self) -> Literal["llm", "jev"]:
@@ -35,14 +36,16 @@ class Route:
     def description(self) -> str:
         if self.kind == "llm":
             return self.name
-        if self.provider and self.provider.serves_jev:
+        if self.provider and self.provider.key_variable:
             return f"{self.name} via {self.provider.title}"
         return f"{self.name} ({self.kind})"
 
     @property
     def obstacle(self) -> str:
         """Why the judge that was asked for is not in effect, as a clause. Empty if it is."""
-        return f"Jev needs {' or '.join(self.missing_keys)}" if self.missing_keys else ""
+        if not self.missing_keys:
+            return ""
+        return f"{self.wanted} needs {' or '.join(self.missing_keys)}"
 
     @property
     def note(self) -> str:
@@ -63,12 +66,25 @@ def choose_route(settings: Settings, has_key: Callable[[str], bool], llm: str) -
         if provider.key_variable is None or has_key(provider.name):
             return Route(provider.name, _model_name(provider, settings))
         missing_keys.append(provider.key_variable)
-    return Route("llm", llm, tuple(missing_keys))
+    wanted = "Jev" if candidates[0].serves_jev else f"{candidates[0].title}'s decision model"
+    return Route("llm", llm, tuple(missing_keys), wanted)
+
+
+def substitute_for_jev(settings: Settings, has_key: Callable[[str], bool]) -> Provider | None:
+    """A provider to offer to someone who has its key and none for Jev. `auto` never picks it."""
+    if settings.jev_provider != "auto":
+        return None
+    usable = [p for p in PROVIDERS if p.decisions and p.key_variable and has_key(p.name)]
+    if not usable or any(provider.serves_jev for provider in usable):
+        return None
+    return usable[0]
 
 
 def _model_name(provider: Provider, settings: Settings) -> str:
     if provider.serves_jev:
         return f"jev-{settings.jev_version}"
+    if provider.decisions and provider.decisions.model:
+        return provider.decisions.model
     if provider.base_url or settings.jev_base_url:
         return settings.jev_model or UNNAMED_MODEL
     return PurePath(settings.jev_model or DEFAULT_DECISION_MODEL).stem

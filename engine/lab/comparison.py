@@ -7,6 +7,7 @@ from statistics import median
 from typing import TYPE_CHECKING, ClassVar
 
 from engine.base.errors import Refused
+from engine.judging.decision_formats import state_of_request
 from engine.judging.judge import JudgedState
 from engine.judging.thresholds import fingerprint
 from engine.judging.verify import COMPLETION
@@ -152,7 +153,7 @@ def _stored_state(ledger: LedgerReader, past: PastAnswer) -> JudgedState | None:
     sent, is_llm = stored["judge_input"], stored["route"] == "llm"
     try:
         state: JudgedState = (
-            json.loads(sent.rpartition("\n")[2]) if is_llm else json.loads(sent)["state"]
+            json.loads(sent.rpartition("\n")[2]) if is_llm else state_of_request(sent)
         )
     except (ValueError, KeyError, TypeError):  # a caller's own judge may record anything
         return None

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from engine.base.files import write_private
 from engine.base.home import Home
+from engine.judging.decision_formats import choice_as_asked
 from engine.judging.thresholds import fingerprint, lab_folder, question_hash
 from engine.judging.verify import COMPLETION
 from engine.lab.answers import NOT_SUPPORTED, AnswerStatus, RecordedAnswer, write_answers
@@ -162,7 +163,7 @@ def _recorded(name: str, row: Columns) -> RecordedAnswer:
         status=status,
         error=None if status == "ok" else row["reason"],
         route=row["route"],
-        question_hash=row["asked"] and fingerprint(json.loads(row["asked"])),
+        question_hash=row["asked"] and fingerprint(choice_as_asked(json.loads(row["asked"]))),
     )
 
 

@@ -8,7 +8,7 @@ from engine.base.errors import UsageError
 from engine.base.text import shorten
 from engine.config.providers import decision_provider_names, find_provider, parse_model_name
 from engine.config.settings import Settings
-from engine.judging.decision_judge import JEV_DOLLARS_A_TOKEN, DecisionJudge
+from engine.judging.decision_judge import DecisionJudge
 from engine.judging.judge import Judge
 
 if TYPE_CHECKING:
@@ -39,14 +39,14 @@ class LabJudge:
 
         if not calls:
             return 0.0
-        if self.judge.route != "llm":
-            provider = find_provider(self.judge.route)
-            return tokens * JEV_DOLLARS_A_TOKEN if provider and provider.serves_jev else 0.0
-        parsed = parse_model_name(self.judge.name)
-        model_id = parsed.model_id if parsed else self.judge.name
+        if isinstance(self.judge, DecisionJudge):
+            pricing, model_id = self.judge.pricing, self.judge.model
+        else:
+            parsed = parse_model_name(self.judge.name)
+            pricing = pricing_of(self.judge.name, self.settings)
+            model_id = parsed.model_id if parsed else self.judge.name
         # Price an average call, not the total: a price list may charge more for a very long one.
-        average_call = TokenCounts(tokens // calls, REPLY_TOKENS)
-        cost = pricing_of(self.judge.name, self.settings).usage(model_id, average_call).cost
+        cost = pricing.usage(model_id, TokenCounts(tokens // calls, REPLY_TOKENS)).cost
         return None if cost is None else cost * calls
 
 

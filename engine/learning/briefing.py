@@ -8,6 +8,7 @@ from engine.base.errors import UsageError
 from engine.base.likeness import ALIKE, likeness, words_of
 from engine.base.redaction import Redactor
 from engine.base.text import count, estimate_tokens, shorten, well_formed
+from engine.config.providers import LOCAL
 from engine.config.settings import Settings
 from engine.learning.baselines import Oracle
 from engine.learning.lessons import CANDIDATES, Lessons
@@ -42,7 +43,7 @@ def with_cases(
     method = load_method(settings.learning_method)
     if isinstance(method, Oracle):
         raise UsageError("Oracle needs a benchmark's secret policy. Set another learning_method.")
-    if settings.judgment_engine != "llm" and settings.jev_provider == "local":
+    if settings.judgment_engine != "llm" and settings.jev_provider == LOCAL.name:
         window = min(window, settings.jev_context_window)  # the judge reads the corrections too
     room = min(int(window * SHARE_OF_WINDOW), MOST_TOKENS)
     cases = ledger.cases.of(run.workspace)

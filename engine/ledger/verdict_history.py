@@ -20,7 +20,8 @@ SELECT runs.id AS run_id, status, was_held, approved_at, mark, verdicts.event_id
        substr(verdicts.reason, 1, 300) AS reason,
        verdicts.judge_input != '' AS has_input,
        CASE WHEN verdicts.route != 'llm' AND json_valid(verdicts.judge_input)
-            THEN json_extract(verdicts.judge_input, '$.questions.verdict') END AS asked,
+            THEN coalesce(json_extract(verdicts.judge_input, '$.questions.verdict'),
+                          json_extract(verdicts.judge_input, '$.questions[0]')) END AS asked,
        (WITH RECURSIVE thread (parent_id, request) AS (
             SELECT runs.parent_id, runs.request UNION ALL
             SELECT earlier.parent_id, earlier.request

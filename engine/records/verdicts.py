@@ -45,7 +45,7 @@ class Verdict:
     outcome: Outcome
     judge: str
     route: str
-    """`llm`, `typesafe`, `openrouter` or `local`; `code` when no judge was needed."""
+    """`llm`, or the provider of the decision model; `code` when no judge was needed."""
     purpose: Purpose = "verdict"
     attempt: int = 1
     """Which of the run's answers was judged; for a reflection, which round."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from engine.adapters.pricing import decision_pricing
 from engine.adapters.resources import SharedResources
 from engine.base.errors import NoModel, UsageError
 from engine.base.home import Home
@@ -10,6 +11,7 @@ from engine.base.redaction import Redactor
 from engine.config.keys import Keys
 from engine.config.providers import PROVIDERS, parse_model_name
 from engine.config.settings import McpServer, ReviewPolicy, Settings
+from engine.judging.admission import TOLERANCE
 from engine.judging.decision_judge import DecisionJudge
 from engine.judging.judge import Cascade, Judge
 from engine.judging.llm_judge import LlmJudge
@@ -57,7 +59,7 @@ class Services:
         if judge := self._own_judge(settings):
             return Route(judge.route, judge.name)
         llm = settings.judge_model or self.model_name(settings) or "no model yet"
-        return choose_route(settings, lambda provider: bool(self.keys.get(provider)), llm)
+        return choose_route(settings, self.keys.has, llm)
 
     def review_policy(self, settings: Settings) -> ReviewPolicy:
         """The setting `review`, or its default, which is stricter when a small model judges."""
@@ -148,29 +150,20 @@ class Services:
 
         provider = route.provider
         assert provider and provider.decisions
-        transport = open_decision_transport(
-            provider, settings, self.keys, self.home, self._resources
-        )
-        if jev_name := provider.decisions.jev_name:
-            version = settings.jev_version
-            return DecisionJudge(
-                transport,
-                route.name,
-                route.kind,
-                model=jev_name.format(version=version, series=version.rpartition(".")[0]),
-                jev_version=version,
-                timeout=settings.judge_timeout,
-                most_questions=provider.decisions.most_questions,
-            )
+        api = provider.decisions
+        model = api.pinned_name(settings.jev_version) or route.name
         return DecisionJudge(
-            transport,
+            open_decision_transport(provider, settings, self.keys, self.home, self._resources),
             route.name,
             route.kind,
-            model=route.name,
-            context_window=settings.jev_context_window,
-            tolerance=settings.jev_tolerance,
+            model,
+            jev_version=settings.jev_version if provider.serves_jev else None,
+            context_window=api.context_window or settings.jev_context_window,
+            tolerance=settings.jev_tolerance if api.is_users_choice else TOLERANCE,
             timeout=settings.judge_timeout,
-            most_questions=provider.decisions.most_questions,
+            most_questions=api.most_questions,
+            protocol=api.protocol,
+            pricing=decision_pricing(provider, model, settings),
         )
 
 

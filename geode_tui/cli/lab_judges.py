@@ -24,7 +24,7 @@ from geode_tui.cli.progress import progress_bar, until_stopped
 from geode_tui.views.lab import block_rows, comparison_blocks, estimate_lines, report_rows
 
 _HOW_TO_LABEL = "Label them in the workbench's lab, or with `geode-tui review mark ID right|wrong`."
-_JUDGES = "llm, jev, typesafe, openrouter, local or PROVIDER:NAME"
+_JUDGES = "llm, jev, openai, typesafe, openrouter, local or PROVIDER:NAME"
 
 
 @dataclass(frozen=True)

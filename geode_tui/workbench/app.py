@@ -274,11 +274,7 @@ class Workbench(ResilientApp):
         await self.frame.show_page("loop")
 
     def action_toggle_judge(self) -> None:
-        async def toggle() -> None:
-            is_jev = self.engine.settings.judgment_engine != "llm"
-            self.change_settings(judgment_engine="llm" if is_jev else "jev")
-
-        self.attempt(toggle)
+        self.attempt(self._setup().toggle_judge)
 
     def action_choose_model(self) -> None:
         self.attempt(self._setup().choose_model, only="setup")

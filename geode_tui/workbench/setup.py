@@ -14,6 +14,7 @@ from engine.base.files import typed_path
 from engine.base.text import byte_size
 from engine.config.providers import COMPATIBLE, DEFAULT_CHAT_MODEL, EMBEDDED, PROVIDERS, Provider
 from engine.config.settings import Settings
+from engine.judging.route import substitute_for_jev
 from geode_tui.views import labels
 from geode_tui.views.overview import rule_row
 from geode_tui.workbench.dialogs import Ask, Confirm, Downloading, Pick
@@ -55,6 +56,18 @@ class Setup:
             return False
         _, _, step = choices[choice]
         return await step()
+
+    async def toggle_judge(self) -> None:
+        engine = self.bench.engine
+        if engine.settings.judgment_engine != "llm":
+            self.bench.change_settings(judgment_engine="llm")
+            return
+        if provider := substitute_for_jev(engine.settings, engine.services.keys.has):
+            question = f"Judge with {provider.title}'s decision model?"
+            note = f"You have no key for Jev. Answers and their evidence go to {provider.title}."
+            if await self.bench.ask(Confirm(question, note)):
+                self.bench.change_settings(jev_provider=provider.name)
+        self.bench.change_settings(judgment_engine="jev")
 
     async def download(self, spec: str) -> bool:
         home = self.bench.engine.home

@@ -12,7 +12,7 @@ from engine import Engine, Settings
 from engine.adapters.discovery import available_models
 from engine.base.errors import ModelError, UsageError
 from engine.config.keys import Keys
-from engine.config.providers import EVERY_MODEL, PROVIDERS, ChatApi, DecisionApi, Provider
+from engine.config.providers import EVERY_MODEL, PROVIDERS, ChatApi, Provider, jev_api
 from engine.lab.budget import paid_model
 from engine.lab.judges import open_lab_judges
 from tests.adapters.support import KEY, ask
@@ -26,7 +26,7 @@ ACME = Provider(
     url_variable="ACME_ADDRESS",
     key_variable="ACME_SECRET",
     chat=ChatApi("chat_completions", suggested=(("large", "the best"),), takes_images=EVERY_MODEL),
-    decisions=DecisionApi("systemone", jev_name="hosted/jev-{series}"),
+    decisions=jev_api("hosted/jev-{series}"),
 )
 
 
@@ -46,7 +46,7 @@ async def test_it_is_offered_answers_and_judges_with_an_entered_key(server, home
 
     server.requests.clear()
     server.chat("The answer.")
-    server.systemone(jev())
+    server.systemone(jev(model="hosted/jev-1.13-20260917"))
     settings = Settings(model=offer.model, judgment_engine="jev", reflection="off")
     async with Engine(settings) as engine:
         run = await engine.run("A task.", workspace)

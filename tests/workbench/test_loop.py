@@ -97,6 +97,21 @@ async def test_the_judge_toggle_shows_the_route_really_in_effect(bench, home, mo
     assert home.read_config() == {"judgment_engine": "jev"}
 
 
+async def test_the_toggle_offers_openai_to_someone_with_only_that_key(bench, home, monkeypatch):
+    monkeypatch.setenv("GEODE_TUI_MODEL", "ollama:small")
+    monkeypatch.setenv("OPENAI_API_KEY", "a-dummy-key")
+    async with bench(real=True, size=(140, 40)) as user:
+        await user.press("ctrl+g")
+        await user.sees("Judge with OpenAI's decision model?")
+        await user.press("escape")
+        await user.sees("● LLM", "Jev needs TYPESAFE_API_KEY")
+        await user.press("ctrl+g", "ctrl+g")
+        await user.sees("Judge with OpenAI's decision model?")
+        await user.press("y")
+        await user.sees("gpt-6-luna via OpenAI")
+    assert home.read_config() == {"judgment_engine": "jev", "jev_provider": "openai"}
+
+
 async def test_the_task_box_has_lines_history_and_path_completion(bench, workspace):
     put(workspace, {"reports/june.csv": "", "reports/july.csv": ""})
     async with bench("ok") as user:
