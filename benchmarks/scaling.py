@@ -29,8 +29,8 @@ from engine.records.observations import Observation
 from engine.runtime.run_detail import MOST_CLAIMS
 from engine.scripted import ScriptedDecisions, ScriptedModel, call
 from engine.tools.editing import edited
-from engine.tools.files import LARGEST_FILE, read_bytes
 from engine.tools.paging import page
+from engine.tools.reading import LARGEST_FILE, read_bytes
 from engine.workspace.diff import describe
 from engine.workspace.draft import Draft
 from geode_tui.views.markdown import MarkdownRenderer

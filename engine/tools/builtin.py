@@ -1,8 +1,9 @@
 """The tools that a run has unless the caller brings others."""
 
 from engine.tools.arithmetic import calculate
-from engine.tools.files import delete_file, edit_file, move_file, read_file, write_file
+from engine.tools.files import delete_file, edit_file, move_file, write_file
 from engine.tools.finding import list_files, search_files
+from engine.tools.reading import read_file
 from engine.tools.recall import read_observation
 from engine.tools.shell import run_shell
 from engine.tools.traits import Traits

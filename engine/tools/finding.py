@@ -12,7 +12,7 @@ from engine.base.redaction import MARKER
 from engine.base.text import byte_size, count, decode, is_binary
 from engine.records.observations import Observation
 from engine.tools.documents import is_pdf
-from engine.tools.files import LARGEST_FILE
+from engine.tools.reading import LARGEST_FILE
 from engine.tools.tool import ToolContext, tool
 from engine.tools.traits import Traits
 from engine.tools.walk import FileWalk

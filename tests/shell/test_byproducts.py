@@ -3,8 +3,9 @@
 import pytest
 
 from engine.base.errors import Conflict, Refused, ToolError
-from engine.tools.files import delete_file, edit_file, move_file, read_file
+from engine.tools.files import delete_file, edit_file, move_file
 from engine.tools.finding import search_files
+from engine.tools.reading import read_file
 from tests.shell.support import commit_all, write
 
 

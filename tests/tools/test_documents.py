@@ -7,8 +7,8 @@ from pypdf.generic import ArrayObject, NameObject, TextStringObject
 
 from engine.base.errors import ToolError
 from engine.tools import conversion, images, spreadsheets
-from engine.tools.files import read_file
 from engine.tools.pdfs import pdf_text
+from engine.tools.reading import read_file
 from engine.tools.spreadsheets import workbook_text
 from tests.tools.samples import SECRET, names, pdf, png, repacked, xlsx
 

@@ -6,8 +6,9 @@ import pytest
 
 from engine.base.errors import ToolError
 from engine.base.redaction import MARKER
-from engine.tools import files
-from engine.tools.files import delete_file, edit_file, move_file, read_file, write_file
+from engine.tools import files, reading
+from engine.tools.files import delete_file, edit_file, move_file, write_file
+from engine.tools.reading import read_file
 from engine.workspace.draft import Draft
 from tests.tools.samples import SECRET
 
@@ -57,7 +58,7 @@ async def test_no_page_boundary_splits_a_secret(call, put, context):
     ],
 )
 async def test_what_cannot_be_read_names_its_cause(call, put, workspace, monkeypatch, path, cause):
-    monkeypatch.setattr(files, "LARGEST_FILE", 10)
+    monkeypatch.setattr(reading, "LARGEST_FILE", 10)
     put("big", "x" * 11)
     os.mkfifo(workspace / "pipe")
     (workspace / "loop").symlink_to("loop")

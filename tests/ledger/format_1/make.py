@@ -23,7 +23,8 @@ from engine.records.runs import Status
 from engine.records.timing import Timing
 from engine.records.usage import Usage
 from engine.scripted import call
-from engine.tools.files import read_file, write_file
+from engine.tools.files import write_file
+from engine.tools.reading import read_file
 from engine.tools.tool import ToolContext
 from tests.rig import Rig, put
 

@@ -1,0 +1,108 @@
+"""Reading a file of the draft."""
+
+import asyncio
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+from engine.base.errors import ToolError
+from engine.base.text import byte_size, decode
+from engine.tools.conversion import to_text
+from engine.tools.documents import document_format, is_table, why_unreadable
+from engine.tools.images import as_image, checked_size
+from engine.tools.paging import RecentTexts, page
+from engine.tools.spreadsheets import row_count_note
+from engine.tools.tool import ToolContext, ToolResult, tool
+from engine.tools.traits import Traits
+from engine.workspace.draft import Draft
+
+LARGEST_FILE = 50_000_000
+WORTH_A_THREAD = 20_000
+
+T = TypeVar("T")
+
+_recent = RecentTexts()
+
+
+def read_bytes(draft: Draft, path: str) -> bytes:
+    source = draft.source(path)
+    if (size := source.stat().st_size) > LARGEST_FILE:
+        raise ToolError(
+            f"{path} is {byte_size(size)}, and file tools stop at {byte_size(LARGEST_FILE)}. "
+            "Use run_shell to take a part of it."
+        )
+    try:
+        return source.read_bytes()
+    except OSError as error:
+        raise ToolError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+@tool(
+    traits=Traits(
+        activity="read",
+        reads="workspace",
+        writes="nothing",
+        asks=False,
+        private_when=lambda seen: not seen.failed,
+    )
+)
+async def read_file(
+    context: ToolContext, path: str, line: int = 1, lines: int | None = None, column: int = 1
+) -> ToolResult:
+    """Read text, PDF, xlsx or an image. A long file comes in pages: `line` is where to start."""
+    draft = context.draft
+    path = draft.resolve(path)
+    if draft.kind(path) is None:
+        draft.last_read.pop(path, None)
+    data = await _in_thread_if_large(draft.source(path).stat().st_size, read_bytes, draft, path)
+    # A later page does not show what changed on an earlier one.
+    if (line, column) == (1, 1) or path not in draft.last_read:
+        draft.last_read[path] = base_version(draft, path, data)
+    try:
+        result = await _shown(context, path, data, line, column, lines)
+    except ToolError as error:
+        raise ToolError(f"Cannot read {path}. {error}") from None
+    return replace(result, source="draft") if draft.is_own(path) else result
+
+
+async def _shown(
+    context: ToolContext, path: str, data: bytes, line: int, column: int, lines: int | None
+) -> ToolResult:
+    if image := as_image(data):
+        if not context.vision:
+            raise ToolError("It is an image, and this model is not set to take images (`vision`).")
+        width, height = checked_size(image)
+        return ToolResult(f"[Image {path}, {width}×{height} pixels.]", images=(image,))
+    key = (context.draft.store, path, hashlib.sha256(data).digest())
+    text, note = _recent.get(key) or await _text_and_note(context, path, data)
+    if len(text) > context.page_characters or document_format(path, data):
+        _recent.keep(key, text, note)
+    shown = page(text, context.page_characters - len(note), line, column, lines)
+    if note and not shown.endswith("\n"):
+        shown += "\n"
+    return ToolResult(shown + note or "[The file is empty.]")
+
+
+async def _text_and_note(context: ToolContext, path: str, data: bytes) -> tuple[str, str]:
+    """The whole text, redacted, and what goes below each page of it."""
+    note = ""
+    if kind := document_format(path, data):
+        text = await to_text(data, kind)
+    elif cause := why_unreadable(data):
+        raise ToolError(cause)
+    elif (text := decode(data)) and is_table(path):
+        note = await asyncio.to_thread(row_count_note, text)
+    return await _in_thread_if_large(len(text), context.redact, text, path), note
+
+
+async def _in_thread_if_large(size: int, work: Callable[..., T], *arguments: object) -> T:
+    """For a small file, handing over to a thread takes longer than the work."""
+    return await asyncio.to_thread(work, *arguments) if size > WORTH_A_THREAD else work(*arguments)
+
+
+def base_version(draft: Draft, path: str, data: bytes) -> str:
+    """The hash of the workspace's file that the draft's version, `data`, rests on."""
+    if change := draft.changes.get(path):
+        return change.before.content if change.before else ""
+    return hashlib.sha256(data).hexdigest()
