@@ -11,6 +11,7 @@ from engine.core import Engine
 from engine.judging.contracts import Noul
 from engine.records.model import ModelRequest, UserMessage
 from engine.records.runs import NEEDS_A_PERSON, Status
+from engine.records.spending_cap import TOKENS_A_DOLLAR
 from engine.workspace.sandbox import probe
 
 
@@ -52,7 +53,11 @@ async def _model(engine: Engine) -> Finding:
         return Finding("model", "problem", f"{model.name} did not finish within {patience:g} s.")
     detail = f"{model.name} answers, with a context of {model.context_window:,} tokens."
     if reply.usage.cost is None:
-        remedy = "Its price is unknown, so max_cost cannot count it; add it under [prices]."
+        tokens = engine.settings.max_cost * TOKENS_A_DOLLAR
+        remedy = (
+            f"Its price is unknown, so max_cost stops a run at {tokens:,.0f} tokens; "
+            "add it under [prices], as 0 if it is free."
+        )
         return Finding("model", "warning", f"{detail} {remedy}")
     return Finding("model", "ok", detail)
 

@@ -1,10 +1,9 @@
 """What a call cost, and how large a hosted model's context window is."""
 
-from dataclasses import dataclass
-from urllib.parse import urlsplit
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-from engine.adapters.clients import is_this_machine
-from engine.adapters.servers import url_of
+from engine.base.text import estimate_tokens
 from engine.config.providers import Provider, parse_model_name
 from engine.config.settings import Price, Settings
 from engine.records.usage import Usage
@@ -92,12 +91,11 @@ def decision_pricing(provider: Provider, model: str, settings: Settings) -> Pric
     return Pricing(price, provider.decisions.price_list, is_free)
 
 
-def may_cost_money(name: str, settings: Settings) -> bool:
-    """A server on this machine is taken to be free, unless it relays to a hosted provider."""
-    parsed = parse_model_name(name)
-    if parsed is None or parsed.api.is_free:
-        return False
-    if parsed.provider.key_variable:
-        return True
-    host = urlsplit(url_of(parsed.provider, settings) or "").hostname
-    return not is_this_machine(host or "")
+def with_estimate(usage: Usage, exchanged: Callable[[], str]) -> Usage:
+    """Give a cap something to count when a server reports neither tokens nor a cost.
+
+    `exchanged` gives the text of the request and the reply. The estimate is never shown as usage.
+    """
+    if usage.cost is not None or usage.input_tokens:
+        return usage
+    return replace(usage, unpriced_tokens=estimate_tokens(exchanged()))

@@ -12,7 +12,7 @@ from engine.adapters.endpoint import Endpoint
 from engine.adapters.faults import RequestRejected, server_words
 from engine.adapters.markup import VisibleText, is_leaked_call
 from engine.adapters.portable import portable_calls, portable_request
-from engine.adapters.pricing import Pricing, TokenCounts
+from engine.adapters.pricing import Pricing, TokenCounts, with_estimate
 from engine.adapters.reasoning import EarlierReasoning, ReasoningScope, without_reasoning
 from engine.adapters.servers import ModelServer
 from engine.adapters.wire import Json
@@ -22,6 +22,7 @@ from engine.records.model import (
     AssistantMessage,
     Ending,
     Image,
+    Message,
     Model,
     ModelRequest,
     OnText,
@@ -159,14 +160,20 @@ class StreamingModel(Model):
                 ending = "leaked_call"
         whole = ending == "complete"
         data = reader.reasoning() if whole else None
+        usage = self._profile.pricing.usage(self.model_id, reader.tokens())
         return Reply(
             text=message.text,
             calls=message.calls if whole else (),
             ending=ending,
-            usage=self._profile.pricing.usage(self.model_id, reader.tokens()),
+            usage=with_estimate(usage, lambda: _text_of([*request.messages, message])),
             reasoning=reasoning.wrap(message, data) if data else None,
             served_model=reader.served_model,
         )
+
+
+def _text_of(messages: list[Message]) -> str:
+    calls = [c.arguments for m in messages if isinstance(m, AssistantMessage) for c in m.calls]
+    return "".join([*(message.text for message in messages), *calls])
 
 
 def as_arguments(value: Any) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from engine.adapters.pricing import Pricing, TokenCounts
+from engine.adapters.pricing import Pricing, TokenCounts, with_estimate
 from engine.adapters.wire import amount_at, at, count_at, parse, text_at
 from engine.base.errors import Refused
 from engine.base.text import shorten
@@ -64,7 +64,8 @@ class DecisionJudge(Judge):
         record.judge_input = write_request(self.protocol, self.model, state, questions)
         record.raw_reply = await self.transport.post(record.judge_input)
         as_sent = parse(record.raw_reply)  # a reply that is not admitted was still paid for
-        record.usage = await self._usage(at(as_sent, "usage"))
+        usage = await self._usage(at(as_sent, "usage"))
+        record.usage = with_estimate(usage, lambda: record.judge_input)
         record.served_model = text_at(as_sent, "model")
         reply = parse_reply(record.raw_reply)
         if self.jev_version and not is_jev(record.served_model, self.jev_version):

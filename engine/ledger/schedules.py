@@ -4,11 +4,14 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+from pydantic_core import from_json
+
 from engine.base.errors import Refused
-from engine.ledger.connection import LedgerFile
+from engine.ledger.connection import Columns, LedgerFile
 from engine.ledger.rows import build, from_row, readable, to_row
 from engine.records.schedules import Handoff, HandoffState, Schedule
 from engine.records.timing import Timing
+from engine.records.usage import Usage
 
 
 @dataclass(frozen=True)
@@ -52,14 +55,17 @@ class ScheduleTable:
         sql = "SELECT 1 FROM runs WHERE schedule_id = ? AND due_at = ?"
         return bool(self._db.values(sql, [schedule.id, due_at]))
 
-    def spent(self, schedule: Schedule, since: float) -> float:
-        [dollars] = self._db.values(
-            """SELECT total(json_extract(agent_usage, '$.known_cost'))
-                    + total(json_extract(judge_usage, '$.known_cost'))
-               FROM runs WHERE schedule_id = ? AND created_at >= ?""",
+    def usage(self, schedule: Schedule, since: float) -> Usage:
+        """What the schedule's runs from that time on have used, agent and judge together."""
+        rows = self._db.rows(
+            "SELECT agent_usage, judge_usage FROM runs WHERE schedule_id = ? AND created_at >= ?",
             [schedule.id, since],
         )
-        return float(dollars)
+
+        def of_run(row: Columns) -> Usage:
+            return Usage(**from_json(row["agent_usage"])) + Usage(**from_json(row["judge_usage"]))
+
+        return sum(readable(rows, of_run), Usage())
 
     def change(self, schedule: Schedule, **fields: Any) -> Schedule:
         self._db.update("schedules", schedule.id, fields)

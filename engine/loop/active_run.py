@@ -16,6 +16,7 @@ from engine.records.events import Event, Observed, Progress
 from engine.records.model import Image, Model
 from engine.records.observations import CallResult, Observation
 from engine.records.runs import Run
+from engine.records.spending_cap import SpendingCap
 from engine.tools.tool import PAGE_CHARACTERS, Tool, ToolResult
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Blobs
@@ -111,10 +112,7 @@ class ActiveRun:
         used, caps = self.transcript.spending, self.settings
         if steps and used.steps >= caps.max_steps:
             raise LimitReached(f"Stopped at the cap of {caps.max_steps} steps (max_steps).")
-        if used.cost >= caps.max_cost:
-            raise LimitReached(
-                f"Stopped at the cap of ${caps.max_cost:g} (max_cost), with ${used.cost:.4g} spent."
-            )
+        SpendingCap(caps.max_cost, "max_cost").check(used.usage)
         if self.seconds_left <= 0:
             raise self.out_of_time()
 

@@ -12,6 +12,7 @@ from engine.records.model import AssistantMessage, Image, ToolCall, ToolMessage,
 from engine.records.observations import Observation
 from engine.records.permissions import Permission
 from engine.records.runs import FileChange, Run, Status
+from engine.records.usage import Usage
 from engine.records.verdicts import Verdict
 from engine.tools.tool import PAGE_CHARACTERS
 
@@ -23,7 +24,7 @@ class Spending:
     """What has been used since a person last gave the run its caps afresh."""
 
     steps: int = 0
-    cost: float = 0.0
+    usage: Usage = field(default_factory=Usage)
     seconds: float = 0.0
     discards: int = 0
     recent_calls: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=RECENT_CALLS))
@@ -89,7 +90,7 @@ class Transcript:
             case events.ReplyDiscarded(usage=usage):
                 self.spending.steps += 1
                 self.spending.discards += 1
-                self.spending.cost += usage.known_cost
+                self.spending.usage += usage
             case events.ToolStarted():
                 self.call_in_flight = True
             case events.Observed():
@@ -161,7 +162,7 @@ class Transcript:
         self.attempts += not reply.calls
         self.spending.steps += 1
         self.spending.discards = 0
-        self.spending.cost += reply.usage.known_cost
+        self.spending.usage += reply.usage
         self.spending.seconds += reply.seconds
 
     def _observed(self, event: events.Observed) -> None:
@@ -184,7 +185,7 @@ class Transcript:
         self.spending.recent_calls.append(call.signature)
 
     def _judged(self, verdict: Verdict) -> None:
-        self.spending.cost += verdict.usage.known_cost
+        self.spending.usage += verdict.usage
         if verdict.purpose == "verdict":
             self.verdict = verdict
             self.spending.seconds += verdict.seconds

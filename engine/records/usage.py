@@ -8,7 +8,8 @@ from typing import Any
 class Usage:
     """Tokens and dollars for one call or, added up, for many.
 
-    `input_tokens` includes `cached_tokens`. `known_cost` covers `priced_calls` of the `calls`.
+    `input_tokens` includes `cached_tokens`. `known_cost` covers `priced_calls` of the `calls`,
+    and `unpriced_tokens` are the tokens of the others.
     """
 
     calls: int = 0
@@ -17,6 +18,7 @@ class Usage:
     cached_tokens: int = 0
     priced_calls: int = 0
     known_cost: float = 0.0
+    unpriced_tokens: int = 0
 
     @classmethod
     def of_call(
@@ -26,7 +28,10 @@ class Usage:
         cached_tokens: int = 0,
         cost: float | None = None,
     ) -> "Usage":
-        return cls(1, input_tokens, output_tokens, cached_tokens, int(cost is not None), cost or 0)
+        tokens = input_tokens, output_tokens, cached_tokens
+        if cost is None:
+            return cls(1, *tokens, unpriced_tokens=input_tokens + output_tokens)
+        return cls(1, *tokens, priced_calls=1, known_cost=cost)
 
     @property
     def cost(self) -> float | None:

@@ -11,7 +11,9 @@ from engine.ledger import ledger as ledger_module
 from engine.ledger.reader import Filter
 from engine.records.runs import ACTIVE, Run, RunSummary, Status
 from engine.records.schedules import Schedule
+from engine.records.spending_cap import SpendingCap
 from engine.records.timing import Timing
+from engine.records.usage import Usage
 from engine.runtime.run_queue import RunQueue
 
 DAILY_COST = 5.0
@@ -122,11 +124,10 @@ class Schedules:
             schedule = self.get(schedule_id)
             if self._ledger.summaries(Filter(statuses=ACTIVE, schedule_id=schedule.id), limit=1):
                 raise Refused(f"Schedule {schedule.id} is running already.")
-            if (budget := self._budget(schedule)) <= 0:
-                raise Refused(
-                    f"Schedule {schedule.id} has used its ${schedule.daily_cost:g} for today."
-                )
-            run_id = self._create_run(schedule, None, budget)
+            cap, used = _daily_cap(schedule), self._used_today(schedule)
+            if cap.left_after(used) <= 0:
+                raise Refused(f"Schedule {schedule.id} has today reached {cap.explain(used)}")
+            run_id = self._create_run(schedule, None, cap.left_after(used))
             self._queue.ownership.take(run_id)
         return self._ledger.run(run_id)
 
@@ -144,11 +145,12 @@ class Schedules:
                 if self.pause_if_failing(schedule.id):
                     continue
                 due, note = schedule.next_at or by, ""
-                if (budget := self._budget(schedule)) <= 0:
+                cap, used = _daily_cap(schedule), self._used_today(schedule)
+                if cap.left_after(used) <= 0:
                     when = schedule.timing.show(due)
-                    note = f"Skipped {when}: it had used its ${schedule.daily_cost:g} for the day."
+                    note = f"Skipped {when}: that day it had reached {cap.explain(used)}"
                 elif not self._table.has_run(schedule, due):
-                    self._create_run(schedule, due, budget)
+                    self._create_run(schedule, due, cap.left_after(used))
                 later = schedule.timing.upcoming(max(ledger_module.now(), due), 1, anchor=due)
                 state, next_at = ("active", later[0]) if later else ("finished", None)
                 self._table.change(schedule, state=state, next_at=next_at, note=note)
@@ -165,12 +167,12 @@ class Schedules:
         self._table.change(schedule, state="paused", next_at=None, note=reason)
         return True
 
-    def _budget(self, schedule: Schedule) -> float:
-        """What is left of today's cap, by the schedule's own clock."""
+    def _used_today(self, schedule: Schedule) -> Usage:
+        """The day is that of the schedule's own clock."""
         midnight = schedule.timing.local(ledger_module.now()).replace(
             hour=0, minute=0, second=0, microsecond=0
         )
-        return schedule.daily_cost - self._table.spent(schedule, midnight.timestamp())
+        return self._table.usage(schedule, midnight.timestamp())
 
     def _create_run(self, schedule: Schedule, due_at: float | None, budget: float) -> str:
         cap = float(schedule.options.get("max_cost", self._queue.settings.max_cost))
@@ -186,6 +188,10 @@ class Schedules:
             for_any_worker=due_at is not None,
         )
         return run_id
+
+
+def _daily_cap(schedule: Schedule) -> SpendingCap:
+    return SpendingCap(schedule.daily_cost, "--daily-cost")
 
 
 def _has_failed(run: RunSummary) -> bool:

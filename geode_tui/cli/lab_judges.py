@@ -143,7 +143,7 @@ async def _confirm_and_run(
     estimates = panel_run.estimates()
     if lines := estimate_lines(estimates):
         remark("\n  ".join([f"This sends {what}, redacted:", *lines]))
-        remark(f"It stops at ${panel_run.budget.dollars:g} (max_cost), where prices are known.")
+        remark(f"It stops at ${panel_run.budget.dollars:g} (max_cost).")
     if flags.estimate:
         if as_json:
             say_json([vars(estimate) for estimate in estimates])

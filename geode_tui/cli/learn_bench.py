@@ -110,7 +110,7 @@ async def _run_all(flags: _RunFlags) -> list[Path]:
         try:
             await until_stopped(_run_each(runners), _HOW_TO_RESUME)
         finally:
-            if spent := model.budget.spent:
+            if spent := model.budget.used.known_cost:
                 remark(f"Spent ${spent:.4g}.")
     return [runner.out for runner in runners]
 

@@ -44,7 +44,7 @@ def schedule_details(
         "Last": last and f"{timing.show(last.created_at)}, {last.status} (run {last.id})",
         "Folder": labels.folder(schedule.workspace),
         "Model": options["model"] and f"{options['model']}, judged by {judge}",
-        "Cap": f"${schedule.daily_cost:g} a day, counting calls whose price is known",
+        "Cap": f"${schedule.daily_cost:g} a day",
         "Review": WHAT_WAITS[options["review"]],
         "Results": "; ".join(f"{how} {where}" for how, where in targets.items() if where),
     }

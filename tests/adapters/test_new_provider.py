@@ -13,7 +13,6 @@ from engine.adapters.discovery import available_models
 from engine.base.errors import ModelError, UsageError
 from engine.config.keys import Keys
 from engine.config.providers import EVERY_MODEL, PROVIDERS, ChatApi, Provider, jev_api
-from engine.lab.budget import paid_model
 from engine.lab.judges import open_lab_judges
 from tests.adapters.support import KEY, ask
 from tests.judging.test_judges import jev
@@ -82,7 +81,7 @@ async def test_the_lab_knows_where_its_calls_go_and_that_they_cost(monkeypatch):
         decider, llm = open_lab_judges(engine, engine.settings, ["acme", "acme:large"])
     assert (decider.place, llm.place) == ("Acme AI", "Acme AI")
     assert decider.cost(1, 1_000_000) == pytest.approx(0.042)
-    assert paid_model(Settings(), "ollama:qwen", "acme:large") == "acme:large"
+    assert llm.cost(1, 1000) is None
 
 
 def test_it_is_in_the_flags_and_the_settings_descriptions():

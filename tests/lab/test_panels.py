@@ -67,7 +67,7 @@ def test_nothing_is_sent_before_the_estimate_is_accepted(cli, judges, home, tmp_
     assert f"{JEV}: 11 calls to {judges.url}" in cli.err and "--yes" in cli.err
     chat, decision = cli.json("lab", "panel", panel, "--estimate")
     assert chat["cost"] == pytest.approx(chat["tokens"] * 10e-6, rel=0.01)
-    assert decision["cost"] == pytest.approx(decision["tokens"] * 0.042e-6)
+    assert decision["cost"] == pytest.approx(decision["tokens"] * 0.042e-6, rel=0.01)
     assert judges.requests == []
 
 
@@ -139,7 +139,7 @@ def test_a_panel_stops_at_max_cost_and_resumes(cli, judges, tmp_path):
     judges.systemone(then=lambda request: jev()(request) | {"usage": {"cost": 3}})
     command = ("lab", "panel", starter_file(tmp_path, "verdict"), *ONLY_JEV)
     assert cli(*command) == 1
-    assert "cap of $5, with $6 spent" in cli.err and len(judges.requests) == 2
+    assert "cap of $5 (--max-cost), with $6 spent" in cli.err and len(judges.requests) == 2
     assert cli.json(*command, "--max-cost", "4")["judges"][JEV]["n"] == len(judges.requests) == 4
 
 

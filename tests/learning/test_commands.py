@@ -98,12 +98,13 @@ def test_a_methods_own_calls_count_towards_the_cap(cli, server, home, workspace)
     assert len(server.requests) == 5
 
 
-def test_a_hosted_model_without_a_price_is_stopped_after_one_call(cli, server, monkeypatch):
+def test_a_hosted_model_without_a_price_is_capped_by_its_tokens(cli, server, monkeypatch):
     monkeypatch.setenv("OPENROUTER_API_KEY", "dummy")
     monkeypatch.setenv("OPENROUTER_BASE_URL", f"{server.url}/v1")
     server.chat(then=approve)
     cli("learn", "generate", "data", "--serving", "1", "--tests", "1")
-    said = cli(*["learn", "run", "--dataset", "data", "--model", "openrouter:org/unlisted"], code=1)
+    options = ["--model", "openrouter:org/unlisted", "--max-cost", "0.0001"]
+    said = cli("learn", "run", "--dataset", "data", *options, code=1)
     assert "[prices]" in said and sum(r.method == "POST" for r in server.requests) == 1
 
 

@@ -59,6 +59,13 @@ def test_the_fixture_uses_all_of_format_1(original):
         assert {row["status"] for row in original["runs"].rows} == set(Status)
 
 
+def has_all_of(new, old):
+    """Whether `new` equals `old`, apart from fields that were added at any depth."""
+    if isinstance(old, dict):
+        return all(name in new and has_all_of(new[name], value) for name, value in old.items())
+    return new == old
+
+
 def test_every_row_and_every_field_of_an_event_is_read_back(original, home):
     with closing(Ledger(home.ledger)) as ledger:
         assert ledger._db.values("PRAGMA user_version") == [migrations.FORMAT]
@@ -71,7 +78,7 @@ def test_every_row_and_every_field_of_an_event_is_read_back(original, home):
         for run in map(json.loads, exported["jsonl"].getvalue().splitlines()):
             stored = original["events"].rows_where("run_id = ?", [run["id"]], order_by="id")
             for row, event in zip(stored, run["timeline"], strict=True):
-                assert (json.loads(row["data"]) | {"kind": row["kind"]}).items() <= event.items()
+                assert has_all_of(event, json.loads(row["data"]) | {"kind": row["kind"]})
         for row in original["runs"].rows:
             assert RunDetail.load(ledger, row["id"]).run.status == row["status"]
             assert all(row["id"] in out.getvalue() for out in exported.values())

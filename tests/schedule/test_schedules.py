@@ -119,8 +119,9 @@ async def test_a_judge_that_stays_broken_pauses_it_too(rig, clock):
     assert (statuses, agent.engine.schedules.get(schedule.id).state) == (["held"] * 3, "paused")
 
 
-async def test_the_daily_cap_limits_each_run_and_skips_the_rest_of_the_day(rig, clock):
-    agent = rig(*[Reply("dear", usage=Usage.of_call(cost=0.6))] * 9)
+@pytest.mark.parametrize("usage", [Usage.of_call(cost=0.6), Usage.of_call(300_000)])
+async def test_the_daily_cap_limits_each_run_and_skips_the_rest_of_the_day(rig, clock, usage):
+    agent = rig(*[Reply("dear", usage=usage)] * 9)
     schedule = hourly(agent, daily_cost=1)
     for _ in range(4):
         statuses = await later(agent, clock)

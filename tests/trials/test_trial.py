@@ -244,18 +244,19 @@ def costing(dollars, name="scripted"):
 
 async def test_a_trial_spends_one_runs_cap_in_all_unless_it_is_given_a_budget(home):
     trial = make_trial(home, model=costing(2), repeats=6)
-    with pytest.raises(LimitReached, match=r"cap of \$5, with \$6 spent.*--budget"):
+    with pytest.raises(LimitReached, match=r"cap of \$5 \(--budget\), with \$6 spent"):
         await finish(trial)
     assert len(trial.remaining()) == 3
     records = await finish(make_trial(home, model=costing(2), repeats=6, budget=6))
     assert (records.path, len(records.runs), records.remaining) == (trial.path, 6, [])
 
 
-async def test_a_hosted_model_without_a_price_makes_one_run(home):
-    trial = make_trial(home, model=costing(None, "openai:unlisted"), repeats=3)
-    with pytest.raises(LimitReached, match="price of openai:unlisted is unknown"):
+async def test_a_model_without_a_price_is_capped_by_its_tokens(home):
+    model = ScriptedModel([Reply("Result: 1", usage=Usage.of_call(1_500_000))] * 3)
+    trial = make_trial(home, model=model, repeats=3)
+    with pytest.raises(LimitReached, match="3,000,000 tokens used at an unknown price"):
         await finish(trial)
-    assert len(trial.remaining()) == 2
+    assert len(trial.remaining()) == 1
 
 
 async def test_a_real_model_is_agent_and_judge(home, gguf):

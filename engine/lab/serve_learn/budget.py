@@ -1,7 +1,7 @@
 """Holds every episode and method that shares a model to one budget."""
 
 from engine.config.settings import Settings
-from engine.lab.budget import Budget, paid_model
+from engine.lab.budget import Budget
 from engine.records.model import Model, ModelRequest, OnText, Reply
 
 
@@ -12,7 +12,6 @@ class BudgetedModel(Model):
         self.name = model.name
         self.budget = Budget(settings.max_cost)
         self._model = model
-        self._paid = paid_model(settings, model.name)
 
     async def prepare(self) -> None:
         await self._model.prepare()
@@ -20,5 +19,5 @@ class BudgetedModel(Model):
     async def complete(self, request: ModelRequest, on_text: OnText) -> Reply:
         self.budget.check()
         reply = await self._model.complete(request, on_text)
-        self.budget.add(reply.usage, self._paid)
+        self.budget.add(reply.usage)
         return reply

@@ -10,7 +10,7 @@ from engine.base.jsonl import JsonlFile
 from engine.base.text import shorten
 from engine.config.settings import Settings
 from engine.judging.thresholds import fingerprint, lab_folder
-from engine.lab.budget import Budget, paid_model
+from engine.lab.budget import Budget
 from engine.lab.trials.arms import ARMS, open_arm
 from engine.lab.trials.faults import FAULTS, NO_FAULT
 from engine.lab.trials.one_run import make_run
@@ -99,8 +99,7 @@ class Trial:
         records.add(started)
         record = await make_run(self._services, arm, self._tasks[cell.task], self._tools, started)
         records.add(record)
-        self.budget.add(record.agent_usage, paid_model(arm.settings, self._model.name))
-        self.budget.add(record.judge_usage, paid_model(arm.settings, *(j.name for j in arm.judges)))
+        self.budget.add(record.agent_usage + record.judge_usage)
         return record
 
     def _on_record(self) -> TrialFile:
