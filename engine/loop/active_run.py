@@ -89,6 +89,7 @@ class ActiveRun:
         arguments: str,
         result: ToolResult,
         outcome: CallResult | None = None,
+        scripts: Mapping[str, str] | None = None,
         **about_the_call: Any,
     ) -> None:
         output = self.redact(result.text)
@@ -104,6 +105,7 @@ class ActiveRun:
             result.source,
             tuple(f"{i.media_type} {self.draft.blobs.add(i.data)}" for i in result.images),
             self.run.id,
+            dict(scripts or {}),
         )
         await self.record(Observed(observation, **about_the_call))
 

@@ -15,7 +15,10 @@ from engine.records.events import Progress, ToolStarted
 from engine.records.model import ToolCall
 from engine.records.observations import CallResult
 from engine.records.permissions import Permission, PermissionNeeded
+from engine.tools.shell import run_shell
 from engine.tools.tool import ToolContext, ToolResult
+from engine.workspace.diff import digest
+from engine.workspace.draft import Draft
 
 MOST_DENIALS = 3
 
@@ -29,15 +32,19 @@ async def run_next_call(active: ActiveRun) -> None:
     call = active.transcript.pending_calls[0]
     context, revision, started = tool_context(active), active.draft.revision, time.perf_counter()
 
+    scripts: dict[str, str] = {}
+
     async def finish(result: ToolResult, outcome: CallResult | None = None) -> None:
         await active.observe(
             call.name,
             call.arguments,
             result,
             outcome,
+            scripts,
             call_id=call.id,
             seconds=time.perf_counter() - started,
             draft_changed=active.draft.revision != revision,
+            draft_version=draft_version(active.draft) if is_shell_call(call.name) else "",
             versions_read={
                 path: version
                 for path, version in active.draft.last_read.items()
@@ -58,11 +65,21 @@ async def run_next_call(active: ActiveRun) -> None:
         )
     await active.record(ToolStarted(call.id))
     try:
-        await finish(await _outcome(active, call, context))
+        await finish(await _outcome(active, call, context, scripts))
     except asyncio.CancelledError:
         text = f"{context.partial_output}\n{_UNKNOWN.format(how='cancelled')}"
         await finish(ToolResult(text.lstrip()), "unknown")
         raise
+
+
+def is_shell_call(tool: str) -> bool:
+    """Only our own shell is known to run on the draft. A caller's tool may run anywhere."""
+    return tool == run_shell.spec.name
+
+
+def draft_version(draft: Draft) -> str:
+    """A hash that is the same whenever the draft's changes are."""
+    return digest("", draft.changes.values())[:16]
 
 
 def tool_context(active: ActiveRun) -> ToolContext:
@@ -81,11 +98,23 @@ def tool_context(active: ActiveRun) -> ToolContext:
     )
 
 
-async def _outcome(active: ActiveRun, call: ToolCall, context: ToolContext) -> ToolResult:
+async def _outcome(
+    active: ActiveRun, call: ToolCall, context: ToolContext, scripts: dict[str, str]
+) -> ToolResult:
+    """Run a call, and add to `scripts` those of the agent's that it ran."""
     try:
         if (tool := active.tools.get(call.name)) is None:
             raise ToolError(f"There is no tool {call.name}. Use one of: {', '.join(active.tools)}.")
-        return await tool.run(context, _parse(raw_arguments(active, call)))
+        arguments = _parse(raw_arguments(active, call))
+        if not is_shell_call(call.name):
+            return await tool.run(context, arguments)
+        from engine.loop.scripts import ScriptRecorder
+
+        command = str(arguments.get("command", ""))
+        recorder = await asyncio.to_thread(ScriptRecorder, active.draft, command)
+        result = await tool.run(context, arguments)
+        scripts |= await asyncio.to_thread(recorder.scripts, active.redact)
+        return result
     except (PermissionNeeded, LedgerError):
         raise
     except GeodeError as error:

@@ -12,11 +12,11 @@ from engine.base.text import shorten
 from engine.loop.active_run import ActiveRun
 from engine.loop.calls import tool_context
 from engine.loop.policy import Decision, NextStep
+from engine.loop.traceless import run_without_trace
 from engine.records.cautions import Caution
 from engine.records.permissions import PermissionNeeded
 from engine.records.runs import FileChange
 from engine.records.verdicts import Verdict
-from engine.tools.shell import run_command
 from engine.tools.tool import ToolResult
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ Hook = Callable[[Candidate], Awaitable[Decision | None]]
 
 async def gather_evidence(active: ActiveRun) -> list[Decision]:
     """Run the `before_verdict` commands. A failing check is evidence; one that cannot run holds."""
-    done = {seen.arguments: seen.result for seen in active.transcript.round_observations}
+    done = {s.arguments for s in active.transcript.round_observations if s.source == "hook"}
     for command in active.settings.hooks.before_verdict:
         if (arguments := active.redact.json(json.dumps({"command": command}))) in done:
             continue
@@ -59,7 +59,7 @@ async def gather_evidence(active: ActiveRun) -> list[Decision]:
     return [
         Decision("escalate", f"A hook failed to run: {shorten(seen.output, 300)}")
         for seen in active.transcript.round_observations
-        if seen.result == "unknown"
+        if seen.source == "hook" and seen.result == "unknown"
     ]
 
 
@@ -101,7 +101,7 @@ async def _ask_command(
 
 
 async def _run(active: ActiveRun, command: str, stdin: bytes = b"") -> "CommandResult":
-    ran = await run_command(tool_context(active), command, stdin=stdin, keep_changes=False)
+    ran = await run_without_trace(tool_context(active), command, stdin)
     if ran.timed_out or ran.exit_code in CANNOT_RUN:
         raise ToolError(f"`{command}`: {_report(ran)}")
     return ran

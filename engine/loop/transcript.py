@@ -53,6 +53,7 @@ class Transcript:
         self.repairs = 0
         self.previous_finding = ""
         self.versions_read: dict[str, str] = {}
+        self.observed: list[events.Observed] = []
         self.denials: list[events.PermissionAnswered] = []
         self.pending_calls: list[ToolCall] = []
         self.call_in_flight = False
@@ -169,6 +170,7 @@ class Transcript:
         seen = event.observation
         self.observations.append(seen)
         self.round_observations.append(seen)
+        self.observed.append(event)
         self.spending.seconds += event.seconds
         self.versions_read |= event.versions_read
         text = clip(seen.output, self.page_characters, seen.number) or "(no output)"

@@ -84,6 +84,8 @@ class Observed:
     draft_changed: bool = False
     versions_read: dict[str, str] = field(default_factory=dict)
     """The hash of each file that the call read, so that a later hand edit is noticed."""
+    draft_version: str = ""
+    """After a command, a hash of the draft's changes, so that a stale check is noticed."""
 
 
 @dataclass(frozen=True)
