@@ -1,5 +1,6 @@
 """Small operations on text that every part of the engine needs."""
 
+import codecs
 import re
 import string
 
@@ -9,11 +10,40 @@ UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _SMALL_LETTERS_AND_SPACE = (string.ascii_lowercase + " ").encode()
 _DIGITS = string.digits.encode()
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 
 
 def decode(data: bytes) -> str:
     """Bytes as text for reading. Bytes that are not UTF-8 show as escapes such as `\\xe9`."""
     return data.decode("utf-8-sig", "backslashreplace")
+
+
+def marked_encoding(data: bytes) -> str | None:
+    """The encoding that a byte-order mark names, if the bytes start with one."""
+    return next((name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), None)
+
+
+def as_utf8(data: bytes) -> bytes:
+    """UTF-16 or UTF-32 with a byte-order mark as UTF-8, for reading. Other bytes are unchanged."""
+    encoding = marked_encoding(data)
+    if encoding is None or encoding == "utf-8":
+        return data
+    return data.decode(encoding, "replace").encode()
+
+
+def is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def well_formed(text: str) -> str:

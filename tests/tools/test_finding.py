@@ -5,7 +5,7 @@ import pytest
 
 from engine.base.errors import ToolError
 from engine.base.redaction import MARKER
-from engine.tools import finding, walk
+from engine.tools import finding, ripgrep, searching, walk
 from engine.tools.finding import list_files, search_files
 from engine.workspace.draft import Draft
 from tests.tools.samples import SECRET
@@ -145,7 +145,8 @@ async def test_search_marks_the_agents_own_writing(call, put, draft):
 
 
 async def test_search_says_what_it_could_not_look_in(call, put, monkeypatch):
-    monkeypatch.setattr(finding, "LARGEST_FILE", 100)
+    for module in (searching, ripgrep):
+        monkeypatch.setattr(module, "LARGEST_FILE", 100)
     put("a.bin", b"needle\0")
     put("b.pdf", b"%PDF-1.4 needle")
     put("c.txt", "needle" * 100)
@@ -203,7 +204,7 @@ async def test_a_listing_that_runs_out_of_time_says_so(call, put, monkeypatch):
         ({"query": "(a{9999}){9999}", "regex": True}, "counted repeats"),
         ({"query": "a", "path": "missing"}, "does not exist"),
         ({"query": "a", "pattern": "a\\"}, "not a glob"),
-        ({"query": "a", "pattern": "[z-a]"}, "not a glob"),
+        ({"query": "a", "encoding": "base64"}, "not an encoding"),
         ({"query": "a", "pattern": "{a,b}" * 30}, "choices"),
     ],
 )
@@ -224,7 +225,7 @@ async def test_an_accent_is_found_however_it_is_stored_or_the_miss_is_explained(
     put("c", b"caf\xe9")
     result = await call(search_files, query="café")
     assert "2 matching lines" in result and "Only ASCII can match in 1 non-UTF-8 file" in result
-    assert "UTF-8" not in await call(search_files, query="caf")
+    assert "UTF-8" not in await call(search_files, query="tea")
 
 
 @pytest.mark.filterwarnings("error")
@@ -233,3 +234,94 @@ async def test_a_line_of_an_ignore_file_that_cannot_be_read_is_passed_over(call,
     put(".gitignore", f"{pattern}\n*.log\n")
     put("a.log")
     assert "1 file. Left out: 1 ignored file." in await call(list_files)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [
+        ("app/[slug]/page.tsx", "app/[slug]/*"),
+        ("app/[user-id]/page.ts", "**/[user-id]/*.[jt]s"),
+        ("app/[[...all]].tsx", "[[...all]].tsx"),
+        ("crew’s rota 9\u202fAM.txt", "crew's * 9 AM.txt"),
+        ("re\u0301sume\u0301.txt", "résumé*"),
+    ],
+)
+async def test_a_glob_finds_a_name_as_it_is_typed(call, put, name, pattern):
+    put(name, "needle")
+    put("app/other.md", "needle")
+    assert "[1 matching line in 1 file" in await call(search_files, query="needle", pattern=pattern)
+
+
+async def test_quotes_spaces_and_dashes_among_words_match_their_lookalikes(call, put):
+    put("a", "O’Brien\u00a0pp. 3–4\nO'Brien pp. 3-4\n")
+    for query in ("O'Brien pp. 3-4", "O’Brien pp. 3–4"):
+        assert "[2 matching lines" in await call(search_files, query=query)
+    assert "[1 matching line" in await call(search_files, query="’")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "utf-8"])
+async def test_a_file_with_a_byte_order_mark_is_searched(call, put, monkeypatch, encoding):
+    monkeypatch.setattr(searching, "MOST_CHECKED_FOR_SECRETS", 0)
+    put("a")
+    put("log", "\ufeffok\r\ndisk full é\r\n".encode(encoding))
+    for query in ("disk full", "full é"):
+        assert (await call(search_files, query=query)).startswith("log:2: disk full é\n")
+
+
+async def test_a_named_encoding_is_for_the_files_that_are_not_utf8(call, put):
+    put("a", "张三,120".encode("gbk"))
+    put("b", "张三,130")
+    assert "in 1 non-UTF-8 file, without the right" in await call(search_files, query="120")
+    assert await call(search_files, query="张三", encoding="gbk") == (
+        "a:1: 张三,120\nb:1: 张三,130\n[2 matching lines in 2 files searched.]"
+    )
+
+
+async def test_a_match_stays_on_its_line_unless_the_query_names_a_break(call, put):
+    put("a", "x\ny\nx y\n")
+    assert (await call(search_files, query=r"x\s+y", regex=True)).startswith("a:3: x y\n[1 ")
+    assert (await call(search_files, query=r"x\ny", regex=True)).startswith("a:1: x\n[1 ")
+
+
+@pytest.fixture
+def only_matches_are_read(put, monkeypatch):
+    """As in a large workspace, where the check for hidden text is soon over."""
+    monkeypatch.setattr(searching, "MOST_CHECKED_FOR_SECRETS", 0)
+    put("0", "first")
+
+
+async def test_files_that_cannot_match_are_not_read(call, put, monkeypatch, only_matches_are_read):
+    for name in ("a.py", "deep/b.py", "deep/c.py"):
+        put(name, "def on_timeout(self):" if name == "deep/b.py" else "def other(): timeout")
+    read, original = [], searching.Search._read
+    monkeypatch.setattr(
+        searching.Search, "_read", lambda self, path: read.append(path) or original(self, path)
+    )
+    result = await call(search_files, query=r"^def \w+_timeout\(", regex=True)
+    assert "[1 matching line in 4 files searched." in result and read == ["0", "deep/b.py"]
+
+
+async def test_the_draft_and_our_ignore_rules_overrule_ripgrep(
+    call, put, draft, only_matches_are_read
+):
+    put(".rgignore", "kept\n")
+    put(".gitignore", "*.log\n")
+    for name in ("kept", "gone", "emptied", "old/moved", "a.log"):
+        put(name, "needle")
+    put("filled", "hay")
+    draft.remove("gone")
+    draft.write("emptied", b"hay")
+    draft.write("filled", b"needle")
+    draft.move("old", "new")
+    lines = (await call(search_files, query="needle")).splitlines()
+    assert [line.split(":")[0] for line in lines[:-1]] == ["filled", "kept", "new/moved"]
+    assert "Left out: 1 ignored file." in lines[-1]
+
+
+@pytest.mark.parametrize(
+    "query", [r"use [^g]", r"use (ghp_Z|\[)", r"use \S+ here", r"use .{17} here", r"\W here"]
+)
+async def test_ruling_files_out_confirms_no_guess(call, put, only_matches_are_read, query):
+    put("notes", f"use {SECRET} here")
+    assert f"notes:1: use {MARKER} here" in await call(search_files, query=query, regex=True)
