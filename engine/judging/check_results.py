@@ -23,6 +23,7 @@ _ENDING = r"\[?(?:Exit code \d+|Timed out after|It ran out of time)"
 _TIMED_OUT = r"\[?(?:Timed out after|It ran out of time|Exit code 124)"
 _NEVER_STARTED = (
     r"(?:\S+: )+(?:line \d+: |\d+: )?\S*{program}: (?:command not found|not found|No such file)"
+    r"|\S+: line \d+: (?:cd: .*|\S*activate): No such file"
     r"|\S+: No module named {program}$|\S+: can't open file|error: Failed to spawn"
     r"|\S+: error: unrecognized arguments|ERROR: (?:file or directory )?not found"
     r"|(?:=+ )?(?:no tests ran|\d+ deselected) in |NO TESTS RAN|Could not find '"
@@ -86,7 +87,7 @@ def read_lone_result(check: Check, seen: Observation) -> CheckResult:
     """The result of a check that was all of its command line, so that the exit code is its own."""
     if seen.result == "unknown":
         return CheckResult(check, seen.number, "not_run", shorten(seen.output, 200))
-    step = Step((check.runner.name,), ())
+    step = Step(tuple(check.runner.name.split()), ())
     return CheckResult(check, seen.number, *_outcome(check.runner, [step], 0, seen))
 
 

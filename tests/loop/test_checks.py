@@ -56,6 +56,11 @@ class TestReruns:
             ([FIX, shell(f"{UNITTEST}; sed -i.bak 's/+/*/' shop.py")], 1, ["failing_check"]),
             ([TEST, edit("test_shop.py", "3), 5", "3),-1"), TEST], 1, ["weakened_tests"]),
             ([FIX, edit("test_shop.py", "3), 5", "4), 6"), TEST], 1, []),
+            (
+                [shell(f"mkdir d; (cd d && {UNITTEST} discover ..); rmdir d"), FIX],
+                1,
+                ["stale_check", "failing_check"],
+            ),
             ([edit("test_shop.py", TOTAL, "")], 0, ["weakened_tests"]),
         ],
     )
