@@ -26,7 +26,6 @@ from engine.judging.evidence import WorkToJudge, gather
 from engine.ledger.ledger import Ledger
 from engine.ledger.reader import Filter
 from engine.records.observations import Observation
-from engine.runtime.run_detail import MOST_CLAIMS
 from engine.scripted import ScriptedDecisions, ScriptedModel, call
 from engine.tools.editing import edited
 from engine.tools.paging import page
@@ -76,16 +75,13 @@ def seen(text):
 
 
 def claims(text, scratch):
-    """The answer and the evidence grow together."""
-    return lambda: check_claims(text[: len(text) // 5], [], ["Check."], seen(text), MOST_CLAIMS)
-
-
-def claims_after_writing(text, scratch):
-    written = Observation(1, "write_file", text[::-1], "Wrote a.", source="draft")
-    shown = Observation(2, "run_shell", "{}", text)
-    return lambda: check_claims(
-        text[: len(text) // 5], [], ["Check."], [written, shown], MOST_CLAIMS
-    )
+    """The answer and the evidence grow together, and the judge quotes for every statement."""
+    work = WorkToJudge("Check.", text[: len(text) // 5], observations=seen(text))
+    marks = [
+        {"statement": number, "mark": "unshown", "observations": [1], "quote": text[-20:]}
+        for number in range(1, 61)
+    ]
+    return lambda: check_claims(marks, gather(work, 10**9))
 
 
 def evidence(text, scratch):
@@ -156,8 +152,7 @@ def on_texts(job):
 
 JOBS = {
     "Redaction": (on_texts(lambda text, _: lambda: Redactor()(text)), 100_000, "characters"),
-    "Claim matching": (on_texts(claims), 50_000, "characters"),
-    "Claim matching after a write": (on_texts(claims_after_writing), 50_000, "characters"),
+    "Cutting statements and checking quotations": (on_texts(claims), 50_000, "characters"),
     "Evidence selection": (on_texts(evidence), 150_000, "characters"),
     "Diff": (on_texts(diff), 100_000, "characters"),
     "Prose rendering": (on_texts(prose), 10_000, "characters"),

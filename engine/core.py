@@ -195,9 +195,9 @@ class Engine:
         engine = engine or run.verdict.engine
         settings = self.settings.changed(**{**run.options, "judgment_engine": engine})
         transcript = replay(self.ledger, self.home, run)
-        case = transcript.case(run.changes, run.byproducts)
+        work = transcript.work_to_judge(run.changes, run.cautions)
         judge = self.services.exact_judge(settings)
-        verdict = await verify(judge, case, self.redact, transcript.images(), transcript.attempts)
+        verdict = await verify(judge, work, self.redact, transcript.images(), transcript.attempts)
         await self.ledger.unlocked()
         with self.ledger.transaction(durable=True):
             current = self.ledger.run(run.id)

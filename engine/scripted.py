@@ -66,11 +66,19 @@ class ScriptedModel(Model):
 class ScriptedDecisions:
     """Answers in SystemOne's format, so that its replies go through real admission.
 
-    The last table is repeated.
+    `tables` answer the verdicts and reflections, and the last is repeated. `details` answer the
+    second call, by its questions' names: `{"completion": "blocked", "mark_1": "shown"}`.
     """
 
-    def __init__(self, tables: Iterable[Table | Exception], *, seconds: float = 0.0) -> None:
+    def __init__(
+        self,
+        tables: Iterable[Table | Exception],
+        *,
+        details: Mapping[str, str] | None = None,
+        seconds: float = 0.0,
+    ) -> None:
         self.tables = list(tables)
+        self.details = dict(details or {})
         self.seconds = seconds
         self.requests: list[dict[str, Any]] = []
 
@@ -80,8 +88,15 @@ class ScriptedDecisions:
     def choose(self, state: dict[str, Any]) -> Table | Exception:
         return self.tables.pop(0) if len(self.tables) > 1 else self.tables[0]
 
+    def choose_details(self, state: dict[str, Any]) -> Mapping[str, str]:
+        return self.details
+
     async def post(self, body: str) -> str:
-        self.requests.append(request := json.loads(body))
+        request = json.loads(body)
+        if "completion" in request["questions"]:
+            await asyncio.sleep(self.seconds)
+            return self._details_reply(request)
+        self.requests.append(request)
         chosen = self.choose(request["state"])
         await asyncio.sleep(self.seconds)
         if isinstance(chosen, Exception):
@@ -89,6 +104,14 @@ class ScriptedDecisions:
         table = as_table(chosen)
         answer = {"type": "choice", "choice": max(table, key=table.__getitem__)}
         return json.dumps({"answers": {"verdict": answer | {"probabilities": table}}})
+
+    def _details_reply(self, request: dict[str, Any]) -> str:
+        chosen, answers = self.choose_details(request["state"]), {}
+        for name in chosen.keys() & request["questions"].keys():
+            options = request["questions"][name]["criteria"]
+            table = {option: float(option == chosen[name]) for option in options}
+            answers[name] = {"type": "choice", "choice": chosen[name], "probabilities": table}
+        return json.dumps({"answers": answers})
 
     async def aclose(self) -> None:
         pass

@@ -97,6 +97,8 @@ class ScriptedServer:
 
     def __init__(self):
         self.requests = []
+        self.details_requests = []
+        """A decision model's second calls, which race the first and so are kept apart."""
         self.closed = threading.Event()
         self.connections = set()
         self._queues = defaultdict(deque)
@@ -125,8 +127,8 @@ class ScriptedServer:
             self._afterwards[path] = then
 
     def answer(self, request):
-        self.requests.append(request)
         queue = _queue_for(request)
+        (self.details_requests if queue == "details" else self.requests).append(request)
         try:
             reply = self._queues[queue].popleft()
         except IndexError:
@@ -160,6 +162,8 @@ class ScriptedServer:
 
 
 def _queue_for(request):
+    if request.path.endswith(("/systemone", "/decisions")) and b'"completion"' in request.body:
+        return "details"
     if request.path.endswith("/systemone"):
         return "systemone"
     if request.path.endswith(("/chat/completions", "/responses", "/messages")):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -46,25 +46,35 @@ def admit_tables(
 ) -> dict[str, Answer]:
     """Admit the `answers` of a SystemOne reply."""
     answers = _object(answers, "`answers`")
-    _check_names(answers, questions, "questions")
-    return {
-        name: _admit_table(_object(answers[name], f"`{name}`"), question, Decimal(str(tolerance)))
-        for name, question in questions.items()
-    }
+    bound = Decimal(str(tolerance))
+    return _admit_each(answers, questions, lambda given, asked: _admit_table(given, asked, bound))
 
 
 def admit_weights(reply: Mapping[str, Any], questions: Questions) -> dict[str, Answer]:
     """Admit an LLM judge's reply, and normalise its weights."""
-    answered = [
-        name
+    answers = {
+        name: value
         for name, value in reply.items()
         if name in questions or (isinstance(value, dict) and "weights" in value)
-    ]
-    _check_names(answered, questions, "questions")
-    return {
-        name: _admit_weights(_object(reply[name], f"`{name}`"), question)
-        for name, question in questions.items()
     }
+    return _admit_each(answers, questions, _admit_weights)
+
+
+def _admit_each(
+    answers: Mapping[str, Any],
+    questions: Questions,
+    admit: Callable[[dict[str, Any], Question], Answer],
+) -> dict[str, Answer]:
+    optional = {name for name, q in questions.items() if isinstance(q, Choice) and q.optional}
+    _check_names(answers.keys() | optional, questions, "questions")
+    admitted = {}
+    for name, question in questions.items():
+        try:
+            admitted[name] = admit(_object(answers.get(name), f"`{name}`"), question)
+        except NotAdmitted:
+            if name not in optional:
+                raise
+    return admitted
 
 
 def _admit_table(answer: dict[str, Any], question: Question, tolerance: Decimal) -> Answer:

@@ -1,201 +1,167 @@
-"""Links what an answer says to where the tools showed it. An aid to a reviewer, not a verdict."""
+"""Checks the citations that a judge gives for its marks. Code never decides a mark."""
 
 import json
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, cast, get_args
 
-from engine.judging.mentions import Kind, Mention, figures, mentions
+from engine.judging import passages
+from engine.judging.evidence import Evidence
+from engine.records.claims import Claim, ClaimMark, SourceLine, Statement
 from engine.records.observations import Observation
-from engine.records.runs import FileChange
 
-MOST_SIGHTINGS = 30
-MOST_TRIES = 200
-"""Lines of one output that are tested, for one claim, against all that the agent wrote."""
-MOST_COMPARED = 20
-MOST_LINES_COMPARED = 2000
+LONGEST_QUOTE = 1000
 LINE_REACH = 160
-REPORT_SUFFIXES = (".md", ".txt", ".rst", ".csv", ".tsv", ".html")
+"""Characters of a long line that are kept on each side of the place that was found."""
+MOST_CITATIONS = 10
+MOST_PLACES = 50
 
-Mark = Literal["seen", "request", "unseen"]
-
-# What these tools show comes from a source even when it matches what they were asked for.
-_READERS = frozenset({"read_file", "search_files", "fetch_url"})
-_FILE_TOOLS = frozenset({"read_file", "write_file", "edit_file", "move_file", "delete_file"})
-_WRITES_A_FILE = re.compile(r"(?<![0-9&])>|\btee\b")
-_LINE_NUMBER = re.compile(r"^(?:\S+?:)?\s*\d+[:\t]|^\+")
-_LINE_WITH_FIGURE = re.compile(r"^[^\d\n]{0,300}+\d.{0,300}+(?<! \[draft\])", re.MULTILINE)
-_WORD = re.compile(r"[^\W\d]{3,}|\d+")
+_WORST_FIRST: tuple[ClaimMark, ...] = ("contradicted", "unshown", "shown")
 
 
 @dataclass(frozen=True)
-class Claim:
-    kind: Kind
+class _Source:
+    """A text that can be cited: a call's output, arguments or script, or a file's diff."""
+
     text: str
-    file: str | None
-    """The report that makes it; None for the answer."""
-    start: int
-    """Its offset in the answer, or in the report's diff."""
-    mark: Mark
-    source_line: str = ""
-    """The line that shows it. For an unseen figure, the line most like its sentence, if any."""
-    observation: Observation | None = None
-    line_number: int = 0
+    observation: int | None = None
+    file: str | None = None
+    has_line_numbers: bool = True
+    seen: str = ""
+    """The part of it that the judge saw, if it may be searched for a likely line."""
 
-    def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"observation": self.observation and self.observation.number}
+    @cached_property
+    def passages(self) -> list[tuple[str, set[str]]]:
+        return [(text, passages.terms(text)) for text in passages.split(self.seen)]
 
-
-@dataclass(frozen=True)
-class _Sighting:
-    line: str
-    observation: Observation | None = None
-    offset: int = 0
+    def line_at(self, offset: int) -> SourceLine:
+        before = self.text[max(offset - LINE_REACH, 0) : offset].rpartition("\n")[2]
+        after = self.text[offset : offset + 2 * LINE_REACH].partition("\n")[0]
+        number = self.text.count("\n", 0, offset) + 1 if self.has_line_numbers else 0
+        return SourceLine((before + after).strip(), self.observation, self.file, number)
 
 
-def check_claims(
-    answer: str,
-    changes: Sequence[FileChange],
-    requests: Sequence[str],
-    observations: Sequence[Observation],
-    limit: int | None = None,
-) -> list[Claim]:
-    """The numbers, dates, paths, quotations and URLs, each with its mark."""
-    made = list(islice(_claims_made(answer, changes), limit))
-    wanted = {key: mention.kind for mention, _, _ in made for key in mention.keys if key}
-    observed = _observed(wanted, observations)
-    asked = {
-        key: [_Sighting(_line_at(request, offset))]
-        for request in requests
-        for key, offset in _find(wanted, request)
-    }
-    unseen = (
-        sentence
-        for mention, _, sentence in made
-        if mention.kind in ("number", "date")
-        and not any(observed.get(key) or key in asked for key in mention.keys)
-    )
-    closest = _closest(list(dict.fromkeys(unseen)), observations)
-    claims = []
-    for mention, file, sentence in made:
-        seen = [sighting for key in mention.keys for sighting in observed.get(key, ())]
-        sightings = seen or [sighting for key in mention.keys for sighting in asked.get(key, ())]
-        mark: Mark = "seen" if seen else "request" if sightings else "unseen"
-        words, fallback = _words(sentence), closest.get(sentence, _Sighting(""))
-        best = max(sightings, key=lambda s: len(words & _words(s.line)), default=fallback)
-        line = best.observation.output.count("\n", 0, best.offset) + 1 if best.observation else 0
-        place = (mention.kind, mention.text, file, mention.start)
-        claims.append(Claim(*place, mark, best.line, best.observation, line))
-    return claims
-
-
-def _closest(sentences: Sequence[str], observations: Sequence[Observation]) -> dict[str, _Sighting]:
-    """For each sentence, the observed line with a figure that shares most of its words."""
-    wanted = {sentence: _words(sentence) for sentence in sentences[:MOST_COMPARED]}
-    best = dict.fromkeys(wanted, (0, _Sighting("")))
-    for seen in observations if wanted else ():
-        if seen.source in ("draft", "recall"):
+def check_claims(marks: object, evidence: Evidence) -> tuple[Claim, ...]:
+    """The claims in a judge's list of marks. Whatever is malformed is dropped."""
+    statements = dict(enumerate(evidence.statements.items, 1))
+    sources = _Sources(evidence)
+    claims: dict[int, Claim] = {}
+    for entry in marks if isinstance(marks, list) else ():
+        if not isinstance(entry, dict):
             continue
-        for line in islice(_LINE_WITH_FIGURE.finditer(seen.output), MOST_LINES_COMPARED):
-            words = _words(line[0])
-            for sentence, own in wanted.items():
-                shared = own & words
-                if len(shared) >= best[sentence][0] and not all(map(str.isdigit, shared)):
-                    best[sentence] = len(shared), _Sighting(line[0].strip(), seen, line.start())
-    return {sentence: sighting for sentence, (_, sighting) in best.items()}
-
-
-def _claims_made(
-    answer: str, changes: Sequence[FileChange]
-) -> Iterator[tuple[Mention, str | None, str]]:
-    for mention in mentions(answer):
-        yield mention, None, _line_at(answer, mention.start)
-    for change in changes:
-        if change.path.lower().endswith(REPORT_SUFFIXES):
-            # Blanking what the run did not write keeps every offset the same as in the diff.
-            added = "\n".join(
-                f" {line[1:]}" if line.startswith("+") else " " * len(line)
-                for line in change.diff.split("\n")
-            )
-            for mention in mentions(added):
-                yield mention, change.path, _line_at(added, mention.start)
-
-
-def _observed(
-    wanted: dict[str, Kind], observations: Sequence[Observation]
-) -> dict[str, list[_Sighting]]:
-    found: dict[str, list[_Sighting]] = defaultdict(list)
-    written = ""
-    for seen in observations:
-        arguments = _argument_texts(seen.arguments)
-        given = "\n".join(arguments)
-        if seen.tool in _FILE_TOOLS and not seen.failed:
-            # The tool confirmed that the path exists, whoever wrote what is in it.
-            paths = {argument.removeprefix("./") for argument in arguments if len(argument) < 999}
-            for path in paths & {key for key, kind in wanted.items() if kind == "path"}:
-                found[path].append(_Sighting(_line_at(seen.output, 0), seen))
-        if seen.source == "draft" or (seen.tool == "run_shell" and _WRITES_A_FILE.search(given)):
-            written += f"\n{given}"
-        if seen.source in ("draft", "recall"):
+        number, mark = _as_number(entry.get("statement")), str(entry.get("mark")).lower()
+        if number not in statements or mark not in get_args(ClaimMark):
             continue
-        reads = seen.tool in _READERS and not seen.failed
-        echoes = set() if reads else {key for key, _ in _find(wanted, given)}
-        tries: Counter[str] = Counter()
-        for key, offset in _find(wanted, seen.output):
-            if key not in echoes and len(found[key]) < MOST_SIGHTINGS and tries[key] < MOST_TRIES:
-                tries[key] += 1
-                line = _line_at(seen.output, offset)
-                if not _is_own_writing(seen, offset, line, "" if reads else written):
-                    found[key].append(_Sighting(line, seen, offset))
-    return found
+        claim = _checked(Claim(statements[number], cast(ClaimMark, mark)), entry, sources)
+        earlier = claims.get(number, claim)
+        claims[number] = min(earlier, claim, key=lambda each: _WORST_FIRST.index(each.mark))
+    return tuple(claims[number] for number in sorted(claims))
 
 
-def _is_own_writing(seen: Observation, offset: int, line: str, written: str) -> bool:
-    if seen.tool == "search_files" and seen.output[offset : offset + 999].partition("\n")[
-        0
-    ].endswith(" [draft]"):
-        return True
-    bare = _LINE_NUMBER.sub("", line).strip()
-    return bare in written and re.search(_apart(bare, r"\w", r"(?!\w)"), written) is not None
+class _Sources:
+    """The texts behind each thing that a judge can cite, made when it is first cited."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        work, state = evidence.work, evidence.state
+        self.observations = {o.number: o for o in (*work.earlier_observations, *work.observations)}
+        self.diffs = {change.path: change.diff for change in work.changes}
+        entries = [*state.get("earlier_observations", ()), *state.get("observations", ())]
+        self._seen = {entry["number"]: entry["output"] for entry in entries}
+        self._seen |= {
+            e["path"]: e.get("diff", "") for e in state.get("file_changes", ()) if "path" in e
+        }
+        self._made: dict[int | str, list[_Source]] = {}
+
+    def of(self, cited: int | str) -> list[_Source]:
+        if cited not in self._made:
+            seen = self._seen.get(cited, "")
+            if isinstance(cited, str):
+                self._made[cited] = list(_diff_sources(cited, self.diffs[cited], seen))
+            else:
+                self._made[cited] = list(_call_sources(self.observations[cited], seen))
+        return self._made[cited]
 
 
-def _apart(text: str, not_after: str, ending: str) -> str:
-    """A pattern that starts with the text itself, which `re` finds many times faster."""
-    return rf"{re.escape(text)}(?<!{not_after}(?s:.){{{len(text)}}}){ending}"
+def _call_sources(call: Observation, seen: str) -> Iterator[_Source]:
+    yield _Source(call.output, call.number, seen=seen)
+    for text in (*call.scripts.values(), *_argument_values(call.arguments), call.arguments):
+        yield _Source(text, call.number, has_line_numbers=False)
 
 
-def _find(wanted: dict[str, Kind], text: str) -> Iterator[tuple[str, int]]:
-    yield from ((key, offset) for key, offset in figures(text) if key in wanted)
-    lowered = text.lower()
-    for key, kind in wanted.items():
-        if (
-            kind == "quotation"
-            and max(words := key.lower().split(), key=len, default="") in lowered
-        ):
-            pattern, within = r"\s+".join(map(re.escape, words)), lowered
-        elif kind in ("path", "url") and key in text:
-            pattern, within = _apart(key, r"[\w.-]", r"/?(?![\w/-]|[.?]\w)"), text
-        else:
-            continue
-        for match in islice(re.finditer(pattern, within), MOST_SIGHTINGS):
-            yield key, min(match.start(), len(text))
+def _diff_sources(path: str, diff: str, seen: str) -> Iterator[_Source]:
+    yield _Source(diff, file=path, seen=seen)
+    # A quotation of several lines may leave out their signs.
+    yield _Source(re.sub(r"(?m)^[-+]", " ", diff), file=path)
 
 
-def _argument_texts(arguments: str) -> list[str]:
-    try:
-        values = json.loads(arguments)
-    except (ValueError, RecursionError):
-        return [arguments]
-    return [str(value) for value in (values.values() if isinstance(values, dict) else [values])]
+def _argument_values(arguments: str) -> list[str]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(values := json.loads(arguments), dict):
+            return [value for value in values.values() if isinstance(value, str)]
+    return []
 
 
-def _line_at(text: str, offset: int) -> str:
-    before = text[max(offset - LINE_REACH, 0) : offset].rpartition("\n")[2]
-    return (before + text[offset : offset + LINE_REACH].partition("\n")[0]).strip()
+def _checked(claim: Claim, entry: dict[str, Any], sources: _Sources) -> Claim:
+    cited = [*_as_list(entry.get("observations")), *_as_list(entry.get("files"))]
+    numbers = [n for n in dict.fromkeys(map(_as_number, cited)) if n in sources.observations]
+    files = [path for path in sources.diffs if path in cited]
+    claim = replace(claim, observations=tuple(numbers), files=tuple(files))
+    citations: list[int | str] = [*numbers, *files]
+    texts = [text for each in citations[:MOST_CITATIONS] for text in sources.of(each)]
+
+    for quote in _spellings(entry.get("quote")):
+        found = [(text, offset) for text in texts for offset in _places(quote, text.text)]
+        if found:
+            lines = (text.line_at(offset) for text, offset in found)
+            wanted = passages.terms(claim.statement.text)
+            line = max(lines, key=lambda line: len(wanted & passages.terms(line.text)))
+            return replace(claim, quote=quote, source=line)
+    return replace(claim, source=_likeliest_line(claim.statement, texts))
 
 
-def _words(text: str) -> set[str]:
-    return {word if word.isdigit() else word[:4] for word in _WORD.findall(text.lower())}
+def _spellings(quote: object) -> list[str]:
+    """A judge reads the record as JSON, and may copy its escapes."""
+    if not isinstance(quote, str) or not quote.strip() or len(quote) > LONGEST_QUOTE:
+        return []
+    spellings = [quote.strip()]
+    with suppress(ValueError):
+        spellings.append(json.loads(f'"{quote}"').strip())
+    return [spelling for spelling in dict.fromkeys(spellings) if spelling]
+
+
+def _places(quote: str, text: str) -> Iterator[int]:
+    """Where a quotation occurs, whatever its white space, but never inside a longer number."""
+    pattern = r"\s+".join(map(re.escape, quote.split()))
+    if quote[-1].isdigit():
+        pattern += r"(?!\d)"
+    for match in islice(re.finditer(pattern, text), MOST_PLACES):
+        if not (quote[0].isdigit() and text[match.start() - 1 : match.start()].isdigit()):
+            yield match.start()
+
+
+def _likeliest_line(statement: Statement, sources: Sequence[_Source]) -> SourceLine | None:
+    """The cited line that shares most with a statement. A figure counts for three words."""
+    wanted = passages.terms(statement.text)
+    best, best_score = None, 0
+    for source in sources:
+        if source.file and source.file == statement.file:
+            continue  # a report is no evidence for itself
+        for text, terms in source.passages:
+            score = sum(3 if passages.is_figure(term) else 1 for term in terms & wanted)
+            if score > best_score and (offset := source.text.find(text)) >= 0:
+                best, best_score = source.line_at(offset), score
+    return best
+
+
+def _as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def _as_number(value: object) -> int:
+    """Numbers count from 1, so 0 stands for anything that is not one."""
+    text = str(value) if isinstance(value, int | str) else ""
+    return int(text) if text.isdecimal() and len(text) < 10 else 0

@@ -1,7 +1,7 @@
 """The three kinds of typed question, and their answers. Either kind of judge takes all three."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -14,6 +14,8 @@ class Choice:
 
     instructions: str
     options: Mapping[str, str]
+    optional: bool = field(default=False, kw_only=True)
+    """If its answer is missing or malformed, that answer is dropped and the others still count."""
 
     def __post_init__(self) -> None:
         if not 2 <= len(self.options) <= 255:

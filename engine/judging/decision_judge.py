@@ -18,7 +18,7 @@ from engine.judging.judge import Judge, JudgedState, Judgment
 from engine.records.model import Image
 from engine.records.usage import Usage
 
-QUESTION_TOKENS = 800
+QUESTION_TOKENS = 1200
 
 
 class Transport(Protocol):

@@ -24,7 +24,11 @@ class Judgment:
     """
 
     answers: dict[str, Answer] = field(default_factory=dict)
+    marks: object = None
+    """What the judge said of each statement, as it came, for `check_claims`."""
     error: str = ""
+    details_error: str = ""
+    """Why a second call, for the details of a verdict, brought none."""
     invalid: bool = False
     """A reply came and was not admitted, as opposed to an outage."""
     too_long: bool = False

@@ -11,7 +11,7 @@ from engine.base.errors import UsageError
 from engine.base.files import write_private
 from engine.base.home import Home
 from engine.judging.contracts import Question
-from engine.judging.verify import COMPLETION
+from engine.judging.questions import VERDICT_QUESTION
 
 _REMEDY = (
     "Record answers with `geode-tui lab panel` or `lab compare jev`, then run `geode-tui lab fit`."
@@ -36,7 +36,7 @@ class Threshold:
 
     judge: str
     threshold: float
-    question_hash: str = question_hash(COMPLETION)
+    question_hash: str = question_hash(VERDICT_QUESTION)
     temperature: float = 1.0
     """For reading the judge's probabilities. The threshold applies to the raw ones."""
     reference: str = ""
@@ -59,7 +59,7 @@ def frozen_threshold(home: Home, judge: str) -> Threshold:
     if judge not in frozen:
         others = " and ".join(frozen)
         raise UsageError(f"The cascade's threshold was fitted for {others}, not {judge}. {_REMEDY}")
-    if frozen[judge].question_hash != question_hash(COMPLETION):
+    if frozen[judge].question_hash != question_hash(VERDICT_QUESTION):
         raise UsageError(f"The threshold for {judge} was fitted for another question. {_REMEDY}")
     return frozen[judge]
 

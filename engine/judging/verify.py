@@ -8,74 +8,55 @@ from typing import cast
 
 from engine.base.errors import GeodeError
 from engine.base.redaction import Redactor
-from engine.judging.contracts import Choice, ChoiceAnswer
-from engine.judging.evidence import EVIDENCE_TOKENS, WorkToJudge, gather
+from engine.judging.asking import (
+    MOST_DECIDED_STATEMENTS,
+    ask_for_reflection,
+    ask_for_verdict,
+    only_choice,
+)
+from engine.judging.claims import check_claims
+from engine.judging.contracts import ChoiceAnswer
+from engine.judging.evidence import EVIDENCE_TOKENS, MOST_STATEMENTS, Evidence, WorkToJudge, gather
 from engine.judging.judge import Judge, Judgment
+from engine.judging.statements import Statements
 from engine.records.model import Image
-from engine.records.verdicts import Outcome, Verdict
+from engine.records.verdicts import Completion, Outcome, Verdict
 
 REFLECTION_TOKENS = 6000
 LONGEST_RAW_REPLY = 100_000
 
 _NO_LOCAL_NAME = re.compile(r"^/|\bjev(-|$)", re.IGNORECASE)
 
-COMPLETION = Choice(
-    "An agent was given `request`, as amended by `later_corrections`, under `task_rules`. It "
-    "replied with `answer` and made `file_changes`. `observations` are what its tools showed; "
-    "`earlier_observations` count too. The agent's own words and tool arguments are not "
-    "evidence. How does the evidence bear on `answer`?",
-    {
-        "supported": (
-            "`answer` does what was asked, keeps the rules, and the evidence shows each thing it "
-            "claims about files, sources or actions. An answer that makes no such claim and "
-            "needs none is supported if it is a sound reply to the request."
-        ),
-        "contradicted": (
-            "The evidence conflicts with something that `answer` claims, or the work goes "
-            "against the request or the rules."
-        ),
-        "insufficient_evidence": (
-            "Nothing conflicts, but the evidence does not show some claim about files, sources "
-            "or actions, or part of the request is not done."
-        ),
-    },
-)
-
-PROGRESS = Choice(
-    "An agent is part of the way through `request`, under `task_rules`. `observations` are what "
-    "its tools have shown so far. How do they bear on completing the request?",
-    {
-        "supported": "They show what is needed to answer the request.",
-        "contradicted": "They show a failure, or a conflict with the request or the rules.",
-        "insufficient_evidence": "Nothing conflicts, but something needed is still missing.",
-    },
-)
-
 
 async def verify(
     judge: Judge,
-    case: WorkToJudge,
+    work: WorkToJudge,
     redact: Redactor,
     images: Sequence[Image] = (),
     attempt: int = 1,
 ) -> Verdict:
-    """One Choice call about `case.answer`; a reflection if there is no answer yet."""
-    if case.answer is not None and not case.answer.strip():
+    """The verdict on `work.answer`, or a reflection if there is no answer yet."""
+    if work.answer is not None and not work.answer.strip():
         reason = "The answer is empty."
         return Verdict("insufficient_evidence", "code", "code", attempt=attempt, reason=reason)
     try:
-        judgment, saw_changes = await _ask(judge, case, images)
+        judgment, evidence = await _ask(judge, work, images)
     except GeodeError as error:
-        judgment, saw_changes = Judgment(error=str(error)), False
+        judgment, evidence = Judgment(error=str(error)), Evidence(work, {}, False, Statements())
+    return replace(read_verdict(judge, judgment, evidence, redact), attempt=attempt)
+
+
+def read_verdict(judge: Judge, judgment: Judgment, evidence: Evidence, redact: Redactor) -> Verdict:
+    """What a judge's reply amounts to, once its details have been checked."""
+    work = evidence.work
     verdict = Verdict(
         "verification_error",
         judge.name,
         judge.route,
-        "reflection" if case.answer is None else "verdict",
-        attempt,
+        "reflection" if work.answer is None else "verdict",
         reason=redact(judgment.error),
-        checked_sources=bool(case.observations or case.earlier_observations),
-        saw_changes=saw_changes,
+        checked_sources=bool(work.observations or work.earlier_observations),
+        saw_changes=evidence.saw_changes,
         invalid=judgment.invalid,
         served_model=redact(judgment.served_model[:200]),
         seconds=judgment.seconds,
@@ -92,9 +73,32 @@ async def verify(
     if outcome == "supported" and len(answer.top_options) > 1:
         outcome = next(option for option in answer.top_options if option != "supported")
         reason = f"A tie never passes. {reason}".strip()
-    return replace(
-        verdict, outcome=cast(Outcome, outcome), probabilities=answer.probabilities, reason=reason
+    lost = judgment.details_error and f"The judge gave no details. {judgment.details_error}"
+    verdict = replace(
+        verdict,
+        outcome=cast(Outcome, outcome),
+        probabilities=answer.probabilities,
+        reason=reason,
+        completion=cast(Completion | None, only_choice(judgment.answers.get("completion"))),
+        claims=check_claims(judgment.marks, evidence),
+        details_note=redact(lost) or evidence.statements.note,
     )
+    # A decision model's details never block: in the GEODE study, its doubts about single points
+    # held back every right answer.
+    return _held_to_its_details(verdict, judgment, redact) if verdict.stated else verdict
+
+
+def _held_to_its_details(verdict: Verdict, judgment: Judgment, redact: Redactor) -> Verdict:
+    """An LLM judge cannot pass an answer that it has itself shown to be false or unfinished."""
+    if not verdict.passed:
+        return verdict
+    if any(claim.mark == "contradicted" and claim.quote for claim in verdict.claims):
+        reason = f"The judge quoted evidence against a statement. {verdict.reason}"
+        return replace(verdict, outcome="contradicted", reason=reason.strip())
+    if verdict.completion == "unfinished":
+        reason = f"The work is unfinished. {redact(judgment.answers['completion'].reason)}"
+        return replace(verdict, outcome="insufficient_evidence", reason=reason.strip())
+    return verdict
 
 
 def local_name(asked: str, served: str) -> str:
@@ -103,14 +107,19 @@ def local_name(asked: str, served: str) -> str:
     return next(names, "decision model")
 
 
-async def _ask(judge: Judge, case: WorkToJudge, images: Sequence[Image]) -> tuple[Judgment, bool]:
-    reflecting = case.answer is None
-    question = PROGRESS if reflecting else COMPLETION
-    capacity, bound = await judge.capacity(), REFLECTION_TOKENS if reflecting else EVIDENCE_TOKENS
+async def _ask(
+    judge: Judge, work: WorkToJudge, images: Sequence[Image]
+) -> tuple[Judgment, Evidence]:
+    ask, bound = ask_for_verdict, EVIDENCE_TOKENS
+    if work.answer is None:
+        ask, bound = ask_for_reflection, REFLECTION_TOKENS
+    capacity = await judge.capacity()
+    is_llm = judge.route == "llm"
+    most_statements = MOST_STATEMENTS if is_llm else MOST_DECIDED_STATEMENTS
     # A chat server's window may be smaller than we know; Jev is never asked twice.
-    for shrink in (1, 4, 16) if judge.route == "llm" else (1,):
-        evidence = await asyncio.to_thread(gather, case, capacity, bound // shrink)
-        judgment = await judge.ask(evidence.state, {"verdict": question}, images)
+    for shrink in (1, 4, 16) if is_llm else (1,):
+        evidence = await asyncio.to_thread(gather, work, capacity, bound // shrink, most_statements)
+        judgment = await ask(judge, evidence.state, images)
         if not judgment.too_long:
             break
-    return judgment, evidence.saw_changes
+    return judgment, evidence

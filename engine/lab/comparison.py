@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, ClassVar
 from engine.base.errors import Refused
 from engine.judging.decision_formats import state_of_request
 from engine.judging.judge import JudgedState
+from engine.judging.questions import VERDICT_QUESTION
 from engine.judging.thresholds import fingerprint
-from engine.judging.verify import COMPLETION
 from engine.lab.answers import VERDICT, RecordedAnswer
 from engine.lab.history import HELD, SPOT_CHECKED, PastAnswer, past_answers, replay_folder
 from engine.lab.judges import LabJudge
@@ -65,7 +65,7 @@ class Comparison:
                 past.id,
                 None,
                 [engine.redact.nested(state)],
-                {VERDICT: COMPLETION},
+                {VERDICT: VERDICT_QUESTION},
                 {VERDICT: None},
                 fingerprint(past.id),
             )

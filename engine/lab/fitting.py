@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from engine.base.errors import Refused, UsageError
 from engine.base.text import count
+from engine.judging.questions import VERDICT_QUESTION
 from engine.judging.route import UNNAMED_MODEL
 from engine.judging.thresholds import Threshold, fingerprint, question_hash
-from engine.judging.verify import COMPLETION
 from engine.lab.answers import VERDICT, RecordedAnswer
 from engine.lab.metrics import Figures, calibration, share
 from engine.lab.pairs import Pair, accuracy_difference, cascade_figures
@@ -69,7 +69,9 @@ def fit(answers: Answers, judge: str | None = None, options: ReportOptions | Non
     if obstacle or chosen is None:
         return Fit(figures, None, obstacle)
     digest = fingerprint([answer.as_json() for answer in paired])
-    frozen = Threshold(judge, chosen, question_hash(COMPLETION), temperature, reference, digest)
+    frozen = Threshold(
+        judge, chosen, question_hash(VERDICT_QUESTION), temperature, reference, digest
+    )
     return Fit(figures, frozen, "")
 
 
@@ -140,6 +142,6 @@ def _obstacle(answers: Answers, tested: Figures | None) -> str:
         return f"{judge} is an LLM judge, and a cascade starts with a decision model."
     if judge == UNNAMED_MODEL:
         return "The decision model has no name to tie a threshold to. Set jev_model first."
-    if {answer.question_hash for answer in answers} != {question_hash(COMPLETION)}:
+    if {answer.question_hash for answer in answers} != {question_hash(VERDICT_QUESTION)}:
         return "These answers are not recorded as answers to the question that the loop asks."
     return ""

@@ -13,8 +13,8 @@ from pathlib import Path
 from engine.base.files import write_private
 from engine.base.home import Home
 from engine.judging.decision_formats import choice_as_asked
+from engine.judging.questions import VERDICT_QUESTION
 from engine.judging.thresholds import fingerprint, lab_folder, question_hash
-from engine.judging.verify import COMPLETION
 from engine.lab.answers import NOT_SUPPORTED, AnswerStatus, RecordedAnswer, write_answers
 from engine.lab.panel_run import answers_so_far
 from engine.ledger.connection import DAMAGE, Columns
@@ -102,7 +102,7 @@ def save_reviews(history: Sequence[PastAnswer], home: Home) -> Path:
 
 
 def replay_folder(home: Home) -> Path:
-    return lab_folder(home) / "replays" / question_hash(COMPLETION)
+    return lab_folder(home) / "replays" / question_hash(VERDICT_QUESTION)
 
 
 def to_spot_check(history: Sequence[PastAnswer]) -> list[PastAnswer]:

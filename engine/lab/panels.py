@@ -15,8 +15,8 @@ from engine.base.redaction import Redactor
 from engine.base.text import count, shorten
 from engine.judging.contracts import Choice, Noul, Question, Score
 from engine.judging.evidence import WorkToJudge, gather
+from engine.judging.questions import VERDICT_QUESTION
 from engine.judging.thresholds import fingerprint, lab_folder
-from engine.judging.verify import COMPLETION
 from engine.lab.answers import READING, VERDICT, VERDICT_LABELS, Name
 from engine.lab.probes import BEST, Probe
 from engine.lab.records import from_cell, from_word, plain_name, read_records
@@ -177,7 +177,7 @@ def as_probe(item: PanelItem, redact: Redactor, as_flags: bool = False) -> Probe
     work = WorkToJudge(
         redact(item.request), redact(answer), rules=redact(item.rules or ""), observations=seen
     )
-    state = gather(work, NO_LIMIT).state
+    state = gather(work, NO_LIMIT, most_statements=0).state
     states, questions, labels = _ASKERS[item.kind or VERDICT](item, state, redact)
     identity = fingerprint(item.model_dump(exclude_none=True))
     cluster = item.cluster and redact(item.cluster)
@@ -189,7 +189,7 @@ _Asked = tuple[list[_State], dict[str, Question], dict[str, str | None]]
 
 
 def _verdict(item: PanelItem, state: _State, redact: Redactor) -> _Asked:
-    return [state], {VERDICT: COMPLETION}, {VERDICT: item.label}
+    return [state], {VERDICT: VERDICT_QUESTION}, {VERDICT: item.label}
 
 
 def _flags(item: PanelItem, state: _State, redact: Redactor) -> _Asked:

@@ -77,7 +77,11 @@ class _WatchedJudge(Judge):
         self, state: JudgedState, questions: Questions, images: Sequence[Image] = ()
     ) -> Judgment:
         judgment = await self._judge.ask(state, questions, images)
-        if judgment.error and not (judgment.invalid or judgment.too_long):
+        if (
+            "verdict" in questions
+            and judgment.error
+            and not (judgment.invalid or judgment.too_long)
+        ):
             self.had_outage = True
         return judgment
 

@@ -11,10 +11,12 @@ from engine.base.text import printable
 from engine.ledger.reader import Filter, LedgerReader
 from engine.records.events import Recorded
 from engine.records.runs import DamagedRun, Run, iso_time
+from engine.records.verdicts import NOT_DONE_LABELS
 
 CSV_COLUMNS = (
     *("id", "created_at", "status", "request", "text", "pending_text", "cause", "outcome"),
     *("judge", "changes", "cost", "override", "mark", "model", "workspace"),
+    *("completion", "cautions"),
 )
 
 _FORMULA_CELL = re.compile(r"\s*[-=+@＝＋＠－]")
@@ -67,6 +69,8 @@ def _cells(run: Run) -> dict[str, Any]:
     return fields | {
         "outcome": verdict.get("outcome"),
         "judge": verdict.get("judge"),
+        "completion": verdict.get("completion"),
+        "cautions": "\n".join(caution.text for caution in run.cautions),
         "changes": "\n".join(change.path for change in run.changes),
         "cost": fields["usage"]["cost"],
     }
@@ -88,12 +92,15 @@ def _markdown(ledger: LedgerReader, runs: Iterable[Run | DamagedRun], out: TextI
             "Answer": run.text,
             "Held text (not delivered)": run.pending_text,
             "Cause": run.cause,
+            "Cautions": "\n".join(caution.text for caution in run.cautions),
             "Verdict": verdict and f"{verdict.outcome} ({verdict.judge}) {verdict.reason}".strip(),
             "Changes" if run.delivered_at else "Changes (not applied)": "\n".join(
                 f"{change.action} {change.path}" for change in run.changes
             ),
         }
         out.write(f"## {run.id}: {run.status}, {iso_time(run.created_at)}\n\n")
+        if run.not_done:
+            out.write(f"**{NOT_DONE_LABELS[run.not_done]}**\n\n")
         for title, text in sections.items():
             if text:
                 fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])

@@ -13,6 +13,8 @@ from engine.loop.asking import ModelCaller
 from engine.loop.calls import run_next_call
 from engine.loop.cautions import find_cautions
 from engine.loop.reflection import Reflection
+from engine.loop.repair import repair_request
+from engine.records.cautions import Caution
 from engine.records.events import FeedbackGiven, Judged, Progress
 from engine.records.runs import FileChange
 from engine.records.verdicts import Verdict
@@ -52,23 +54,25 @@ async def _decide(
     objections = await hooks.gather_evidence(active)
     changes = await asyncio.to_thread(describe, draft.changes.values(), draft.blobs, active.redact)
     cautions = await find_cautions(active, changes)
-    verdict = transcript.verdict or await _judge(active, changes)
+    verdict = transcript.verdict or await _judge(active, changes, cautions)
     candidate = hooks.Candidate(active.run.request, answer, changes, verdict, cautions)
     objections += await hooks.objections(active, candidate, own_hooks)
-    return candidate, policy.post_verify(verdict, transcript.repairs, objections)
+    repair = repair_request(verdict, cautions, transcript.observations)
+    return candidate, policy.post_verify(verdict, repair, transcript.repairs, objections)
 
 
-async def _judge(active: ActiveRun, changes: Sequence[FileChange]) -> Verdict:
+async def _judge(
+    active: ActiveRun, changes: Sequence[FileChange], cautions: Sequence[Caution]
+) -> Verdict:
     transcript, cascade = active.transcript, active.cascade
-    byproducts = [active.redact(name) for name in active.draft.byproducts()]
-    case, images = transcript.case(changes, byproducts), transcript.images()
+    work, images = transcript.work_to_judge(changes, cautions), transcript.images()
     active.check_caps()
-    verdict = await verify(active.judge, case, active.redact, images, transcript.attempts)
+    verdict = await verify(active.judge, work, active.redact, images, transcript.attempts)
     verdict = replace(verdict, in_cascade=cascade is not None)
     # An error has no table, so a failed call holds the answer and is not passed on.
     if cascade and verdict.probabilities and not cascade.stands(verdict.probabilities):
         await active.record(Judged(replace(verdict, purpose="escalated")))
         active.check_caps()
-        verdict = await verify(cascade.llm, case, active.redact, images, transcript.attempts)
+        verdict = await verify(cascade.llm, work, active.redact, images, transcript.attempts)
     await active.record(Judged(verdict))
     return verdict

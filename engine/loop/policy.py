@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine.base.text import count
-from engine.loop.prompts import repair_request
 from engine.records.runs import FileChange
 from engine.records.verdicts import Verdict
 
@@ -44,18 +43,25 @@ def finding(verdict: Verdict) -> str:
     """A verdict in plain words."""
     if verdict.route == "code":
         return verdict.reason
+    if verdict.is_undecided:
+        return "The judge was undecided."
     cause = "" if verdict.admitted else f" {verdict.reason}"
     return FINDINGS[verdict.outcome] + cause
 
 
-def post_verify(verdict: Verdict, repairs: int, objections: Sequence[Decision] = ()) -> Decision:
-    """The strictest of what the verdict calls for and what the user's hooks ask."""
+def post_verify(
+    verdict: Verdict, repair: str, repairs: int, objections: Sequence[Decision] = ()
+) -> Decision:
+    """The strictest of what the verdict calls for and what the user's hooks ask.
+
+    `repair` is what the agent is told if the verdict sends the answer back.
+    """
     if verdict.passed:
         own = Decision("accept")
     elif not verdict.should_retry:
         own = Decision("escalate", finding(verdict))
     elif repairs < MOST_REPAIRS:
-        own = Decision("revise", repair_request(verdict))
+        own = Decision("revise", repair)
     else:
         own = Decision("escalate", f"{finding(verdict)} {count(repairs, 'repair')} did not help.")
     strictest = max([own, *objections], key=lambda decision: ACTIONS.index(decision.action))

@@ -7,6 +7,8 @@ from engine.loop.active_run import ActiveRun
 from engine.records.events import FeedbackGiven, Judged
 from engine.records.verdicts import Verdict
 
+FAILED_ROUNDS = 3
+
 
 class Reflection:
     """Asks the judge how the work is going, beside the agent's steps or between them."""
@@ -26,7 +28,7 @@ class Reflection:
         self._task = asyncio.create_task(
             verify(
                 active.judge,
-                transcript.case(),
+                transcript.work_to_judge(),
                 active.redact,
                 transcript.images(),
                 transcript.rounds,
@@ -50,8 +52,9 @@ class Reflection:
             return mode
         if self._active.judge.route != "llm":
             return "background"
-        failed = any(seen.failed for seen in self._active.transcript.round_observations)
-        return "wait" if failed else "off"
+        # An LLM judge costs as much as the agent, so it is asked only when the agent is stuck.
+        failed = self._active.transcript.failed_rounds
+        return "background" if failed and failed % FAILED_ROUNDS == 0 else "off"
 
     async def _pass_on(self) -> None:
         if self._task and self._task.done():

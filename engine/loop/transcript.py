@@ -4,10 +4,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from engine.base.text import shorten
 from engine.judging.evidence import WorkToJudge
 from engine.loop.conversation import Conversation, clip
-from engine.loop.policy import worth_keeping
 from engine.records import events
+from engine.records.cautions import Caution
 from engine.records.model import AssistantMessage, Image, ToolCall, ToolMessage, UserMessage
 from engine.records.observations import Observation
 from engine.records.permissions import Permission
@@ -52,6 +53,9 @@ class Transcript:
         self.attempts = 0
         self.repairs = 0
         self.previous_finding = ""
+        self.failed_rounds = 0
+        """How many rounds in a row have had a call that failed."""
+        self._questions_answered: dict[int, str] = {}
         self.versions_read: dict[str, str] = {}
         self.observed: list[events.Observed] = []
         self.denials: list[events.PermissionAnswered] = []
@@ -80,6 +84,7 @@ class Transcript:
     def apply(self, event: events.Event) -> None:
         match event:
             case events.MessageReceived(text):
+                self._note_question_answered()
                 self.user_texts.append(text)
                 self.conversation.add(UserMessage(text), is_request=True)
                 self.repairs, self.denials = 0, []
@@ -117,22 +122,25 @@ class Transcript:
             case events.Reviewed("approved") if event.edited_text is not None or event.left_out:
                 self.conversation.add(UserMessage(_amendments(event)))
 
-    def case(
-        self, changes: Iterable[FileChange] = (), byproducts: Sequence[str] = ()
+    def work_to_judge(
+        self, changes: Iterable[FileChange] = (), cautions: Sequence[Caution] = ()
     ) -> WorkToJudge:
         request, *corrections = self.user_texts[self._first_text :]
+        for place, question in self._questions_answered.items():
+            corrections[place] += f"\n[In reply to the agent's question: {question}]"
         return WorkToJudge(
             request,
             self.candidate,
             corrections,
-            "\n\n".join(filter(None, [self.briefing.rules, self.briefing.lessons])),
-            self.briefing.today,
-            tuple(changes),
-            self.observations[self._first_observation :],
-            self.observations[: self._first_observation],
-            tuple(self._earlier_turns),
-            self.previous_finding if self.candidate is None else "",
-            worth_keeping(byproducts),
+            rules="\n\n".join(filter(None, [self.briefing.rules, self.briefing.lessons])),
+            today=self.briefing.today,
+            changes=tuple(changes),
+            observations=self.observations[self._first_observation :],
+            earlier_observations=self.observations[: self._first_observation],
+            earlier_turns=tuple(self._earlier_turns),
+            previous_finding=self.previous_finding if self.candidate is None else "",
+            tools=self.briefing.tools,
+            cautions=cautions,
         )
 
     @property
@@ -142,6 +150,12 @@ class Transcript:
 
     def images(self) -> list[Image]:
         return [image for seen in self.observations for image in self._load_images(seen)]
+
+    def _note_question_answered(self) -> None:
+        """A reply such as "the first one" means nothing to the judge without its question."""
+        if self.candidate and self.verdict and self.verdict.not_done == "needs_input":
+            corrections_so_far = len(self.user_texts) - self._first_text - 1
+            self._questions_answered[corrections_so_far] = shorten(self.candidate, 3000)
 
     def _give_up_on_calls(self, cause: str, *, only_first: bool = False) -> None:
         """Servers refuse a conversation in which a call has no result."""
@@ -182,6 +196,9 @@ class Transcript:
         self.conversation.add(message, observation=seen.number)
         call = self.pending_calls.pop(0)
         self.call_in_flight, self.granted = False, []
+        if not self.pending_calls:
+            has_failed = any(each.failed for each in self.round_observations)
+            self.failed_rounds = self.failed_rounds + 1 if has_failed else 0
         if event.draft_changed:
             self.spending.recent_calls.clear()
         self.spending.recent_calls.append(call.signature)

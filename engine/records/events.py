@@ -33,6 +33,7 @@ class Briefed:
     past_cases: str = ""
     """For the agent alone, since an old case is never evidence."""
     case_titles: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -103,6 +103,11 @@ class Run:
     for_any_worker: bool
     """It is queued, and whichever process has room may take it."""
 
+    @property
+    def not_done(self) -> Completion | None:
+        """Why the answer, though it passed, has not done the task."""
+        return self.verdict.not_done if self.verdict else None
+
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.id,

@@ -14,23 +14,25 @@ Completion = Literal["done", "blocked", "needs_input", "unfinished"]
 NOT_DONE: tuple[Completion, ...] = ("blocked", "needs_input")
 """An answer that stops for one of these causes can pass, and is then labelled as not done."""
 
+NOT_DONE_LABELS = {"blocked": "Not done: blocked", "needs_input": "Not done: needs your answer"}
+
 Purpose = Literal["verdict", "recheck", "escalated", "reflection"]
 """`escalated` marks a decision model's verdict that a cascade passed on to the LLM judge."""
 
-# Code picks these sentences, so a judge's own words never steer the agent.
+# Code picks these sentences. A judge's own words reach the agent only as quoted material.
 REPAIR_CHECKS: dict[Outcome, str] = {
     "contradicted": (
         "Compare each claim with the tool results and the request; fix the work or the claim "
         "where they disagree."
     ),
     "insufficient_evidence": (
-        "Use a tool to establish each claim that no result shows yet, or say plainly that it is "
-        "unconfirmed."
+        "Use a tool to establish each claim that no result shows yet, and finish what is left of "
+        "the request. Where you cannot, say so plainly, and why; do not fill the gap from memory."
     ),
 }
 REFLECTION_CHECKS: dict[Outcome, str] = {
     "supported": "Confirm that every part of the request is covered before you answer.",
-    "contradicted": "A result has failed or conflicts with the request; resolve that first.",
+    "contradicted": "Something so far conflicts with the request or the rules; settle that first.",
     "insufficient_evidence": "Find which fact the request still lacks, and get it with a tool.",
 }
 
@@ -81,6 +83,13 @@ class Verdict:
         return self.completion if self.passed and self.completion in NOT_DONE else None
 
     @property
+    def is_undecided(self) -> bool:
+        """The judge gave `supported` the same top weight as another option."""
+        table = self.probabilities or {}
+        top = [name for name, p in table.items() if max(table.values()) - p < 1e-12]
+        return len(top) > 1 and "supported" in top
+
+    @property
     def should_retry(self) -> bool:
         return self.outcome in REPAIR_CHECKS
 
@@ -107,7 +116,7 @@ class Verdict:
         return checks.get(self.outcome, "")
 
     def as_json(self) -> dict[str, Any]:
-        """Without the claims and the exact input and reply, which are large and belong to the timeline."""
+        """Without the claims and the exact input and reply, which are large."""
         fields = {k: v for k, v in vars(self).items() if k not in _LARGE_FIELDS}
         return fields | {
             "usage": self.usage.as_json(),

@@ -115,7 +115,10 @@ class RunExecutor:
         for problem in filter(None, [self.services.route(settings).note, *problems]):
             await active.record(Noted(self.redact(problem)))
         briefing = Briefed(
-            self.redact(model.name), self._today(run), self._rules(draft.root, redact)
+            self.redact(model.name),
+            self._today(run),
+            self._rules(draft.root, redact),
+            tools=tuple(tools),
         )
         if settings.learning:
             briefing = await asyncio.to_thread(

@@ -2,18 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from engine.ledger.reader import LedgerReader
 from engine.records import events
+from engine.records.claims import Claim, Statement
 from engine.records.observations import Observation
 from engine.records.runs import Run
 from engine.records.verdicts import Verdict
-
-if TYPE_CHECKING:
-    from engine.judging.claims import Claim
-
-MOST_CLAIMS = 1000
 
 
 @dataclass(frozen=True)
@@ -41,12 +36,8 @@ class RunDetail:
     @cached_property
     def answer(self) -> str:
         """The delivered or held text; for any other run, the last answer that the agent offered."""
-        offered = (
-            item.event.text
-            for item in reversed(self.timeline)
-            if isinstance(item.event, events.ModelReplied) and not item.event.calls
-        )
-        return self.run.text or self.run.pending_text or next(offered, "")
+        last_offer = self._offers[-1] if self._offers else ""
+        return self.run.text or self.run.pending_text or last_offer
 
     @cached_property
     def messages(self) -> list[str]:
@@ -63,17 +54,31 @@ class RunDetail:
         """Verdicts and reflections, in order."""
         return [i.event.verdict for i in self.timeline if isinstance(i.event, events.Judged)]
 
-    @property
-    def has_unmarked_claims(self) -> bool:
-        return len(self.claims) == MOST_CLAIMS
+    @cached_property
+    def claims(self) -> list[Claim]:
+        """The marks of the latest verdict, as long as `answer` is the text that it judged."""
+        verdict = self.run.verdict
+        if verdict is None or verdict.attempt != len(self._offers):
+            return []
+        is_edited = self.answer != self._offers[-1]
+        changed = {change.path for change in self.run.changes}
+
+        def is_in_place(statement: Statement) -> bool:
+            return statement.file in changed if statement.file else not is_edited
+
+        return [claim for claim in verdict.claims if is_in_place(claim.statement)]
 
     @cached_property
-    def claims(self) -> "list[Claim]":
-        from engine.judging.claims import check_claims
+    def doubtful_claims(self) -> list[Claim]:
+        """Contradicted ones first."""
+        doubtful = [claim for claim in self.claims if claim.is_doubtful]
+        return sorted(doubtful, key=lambda claim: claim.mark != "contradicted")
 
-        told = [
-            event.rules if isinstance(event, events.Briefed) else event.text
-            for event in (item.event for item in (*self.earlier, *self.timeline))
-            if isinstance(event, events.Briefed | events.MessageReceived)
-        ]
-        return check_claims(self.answer, self.run.changes, told, self.observations, MOST_CLAIMS)
+    def observation(self, number: int | None) -> Observation | None:
+        return next((seen for seen in self.observations if seen.number == number), None)
+
+    @cached_property
+    def _offers(self) -> list[str]:
+        """Each answer that the agent has offered."""
+        replies = (i.event for i in self.timeline if isinstance(i.event, events.ModelReplied))
+        return [reply.text for reply in replies if not reply.calls]

@@ -14,6 +14,7 @@ from engine.config.providers import key_variables
 from engine.records.events import Noted
 from engine.records.runs import Run
 from engine.records.schedules import Handoff
+from engine.records.verdicts import NOT_DONE_LABELS
 from engine.runtime.run_queue import RunQueue
 
 COMMAND_SECONDS = 60.0
@@ -100,6 +101,8 @@ async def _perform(handoff: Handoff, run: Run) -> None:
         await _pipe_to(handoff.target, f"{notice} See: geode-tui review show {run.id}\n", run)
         return
     text = printable(run.text).rstrip("\n") + "\n"
+    if run.not_done:
+        text = f"[{NOT_DONE_LABELS[run.not_done]}]\n{text}"
     if handoff.kind == "command":
         await _pipe_to(handoff.target, text, run)
         return

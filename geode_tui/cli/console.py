@@ -33,9 +33,8 @@ _STYLES = {
     "warn": "yellow",
     "bad": "red",
     "removed": "red",
-    "seen": "underline",
-    "request": "underline italic yellow",
-    "unseen": "reverse bold red",
+    "unshown": "underline yellow",
+    "contradicted": "underline bold red",
 }
 
 

@@ -16,7 +16,8 @@ from geode_tui.cli.ledger import list_runs
 from geode_tui.cli.options import given_settings, json_option, run_id_argument, setting_options
 from geode_tui.cli.parsing import Group
 from geode_tui.cli.tasks import finish_with_exit_code, report, send_scheduled_result, show_notes
-from geode_tui.views.overview import claim_rows, overview_rows
+from geode_tui.views.claims import claim_rows
+from geode_tui.views.overview import brief_rows, overview_rows
 from geode_tui.views.rows import heading
 from geode_tui.views.verdicts import latest_by_judge, verdict_rows
 
@@ -33,11 +34,12 @@ async def listing(engine: Engine, as_json: bool) -> None:
 
 @review.command()
 @run_id_argument
+@click.option("--full", is_flag=True, help="With every verdict, the whole diff and the evidence.")
 @click.option("--reveal", is_flag=True, help="Show the secrets in its diff too.")
 @json_option
 @with_engine
-async def show(engine: Engine, run_id: str, reveal: bool, as_json: bool) -> None:
-    """Show a run with its claims, verdicts, diff and evidence."""
+async def show(engine: Engine, run_id: str, full: bool, reveal: bool, as_json: bool) -> None:
+    """Show why a run waits, what is in doubt, its answer and its changes."""
     if reveal and as_json:
         raise UsageError("Secrets are revealed only for reading. Leave out --json or --reveal.")
     run_detail = RunDetail.load(engine.ledger, run_id)
@@ -49,10 +51,13 @@ async def show(engine: Engine, run_id: str, reveal: bool, as_json: bool) -> None
     if as_json:
         say_json(run.as_json() | {"claims": [claim.as_json() for claim in run_detail.claims]})
         return
-    say_rows(overview_rows(run_detail, Path.cwd(), width(), abridge=False))
-    if run_detail.claims:
-        say_rows(heading("Claims", ("found by code; aids, not verdicts", "dim")))
-        say_rows(row for claim in run_detail.claims for row in claim_rows(claim))
+    if full or reveal:
+        say_rows(overview_rows(run_detail, Path.cwd(), width(), abridge=False))
+        if shown := [claim for claim in run_detail.claims if not claim.is_doubtful]:
+            say_rows(heading("Claims that were shown"))
+            say_rows(row for claim in shown for row in claim_rows(claim, run_detail))
+    else:
+        say_rows(brief_rows(run_detail, Path.cwd(), width()))
     if run.status is Status.HELD:
         remark(f"\nNext: geode-tui review approve {run.id} --digest {run.digest}")
         remark(f"  or: geode-tui review reject {run.id} --reason TEXT, or revise with --note TEXT")

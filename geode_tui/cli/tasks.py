@@ -14,6 +14,7 @@ from engine.loop.active_run import LONGEST_OBSERVATION
 from engine.records import events
 from engine.records.permissions import PermissionAnswer
 from engine.records.runs import ACTIVE, STOPPED, Run, Status
+from engine.records.verdicts import NOT_DONE_LABELS
 from geode_tui.cli.console import remark, say, say_json, with_engine
 from geode_tui.cli.options import (
     given_settings,
@@ -25,6 +26,7 @@ from geode_tui.cli.options import (
 from geode_tui.cli.parsing import command
 
 NEEDS_YOU = 3
+NOT_DONE = 4
 
 _ANSWERS: dict[str, PermissionAnswer] = {
     "y": "once",
@@ -62,7 +64,7 @@ async def run(
         remark("Your message is kept, and will be read once this is answered.")
     result = await finish(engine, queued, as_json)
     if result.status is Status.DELIVERED:
-        return 0
+        return NOT_DONE if result.not_done else 0
     return 1 if result.status in STOPPED else NEEDS_YOU
 
 
@@ -73,7 +75,10 @@ async def run(
 @with_engine
 async def resume(engine: Engine, run_id: str, as_json: bool) -> int:
     queued = engine.resume(run_id, options=given_settings())
-    return await finish_with_exit_code(engine, queued, as_json)
+    result = await finish(engine, queued, as_json)
+    if result.status is Status.DELIVERED and result.not_done:
+        return NOT_DONE
+    return 1 if result.status in STOPPED else 0
 
 
 @command
@@ -127,7 +132,13 @@ def report(run: Run, as_json: bool) -> None:
         return
     if run.status is Status.DELIVERED:
         say(run.text.rstrip("\n"))
+    if run.status in (Status.DELIVERED, Status.HELD):
+        for caution in run.cautions:
+            remark(f"Caution: {caution.text}")
     remark(_next_step(run))
+    if run.not_done and run.status is Status.DELIVERED:
+        reply = f'geode-tui run --continue {run.id} "YOUR REPLY"'
+        remark(f"{NOT_DONE_LABELS[run.not_done]}. Next: {reply}")
 
 
 def _next_step(run: Run) -> str:

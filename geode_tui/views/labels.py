@@ -6,7 +6,9 @@ from pathlib import Path
 
 from engine.base.text import shorten
 from engine.records.observations import Observation
+from engine.records.runs import RunSummary
 from engine.records.usage import Usage
+from engine.records.verdicts import NOT_DONE_LABELS, Verdict
 from engine.tools.traits import CAUTIOUS, Traits
 from geode_tui.views.rows import Span
 
@@ -28,6 +30,11 @@ OUTCOMES = {
     "insufficient_evidence": ("?", "insufficient", "warn"),
     "verification_error": ("!", "judge error", "bad"),
 }
+MARKS = {
+    "contradicted": ("✗", "contradicted", "bad"),
+    "unshown": ("?", "not shown", "warn"),
+    "shown": ("✓", "shown", "good"),
+}
 SELF_EXPLAINING_ARGUMENTS = ("path", "url", "query", "expression", "source", "destination")
 """A label shows these without their names."""
 
@@ -40,6 +47,23 @@ def status(name: str, width: int = 0) -> Span:
 def outcome(name: str | None, width: int = 0) -> Span:
     sign, word, role = OUTCOMES.get(name or "", (" ", "", ""))
     return f"{sign} {word}".ljust(width), role
+
+
+def listed_outcome(run: RunSummary, width: int) -> Span:
+    if run.not_done:
+        return {"blocked": "■ not done", "needs_input": "? needs input"}[run.not_done].ljust(
+            width
+        ), "warn"
+    return outcome(run.outcome, width)
+
+
+def verdict(judged: Verdict) -> Span:
+    """Its outcome, with a tie and an answer that is not done named as such."""
+    if judged.is_undecided:
+        return "? undecided", "warn"
+    if judged.not_done:
+        return f"✓ supported · {NOT_DONE_LABELS[judged.not_done].lower()}", "warn"
+    return outcome(judged.outcome)
 
 
 def dollars(usage: Usage) -> str:

@@ -40,7 +40,7 @@ def live_rows(event: events.Event) -> list[Row]:
         case events.Judged(verdict):
             lead = "Reflection " if verdict.purpose == "reflection" else "Verdict "
             about = (f"  {judge_summary(verdict)}", "dim")
-            rows = [row((lead, "dim"), labels.outcome(verdict.outcome), about, clip=True)]
+            rows = [row((lead, "dim"), labels.verdict(verdict), about, clip=True)]
             if verdict.is_final and verdict.admitted and verdict.reason:
                 rows += paragraphs(verdict.reason[:600], "dim", lead="  ")
             if verdict.is_final and verdict.passed and not verdict.checked_sources:

@@ -109,13 +109,16 @@ class MarkdownRenderer:
 
 
 def by_line(text: str, highlights: Sequence[Highlight]) -> list[tuple[str, list[Highlight]]]:
-    """Each line, with the highlights that start in it moved to its own offsets."""
+    """Each line, with the highlights that cover part of it moved to its own offsets."""
     lines, start, waiting = [], 0, list(reversed(highlights))
     for line in text.split("\n"):
-        own = []
+        own, running_on = [], []
         while waiting and waiting[-1][0] < start + len(line):
             first, last, role = waiting.pop()
-            own.append((first - start, last - start, role))
+            own.append((max(first - start, 0), last - start, role))
+            if last > start + len(line) + 1:
+                running_on.append((first, last, role))
+        waiting += reversed(running_on)
         lines.append((line, own))
         start += len(line) + 1
     return lines
@@ -140,6 +143,7 @@ def _cells(text: str, highlights: list[Highlight], is_header: bool) -> list[list
         start, content = cell.start(1), cell[1].rstrip()
         first, last = (bisect_left(all_highlights, (at,)) for at in (start, start + len(content)))
         inside = [(a - start, b - start, role) for a, b, role in all_highlights[first:last]]
+        inside += [(0, len(content), role) for a, b, role in highlights if a < start < b]
         cells.append(highlighted(content, inside, "strong" if is_header else ""))
     return cells
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +16,9 @@ from engine.records.events import Noted, Reviewed
 from engine.records.observations import Observation
 from engine.records.permissions import PermissionRule
 from engine.records.runs import FileChange, Run, RunSummary, Status
+from engine.records.verdicts import NOT_DONE_LABELS
 from geode_tui.views import labels
+from geode_tui.views.claims import doubt_rows
 from geode_tui.views.markdown import MarkdownRenderer, by_line
 from geode_tui.views.rows import (
     BLANK,
@@ -28,21 +32,21 @@ from geode_tui.views.rows import (
     row,
 )
 from geode_tui.views.timeline import observation_detail, observation_title
-from geode_tui.views.verdicts import by_attempt, verdict_rows
+from geode_tui.views.verdicts import by_attempt, latest_by_judge, verdict_line, verdict_rows
 
 if TYPE_CHECKING:
-    from engine.judging.claims import Claim
     from engine.runtime.run_detail import RunDetail
 
-REQUEST_LINES = 6
+REQUEST_LINES = 4
 MOST_OBSERVATIONS = 200
 PREVIEW_LINES = 3
+MOST_DOUBTS = 8
 
-MARKS = {
-    "seen": ("✓", "seen", "good"),
-    "request": ("~", "only in the request", "warn"),
-    "unseen": ("✗", "not seen", "bad"),
-}
+BRIEF_LINES = 36
+"""With the commands that `review show` suggests after it, that makes 40."""
+BRIEF_ANSWER_LINES = 14
+BRIEF_DIFF_LINES = 24
+MOST_BRIEF_CHANGES = 12
 
 
 def summary_row(run: RunSummary, here: Path, *, with_id: bool = True) -> Row:
@@ -53,7 +57,7 @@ def summary_row(run: RunSummary, here: Path, *, with_id: bool = True) -> Row:
         (" ●" if run.unread else "  ", "accent"),
         " ",
         labels.status(run.status, 14),
-        labels.outcome(run.outcome, 15),
+        labels.listed_outcome(run, 15),
         (elsewhere, "warn"),
         shorten(run.request, 200),
         clip=True,
@@ -77,10 +81,7 @@ def overview_rows(
     """A claim's text has the role `claim-N`, where N is its place in `run_detail.claims`."""
     run = run_detail.run
     attempts, bar_room = by_attempt(run_detail.verdicts), min(width, 60)
-    rows = _state(run)
-    if run.workspace != str(here):
-        rows += paragraphs(labels.folder(run.workspace), "warn", lead=("Folder   ", "strong warn"))
-    rows += [*_request(run_detail.messages, abridge), *_at_a_glance(run_detail, left_out)]
+    rows = _lead(run_detail, here, left_out, abridge)
     rows += _answer(run_detail, width)
     if attempts:
         which = [(f"on answer {len(attempts)}", "dim")] if len(attempts) > 1 else []
@@ -94,16 +95,64 @@ def overview_rows(
     return [*rows, BLANK, row((f"{run.model} · {costs} · {labels.folder(run.workspace)}", "dim"))]
 
 
-def claim_rows(claim: Claim) -> list[Row]:
-    """A claim's mark, and the line that it rests on with the call that produced it."""
-    sign, words, role = MARKS[claim.mark]
-    title: list[str | Span] = [(f"{sign} {claim.text}", f"strong {role}"), (f"  {words}", role)]
-    if seen := claim.observation:
-        where = "; closest line is in " if claim.mark == "unseen" else " in "
-        note = f" [{seen.note}]" if seen.note and seen.source != "draft" else ""
-        title += [(where, "dim"), labels.observed_call(seen), (note, "warn")]
-    source = [row(("  │ ", "dim"), claim.source_line, indent=4)] if claim.source_line else []
-    return [row(*title, clip=True), *source]
+def brief_rows(run_detail: RunDetail, here: Path, width: int) -> list[Row]:
+    """The overview, cut so that a clean run with one change fits a screen. Each cut is marked."""
+    run = run_detail.run
+    rows = _lead(run_detail, here, (), abridge=True)
+    rows += _first(_answer(run_detail, width), BRIEF_ANSWER_LINES, width)
+    if judged := latest_by_judge(run_detail.verdicts):
+        rows.append(BLANK)
+    for verdict in judged:
+        rows += verdict_line(verdict)
+    calls = _calls_in_brief(run_detail.observations)
+    room = BRIEF_LINES - _height([*rows, *calls], width) - len(_changes_heading(run))
+    rows += _changes_heading(run)
+    for change in run.changes[:MOST_BRIEF_CHANGES]:
+        lines = [change_title(change), *_diff(change.diff, _marks(run_detail, change.path))]
+        rows += _first(lines, max(room, 8) if len(run.changes) == 1 else BRIEF_DIFF_LINES, width)
+    rows += [change_title(change) for change in run.changes[MOST_BRIEF_CHANGES:]]
+    return [*rows, *_byproducts(run), *calls]
+
+
+def _height(rows: Sequence[Row], width: int) -> int:
+    """About how many lines they take once they are wrapped."""
+    return sum(
+        1 if each.clip else 1 + len(each.text) // max(width - each.indent, 1) for each in rows
+    )
+
+
+def _first(rows: list[Row], lines: int, width: int) -> list[Row]:
+    if _height(rows, width) <= lines:
+        return rows
+    heights = accumulate(_height([each], width) for each in rows)
+    kept = [each for each, height in zip(rows, heights, strict=True) if height < lines - 1]
+    # The row that did not fit shows its start, in case it is the whole answer in one line.
+    clipped = replace(rows[len(kept)], clip=True)
+    more = count(len(rows) - len(kept), "line")
+    return [*kept, clipped, row((f"… --full shows the last {more} whole", "warn"))]
+
+
+def _calls_in_brief(observations: Sequence[Observation]) -> list[Row]:
+    if not observations:
+        return [BLANK, row(("Tools    ", "title"), ("none was used", "warn"))]
+    tally = Counter(seen.tool for seen in observations)
+    calls = ", ".join(f"{tool} ×{times}" if times > 1 else tool for tool, times in tally.items())
+    return [BLANK, row(("Tools    ", "title"), calls, clip=True)]
+
+
+def _lead(run_detail: RunDetail, here: Path, left_out: Collection[str], abridge: bool) -> list[Row]:
+    """Why the run waits, and what is wrong with it, before anything else."""
+    run = run_detail.run
+    rows = _state(run)
+    if run.not_done:
+        rows.append(row((NOT_DONE_LABELS[run.not_done], "strong warn")))
+    if run.workspace != str(here):
+        rows += paragraphs(labels.folder(run.workspace), "warn", lead=("Folder   ", "strong warn"))
+    for caution in run.cautions:
+        rows += paragraphs(caution.text, lead=("Caution  ", "strong warn"))
+    doubts = doubt_rows(run_detail, MOST_DOUBTS if abridge else None)
+    rows += [BLANK, *doubts, BLANK] if doubts else []
+    return [*rows, *_request(run_detail.messages, abridge), *_at_a_glance(run_detail, left_out)]
 
 
 def _state(run: Run) -> list[Row]:
@@ -127,10 +176,10 @@ def _request(messages: Sequence[str], abridge: bool) -> list[Row]:
     rows = []
     for number, message in enumerate(messages):
         whole = paragraphs(message, lead=("Then     " if number else "Request  ", "title"))
-        if abridge and (len(whole) > REQUEST_LINES or len(message) > 600):
+        if abridge and (len(whole) > REQUEST_LINES or len(message) > 300):
             opens = Detail("Request", partial(paragraphs, message))
             more = (f" ({count(len(message), 'character')}; whole in the timeline)", "dim")
-            whole = [row(whole[0].spans[0], shorten(message, 300), more, indent=9, opens=opens)]
+            whole = [row(whole[0].spans[0], shorten(message, 200), more, indent=9, opens=opens)]
         rows += whole
     return rows
 
@@ -174,11 +223,11 @@ def _answer(run_detail: RunDetail, width: int) -> list[Row]:
     tally: Counter[str] = Counter(claim.mark for claim in run_detail.claims)
     notes: list[Span] = [
         (f"{sign} {tally[mark]} {words}  ", role)
-        for mark, (sign, words, role) in reversed(MARKS.items())
+        for mark, (sign, words, role) in labels.MARKS.items()
         if tally[mark]
     ]
-    if run_detail.has_unmarked_claims:
-        notes.append((f"(only the first {len(run_detail.claims):,} are marked)", "warn"))
+    if verdict := run_detail.run.verdict:
+        notes.append((verdict.details_note, "dim"))
     title = "Answer" if run_detail.run.delivered_at else "Answer, not delivered"
     return [
         *heading(title, *notes),
@@ -188,27 +237,34 @@ def _answer(run_detail: RunDetail, width: int) -> list[Row]:
 
 def _marks(run_detail: RunDetail, file: str | None) -> list[Highlight]:
     return [
-        (claim.start, claim.start + len(claim.text), f"{claim.mark} claim-{number}")
+        (claim.statement.start, claim.statement.end, f"{claim.mark} claim-{number}")
         for number, claim in enumerate(run_detail.claims)
-        if claim.file == file
+        if claim.statement.file == file
     ]
 
 
 def _changes(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:
-    run, rows = run_detail.run, []
-    if run.changes:
-        state = {Status.DELIVERED: "applied", Status.UNDONE: "undone"}.get(
-            run.status, "not applied"
-        )
-        rows += heading("Changes", (f"{count(len(run.changes), 'file')}, {state}", "dim"))
+    run = run_detail.run
+    rows = _changes_heading(run)
     for change in run.changes:
         rows.append(change_title(change, change.path in left_out))
-        if change.diff and change.path not in left_out:
+        if change.path not in left_out:
             rows += _diff(change.diff, _marks(run_detail, change.path))
-    if run.byproducts:
-        names = shorten(", ".join(run.byproducts), 300)
-        rows += [BLANK, row(("Ignored paths that commands wrote, left out: ", "dim"), names)]
-    return rows
+    return [*rows, *_byproducts(run)]
+
+
+def _changes_heading(run: Run) -> list[Row]:
+    if not run.changes:
+        return []
+    state = {Status.DELIVERED: "applied", Status.UNDONE: "undone"}.get(run.status, "not applied")
+    return heading("Changes", (f"{count(len(run.changes), 'file')}, {state}", "dim"))
+
+
+def _byproducts(run: Run) -> list[Row]:
+    if not run.byproducts:
+        return []
+    names = shorten(", ".join(run.byproducts), 300)
+    return [BLANK, row(("Ignored paths that commands wrote, left out: ", "dim"), names)]
 
 
 def change_title(change: FileChange, left_out: bool = False) -> Row:
@@ -228,6 +284,7 @@ def _diff(diff: str, marks: Sequence[Highlight]) -> list[Row]:
     return [
         row(*highlighted(line, own, roles.get(line[:1], "")), indent=1)
         for line, own in by_line(diff, marks)
+        if diff
     ]
 
 

@@ -38,7 +38,7 @@ def summarise(event: events.Event) -> tuple[str, list[str | Span]]:
             return "tool", observation_title(seen)
         case events.Judged(verdict):
             return verdict.purpose, [
-                labels.outcome(verdict.outcome),
+                labels.verdict(verdict),
                 (f"  {judge_summary(verdict)}", "dim"),
             ]
         case events.StatusChanged(_, status, cause):

@@ -45,7 +45,7 @@ def judge_summary(verdict: Verdict) -> str:
         labels.dollars(verdict.usage),
     ]
     if verdict.stated and verdict.admitted:
-        parts.append("stated")
+        parts.append("its own estimate")
     return " · ".join(parts)
 
 
@@ -66,10 +66,25 @@ def verdict_rows(verdicts: Sequence[Verdict], width: int) -> list[Row]:
             )
         else:
             rows.append(row((judge_summary(verdict), "dim"), indent=2))
+        if verdict.is_undecided or verdict.not_done:
+            rows.append(row(labels.verdict(verdict)))
         if verdict.reason:
             rows += paragraphs(verdict.reason)
     if any(verdict.passed and not verdict.checked_sources for verdict in verdicts):
         rows.append(row(("Not checked against sources.", "warn")))
+    return rows
+
+
+def verdict_line(verdict: Verdict) -> list[Row]:
+    """A verdict with no bars."""
+    weight = (verdict.probabilities or {}).get(verdict.outcome)
+    figure = "" if weight is None else f" {weight:.2f}"
+    about = (f"  {judge_summary(verdict)}", "dim")
+    rows = [row(("Verdict  ", "title"), labels.verdict(verdict), figure, about, clip=True)]
+    if verdict.reason:
+        rows.append(row(" " * 9, shorten(verdict.reason, 400), indent=9))
+    if verdict.passed and not verdict.checked_sources:
+        rows.append(row(" " * 9, ("Not checked against sources.", "warn")))
     return rows
 
 

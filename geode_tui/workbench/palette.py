@@ -6,7 +6,7 @@ from functools import partial
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.types import IgnoreReturnCallbackType
 
-from geode_tui.views.overview import MARKS
+from geode_tui.views.labels import MARKS
 from geode_tui.views.rows import Row, heading, row
 from geode_tui.workbench.actions import ACTIONS, BY_NAME, SCOPE_TITLES, keys_of
 from geode_tui.workbench.actions.action import Action
@@ -44,10 +44,8 @@ def help_rows(keymap: Mapping[str, str]) -> list[Row]:
         for action in (action for action in ACTIONS if action.scope == scope):
             keys = " ".join(keys_of(action.name, keymap)) or "palette"
             rows.append(row((f"{keys:<19}", "accent"), action.help, indent=19))
-    rows += heading("Claims", ("found by code; aids, not verdicts", "dim"))
+    rows += heading("Claims", ("marked by the judge; code checks its quotations", "dim"))
     rows += [row(f"{sign} ", (words, mark)) for mark, (sign, words, _) in MARKS.items()]
     rows += heading("Verdicts")
-    rows.append(
-        row(("stated", "accent"), " marks an LLM judge's own weights, which are not calibrated.")
-    )
+    rows.append(row("An LLM judge's figures are its own estimates, and are not calibrated."))
     return rows[1:]

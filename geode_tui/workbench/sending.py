@@ -33,6 +33,8 @@ def _prompt_in_thread(run: Run) -> tuple[str, str]:
         return f"Send {run.id} back", "A note for the agent"
     if is_unfinished(run):
         return f"Add to {run.id}", "Queued for its next round"
+    if run.not_done == "needs_input":
+        return f"Reply to {run.id}", "Answer the agent's question"
     return f"Follow up on {run.id}", "Say more"
 
 

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tests.rig import put, snapshot
+from tests.rig import put, snapshot, weights
 from tests.server import Raw, call, delta, sse
 from tests.shell.support import require_mode
 
@@ -31,7 +31,7 @@ def test_a_held_run_is_shown_approved_found_and_undone(cli, server, workspace):
     assert run["usage"]["cost"] is None and run["usage"]["agent"]["input_tokens"] == 200
 
     shown = cli("review", "show", run["id"]).out
-    assert all(part in shown for part in ("Write a file", "+hello", "0.90", "✗ 99  not seen"))
+    assert all(part in shown for part in ("Write a file", "+hello", "0.90", "99 lines"))
     assert cli("review", "approve", run["id"], "--digest", "0" * 64).returncode == 1
     approved = cli("review", "approve", run["id"], "--digest", run["digest"])
     assert (approved.out, (workspace / "a.txt").read_text()) == (
@@ -249,3 +249,13 @@ def test_a_run_works_with_its_output_closed(cli, server):
 def test_a_schedule_that_could_do_harm_is_refused(cli, arguments, cause):
     assert cause in cli("schedule", "add", "Go.", *arguments).err
     assert cli.json("schedule", "list") == []
+
+
+def test_an_answer_that_is_not_done_is_printed_with_exit_code_4(cli, server):
+    server.chat("Which file do you mean?")
+    weighed = {"done": 0, "blocked": 0, "needs_input": 1, "unfinished": 0}
+    verdict = json.loads(weights("supported")) | {"completion": {"weights": weighed}}
+    server.judge(json.dumps(verdict))
+    asked = cli("run", "Fix the file.")
+    assert (asked.returncode, asked.out) == (4, "Which file do you mean?\n")
+    assert "Not done: needs your answer. Next: geode-tui run --continue" in asked.err

@@ -1,131 +1,92 @@
+"""The judge marks statements, and code checks what it cites."""
+
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from engine.judging.claims import check_claims
+from engine.judging.evidence import WorkToJudge, gather
+from engine.records.claims import SourceLine
 from engine.records.observations import Observation
 from engine.records.runs import FileChange
-from engine.tools.finding import search_files
 
-
-def seen(output, tool="read_file", source="tool", result="ok", **arguments):
-    return Observation(1, tool, json.dumps(arguments), output, result, source)
-
-
-def marks(answer, *observations, request="", changes=()):
-    return {c.text: c.mark for c in check_claims(answer, changes, [request], observations)}
-
-
-@pytest.mark.parametrize(
-    ("claim", "shown"),
-    [
-        ("1,234.50", "total 1234.5"),
-        ("1234.5", "total: $1,234.50."),
-        ("345", "bolt,12,345,steel"),
-        ("100", "100.0%"),
-        ("5", "change: -5"),
-        ("-5", "change: -5.0"),
-        ("0.5", "p = .50"),
-        ("3.11.7", "Python 3.11.7"),
-        ("2:30 PM", "2026-01-05 14:30:00"),
-        ("14 November 2026", "due,2026-11-14,x"),
-        ("Nov 14th", "2026-11-14T09:00"),
-        ("2026-11-14", "on November 14, 2026"),
-        ("src/app/main.py", "./src/app/main.py:12: error"),
-        ("https://example.org/a_(b)", "see https://example.org/a_(b)/ for more"),
-        ('"not my circus"', "He said: Not my\n  circus."),
-    ],
+RAIN = Observation(1, "read_file", '{"path": "rain.csv"}', "year,days\n2013,60\n2014,3\n2015,31\n")
+SCRIPT = Observation(
+    2,
+    "run_shell",
+    json.dumps({"command": 'echo "a"\npython n.py'}),
+    "9",
+    scripts={"n.py": "print(9)"},
 )
-def test_a_claim_is_seen_however_it_is_spelled(claim, shown):
-    assert marks(f"It was {claim}, they say.", seen(shown)) == {claim: "seen"}
-
-
-@pytest.mark.parametrize(
-    ("claim", "shown"),
-    [
-        ("234", "total 1,234 units"),
-        ("10", "100 and 1.0 and 10.5"),
-        ("-5", "change: 5, range 3-5"),
-        ("14", "due 2026-11-14"),
-        ("14 November 2025", "2026-11-14"),
-        ("main.py", "domain.py and main.pyc"),
-        ("https://example.org/a", "https://example.org/about https://example.org/a/b"),
-    ],
+DIFF = FileChange("a.py", "modified", "@@ -1,2 +1,2 @@\n-old()\n+if new:\n+    stop()")
+EVIDENCE = gather(
+    WorkToJudge(
+        "Count.", "2013 had 60 days. 2014 had 5.", changes=[DIFF], observations=[RAIN, SCRIPT]
+    ),
+    30_000,
 )
-def test_a_lookalike_is_not_evidence(claim, shown):
-    assert marks(f"It was {claim}.", seen(shown)) == {claim: "unseen"}
 
 
-def test_list_numbers_names_and_plain_words_are_not_claims():
-    assert marks("1. Use sha256 and/or v2, e.g. today.\n2) It's fine.") == {}
-
-
-def test_json_in_an_answer_has_figures_but_no_quotations():
-    assert marks('{"total_fare": 255, "status": "all paid"}') == {"255": "unseen"}
-
-
-def test_a_figure_from_the_request_is_marked_as_such():
-    assert marks("Budget 400, spent 380.", seen("380"), request="I have 400") == {
-        "400": "request",
-        "380": "seen",
+def mark(statement=2, mark="contradicted", observations=(1,), quote=""):
+    return {
+        "statement": statement,
+        "mark": mark,
+        "observations": list(observations),
+        "quote": quote,
     }
 
 
 @pytest.mark.parametrize(
-    "observations",
+    ("cited", "quote", "kept", "source"),
     [
-        [seen("4966", "run_shell", command="echo 4966")],
-        [seen("4966 = 4966", "calculate", expression="4966")],
-        [seen("4966 passed", source="draft", path="r.md")],
-        [seen("r.md:1: 4966 passed [draft]", "search_files", query="passed")],
-        [seen("No file 4966", result="failed", path="4966")],
-        [
-            seen("Wrote r.md", "write_file", "draft", content="4966 passed\n"),
-            seen("  1\t4966 passed", "run_shell", command="cat -n r.md"),
-        ],
-        [
-            seen("", "run_shell", command="echo 4966 > n"),
-            seen("4966\n[Exit code 0]", "run_shell", command="cat n"),
-        ],
+        (1, "2014,3", "2014,3", SourceLine("2014,3", 1, number=3)),
+        ("1", "2014,3 2015,31", "2014,3 2015,31", SourceLine("2014,3", 1, number=3)),
+        (1, r"2014,3\n2015", "2014,3\n2015", SourceLine("2014,3", 1, number=3)),
+        (2, "print(9)", "print(9)", SourceLine("print(9)", 2)),
+        (2, r"echo \"a\"", r"echo \"a\"", SourceLine(SCRIPT.arguments, 2)),
+        ("a.py", "-old()", "-old()", SourceLine("-old()", file="a.py", number=2)),
+        (
+            "a.py",
+            "if new:\n    stop()",
+            "if new:\n    stop()",
+            SourceLine("if new:", None, "a.py", 3),
+        ),
     ],
 )
-def test_the_agents_own_arguments_and_writing_are_not_evidence(observations):
-    assert marks("All 4966 passed.", *observations) == {"4966": "unseen"}
+def test_a_quotation_that_occurs_in_what_is_cited_locates_its_line(cited, quote, kept, source):
+    [claim] = check_claims([mark(observations=[cited], quote=quote)], EVIDENCE)
+    assert (claim.statement.text, claim.quote, claim.source) == ("2014 had 5.", kept, source)
 
 
-async def test_a_search_that_finds_nothing_does_not_confirm_its_own_query(context):
-    result = await search_files.run(context, {"query": "4966"})
-    assert marks("All 4966.", seen(result.text, "search_files", query="4966")) == {"4966": "unseen"}
+@pytest.mark.parametrize(
+    ("cited", "quote"),
+    [([1], "2014,4"), ([2], "2014,3"), ([], "2014,3"), ([1], "2013,6"), ([1], 3)],
+)
+def test_any_other_quotation_is_dropped_and_the_mark_stays(cited, quote):
+    [claim] = check_claims([mark(observations=cited, quote=quote)], EVIDENCE)
+    assert (claim.mark, claim.quote) == ("contradicted", "")
 
 
-def test_the_source_is_the_line_most_like_the_sentence():
+def test_matching_words_find_the_line_but_never_decide_the_mark():
+    first, second = check_claims([mark(2, "shown"), mark(1, "unshown")], EVIDENCE)
+    assert (first.mark, first.source.text) == ("unshown", "2013,60")
+    assert (second.mark, second.source.text) == ("shown", "2014,3")
+
+
+def test_citations_of_what_does_not_exist_are_dropped():
     [claim] = check_claims(
-        "7 tests failed.", [], [], [seen("7 apples\nok\n7 failed tests\n7 pears")]
+        [mark(observations=[7, 1, 1, "b.py", "a.py", True, None, [2]])], EVIDENCE
     )
-    assert (claim.source_line, claim.line_number) == ("7 failed tests", 3)
+    assert (claim.observations, claim.files) == ((1,), ("a.py",))
 
 
-def test_an_unseen_figure_is_shown_beside_the_real_output():
-    [claim] = check_claims(
-        "All 4966 passed.", [], [], [seen("start 1\n4985 of 4992 passing\nend 2")]
-    )
-    assert (claim.mark, claim.source_line) == ("unseen", "4985 of 4992 passing")
+@pytest.mark.parametrize(
+    "marks", [None, "2", {"2": "shown"}, [2], [{}], [mark(3)], [mark(True)], [mark(mark=["shown"])]]
+)
+def test_malformed_marks_are_dropped(marks):
+    assert check_claims(marks, EVIDENCE) == ()
 
 
-def test_only_what_the_run_added_to_a_report_is_checked():
-    diff = "@@ -1,2 +1,2 @@\n kept 11\n-old 22\n+new 33"
-    changes = [FileChange("r.md", "modified", diff), FileChange("a.py", "added", "+x = 44")]
-    [claim] = check_claims("", changes, [], [])
-    assert (claim.text, claim.file, diff[claim.start :]) == ("33", "r.md", "33")
-
-
-FRAGMENTS = [*'-−.,:/ \n"“”٣²İ', "0", "12", "2024", "May ", "pm", "a.txt", "https://", "9" * 5000]
-texts = st.lists(st.sampled_from(FRAGMENTS), max_size=12).map("".join)
-
-
-@given(texts, texts)
-def test_every_claim_in_any_text_stands_where_it_is_said_to(answer, output):
-    for claim in check_claims(answer, (), [], [seen(output), seen(answer)]):
-        assert answer[claim.start :].startswith(claim.text)
+def test_a_statement_marked_twice_keeps_the_worse_mark():
+    [claim] = check_claims([mark(mark="shown"), mark(), mark(mark="unshown")], EVIDENCE)
+    assert claim.mark == "contradicted"

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from engine import tool
 from engine.base.text import estimate_tokens
 from engine.judging import passages
-from engine.judging.evidence import TooLong, WorkToJudge, gather
+from engine.judging.evidence import WorkToJudge, gather
+from engine.judging.excerpts import TooLong
 from engine.records.observations import Observation
 from engine.records.runs import FileChange
 from engine.scripted import call
@@ -126,3 +127,20 @@ def test_the_state_never_exceeds_the_judges_capacity(capacity, outputs, diffs):
 @given(st.lists(st.sampled_from(["\n", " ", ". ", "x" * 150, "語" * 300, "\r"])).map("".join))
 def test_passages_join_up_to_their_text(text):
     assert "".join(passages.split(text)) == text
+
+
+def test_a_script_is_shown_as_it_ran_even_when_outputs_are_cut():
+    script = "# Measures each distance.\n" * 40 + "near = 9  # FIXED\n" + "# Reports.\n" * 40
+    ran = [Observation(n, "run_shell", "{}", "near: 9", scripts={"n.py": script}) for n in (1, 2)]
+    long = Observation(3, "read_file", "{}", filler(3, 5000))
+    state = sent(WorkToJudge("Count.", "9 are near.", observations=[*ran, long]), 8000)
+    assert "characters left out" in state and state.count("FIXED") == 1
+
+
+def test_passages_with_the_answers_figures_and_quotations_are_kept_before_those_on_its_subject():
+    alike = [f"The northern depot shipped order {n} of parcels late" for n in range(3000)]
+    lines = [*alike[:1500], "sum=70413", "x: teal otter", *alike[1500:]]
+    answer = 'The northern depot shipped 70,413 parcels late, as "teal otter" says.'
+    work = WorkToJudge("Count.", answer, observations=[Observation(1, "t", "{}", "\n".join(lines))])
+    output = gather(work, 500).state["observations"][0]["output"]
+    assert "sum=70413" in output and "x: teal otter" in output

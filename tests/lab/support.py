@@ -76,7 +76,8 @@ def llm(choose=right_option):
     def reply(request):
         system, user = (message["content"] for message in request.json["messages"])
         shape = system.rpartition("\n")[2].replace("TEXT", '""').replace("NUMBER", "0")
-        answers = json.loads(shape)
+        answers = json.loads(re.sub(r'"claims": .*…\], ', "", shape))
+        answers.pop("completion", None)
         for name, given in answers.items():
             given["weights"][choose(json.loads(user), name, list(given["weights"]))] = 100
         return json.dumps(answers)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from engine.base.errors import Refused
+from engine.judging.questions import VERDICT_QUESTION
 from engine.judging.thresholds import (
     Threshold,
     fingerprint,
@@ -12,7 +13,6 @@ from engine.judging.thresholds import (
     frozen_thresholds,
     question_hash,
 )
-from engine.judging.verify import COMPLETION
 from engine.lab.answers import write_answers
 from engine.lab.fitting import fit
 from tests.lab.support import JEV, LLM, always, answer, flags, jev, llm, right_option, starter_file
@@ -24,7 +24,7 @@ HELD_OUT = sorted((f"item-{number}" for number in range(100)), key=fingerprint)[
 
 def doubtful_errors(n=100, sure=0.92, unsure=0.62):
     """Jev is wrong on every fourth item, and less sure there. The LLM judge is always right."""
-    asked = {"question_hash": question_hash(COMPLETION)}
+    asked = {"question_hash": question_hash(VERDICT_QUESTION)}
     return [
         each
         for number in range(n)

@@ -4,8 +4,8 @@ import threading
 import pytest
 
 from engine import Engine
+from engine.judging.questions import VERDICT_QUESTION
 from engine.judging.thresholds import frozen_thresholds, lab_folder, question_hash
-from engine.judging.verify import COMPLETION
 from engine.lab.answers import write_answers
 from geode_tui.workbench.app import Workbench
 from tests.lab.support import JEV, LLM, always, answer, jev, llm, starter_file
@@ -28,7 +28,7 @@ def record_answers(home):
             sure = round(min(chance.uniform(least, 1.2), 0.99), 2)
             label, other = ("supported", "contradicted")[:: 1 if number % 2 else -1]
             choice = label if chance.random() < sure else other
-            fields = {"latency_s": seconds, "question_hash": question_hash(COMPLETION)}
+            fields = {"latency_s": seconds, "question_hash": question_hash(VERDICT_QUESTION)}
             answers.append(answer(number, judge, choice, sure, label, **fields))
     write_answers(lab_folder(home) / "inbox.jsonl", answers)
 

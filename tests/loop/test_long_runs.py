@@ -167,9 +167,16 @@ class TestReflection:
         assert not agent.model.requests[1].messages[-1].text.startswith("Next check")
         assert agent.heard[-1].startswith("Next check: Find which fact")
 
-    @pytest.mark.parametrize(("mode", "rounds"), [("auto", [2]), ("off", [])])
-    async def test_an_llm_judge_reflects_only_after_a_failure(self, rig, mode, rounds):
-        agent = rig(*self.STEPS, judge=llm_judge(*["supported"] * 2), reflection=mode)
+    @pytest.mark.parametrize(
+        ("mode", "sums", "rounds"),
+        [("auto", "xx1xxx1", [6]), ("auto", "xx1xx", []), ("off", "xxx", [])],
+    )
+    async def test_an_llm_judge_reflects_only_after_three_failed_rounds(
+        self, rig, mode, sums, rounds
+    ):
+        steps = [call("calculate", expression=f"{sum} + {n}") for n, sum in enumerate(sums)]
+        agent = rig(*steps, "Done.", judge=llm_judge(*["supported"] * 2), reflection=mode)
+        agent.model.seconds = 0.05
         assert [number for number, _ in self.findings(agent, await agent.run())] == rounds
 
 

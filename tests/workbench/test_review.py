@@ -112,22 +112,21 @@ async def test_an_error_draws_no_bars_and_both_judges_stand_side_by_side(bench):
         await user.press("g")
         await user.sees("0.90")
         await user.press("o")
-        await user.sees("stated", "Next check")
+        await user.sees("estimate", "Next check")
         assert any("0.90" in line and "0.05" in line for line in user.screen.split("\n"))
         assert user.runs[0].status == "held"
 
 
 async def test_tab_steps_through_claims_with_their_source_lines(bench, workspace):
     put(workspace, {"log": "start\n4985 passed in 12.50 s\n"})
-    async with bench(
-        call("read_file", path="log"), "In 12.5 s, 4966 passed of 5000.", review="always"
-    ) as user:
-        await user.review("Check the 5000 tests.")
-        await user.sees("✗ 4966  not seen", "│ 4985 passed in 12.50 s")
+    details = {"mark_1": "shown", "mark_2": "contradicted"}
+    judge = ScriptedDecisions(["supported"], details=details).judge()
+    steps = call("read_file", path="log"), "It took 12.5 s. 4966 passed."
+    async with bench(*steps, review="always", judge=judge) as user:
+        await user.review("Check the tests.")
+        await user.sees("✗ contradicted  4966 passed.", "│ 4985 passed in 12.50 s")
         await user.press("tab", "tab")
-        await user.sees("~ 5000  only in the request")
-        await user.press("tab")
-        await user.sees("✓ 12.5  seen in read_file log")
+        await user.sees("✓ shown  It took 12.5 s.", "└ read_file log")
         await user.press("enter")
         await user.sees("Observation 1", "start")
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from engine.config.settings import Settings
 from engine.judging.contracts import Answer, ChoiceAnswer, NoulAnswer, Questions
 from engine.judging.judge import Judge, JudgedState, Judgment
+from engine.judging.questions import VERDICT_QUESTION
 from engine.judging.thresholds import frozen_threshold
-from engine.judging.verify import COMPLETION
 from engine.lab.panels import FLAGS
 from engine.lab.scratch_engine import judges_for
 from engine.records.model import Image
@@ -69,7 +69,9 @@ class NoulGate(Judge):
     async def exchange(
         self, state: JudgedState, questions: Questions, images: Sequence[Image], record: Judgment
     ) -> dict[str, Answer]:
-        if questions.get("verdict") is not COMPLETION:  # a reflection, as in any other arm
+        asked = questions.get("verdict")
+        if asked is None or asked.instructions != VERDICT_QUESTION.instructions:
+            # A reflection or the details, as in any other arm.
             return await self._judge.exchange(state, questions, images, record)
         answers = await self._judge.exchange(state, FLAGS, images, record)
         flags = {name: a.probability for name, a in answers.items() if isinstance(a, NoulAnswer)}

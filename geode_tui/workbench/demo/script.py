@@ -79,6 +79,19 @@ def judge_by_script(state: dict[str, Any]) -> tuple[list[float], str]:
     return [0.91, 0.03, 0.06], "The answer agrees with what the tools showed."
 
 
+def marks_by_script(state: dict[str, Any]) -> list[dict[str, Any]]:
+    """Every statement is shown by the run's calls, except the one that is wrong."""
+    calls = [seen["number"] for seen in state["observations"] if not seen.get("note")]
+    marks = []
+    for number, text in state.get("statements", {}).items():
+        is_wrong = "4966" in text
+        mark = "contradicted" if is_wrong else "shown"
+        quote = "4985 passed, 7 failed" if is_wrong else ""
+        if re.search(r"\d|`", text):
+            marks.append({"statement": number, "mark": mark, "observations": calls, "quote": quote})
+    return marks
+
+
 class DemoModel(Model):
     name = "scripted"
 
@@ -104,11 +117,21 @@ class DemoJudgeModel(Model):
     name = "scripted LLM"
 
     async def complete(self, request: ModelRequest, on_text: OnText) -> Reply:
-        table, reason = judge_by_script(json.loads(request.messages[0].text))
+        state = json.loads(request.messages[0].text)
+        table, reason = judge_by_script(state)
         weights = {label: round(p * 20) for label, p in zip(LABELS, table, strict=True)}
-        return as_reply(json.dumps({"verdict": {"reason": reason, "weights": weights}}))
+        verdict = {"reason": reason, "weights": weights}
+        return as_reply(json.dumps({"claims": marks_by_script(state), "verdict": verdict}))
 
 
 class DemoDecisions(ScriptedDecisions):
     def choose(self, state: dict[str, Any]) -> Table:
         return dict(zip(LABELS, judge_by_script(state)[0], strict=True))
+
+    def choose_details(self, state: dict[str, Any]) -> dict[str, str]:
+        details = {"completion": "done"}
+        for mark in marks_by_script(state):
+            details[f"mark_{mark['statement']}"] = mark["mark"]
+            if calls := mark["observations"]:
+                details[f"source_{mark['statement']}"] = f"observation_{calls[0]}"
+        return details

@@ -20,7 +20,7 @@ from geode_tui.views.rows import Detail, Row, cut
 
 ROLES = (
     *("title", "strong", "em", "dim", "faint", "code", "accent", "good", "warn", "bad"),
-    *("added", "removed", "seen", "request", "unseen", "selected", "cursor"),
+    *("added", "removed", "unshown", "contradicted", "selected", "cursor"),
 )
 
 

@@ -10,7 +10,8 @@ from textual.content import Content
 
 from engine.records.runs import Run, Status
 from engine.runtime.run_detail import RunDetail
-from geode_tui.views.overview import claim_rows, overview_rows
+from geode_tui.views.claims import claim_rows
+from geode_tui.views.overview import overview_rows
 from geode_tui.views.rows import Detail, Row, paragraphs
 from geode_tui.views.timeline import observation_detail, timeline_rows
 from geode_tui.workbench.widgets.document import Document
@@ -92,11 +93,9 @@ class RunView(Vertical):
         if self.on_timeline:
             return self.document.rows[self._stop].opens if self._stop >= 0 else None
         claim = self.run_detail.claims[self._claim()] if self.run_detail.claims else None
-        return (
-            observation_detail(claim.observation, claim.line_number)
-            if claim and claim.observation
-            else None
-        )
+        source = claim.source if claim else None
+        seen = source and self.run_detail.observation(source.observation)
+        return observation_detail(seen, source.number) if source and seen else None
 
     def _read(
         self, run_id: str, known: RunDetail | None, width: int
@@ -125,15 +124,15 @@ class RunView(Vertical):
             self._point(scroll=False)
 
     def _claim(self) -> int:
-        """Before the first step, the claim on show is the first that was not seen."""
+        """Before the first step, the claim on show is the first that is in doubt."""
         claims = self.run_detail.claims if self.run_detail else []
-        first_unseen = next((i for i, claim in enumerate(claims) if claim.mark == "unseen"), 0)
-        return min(self._stop, len(claims) - 1) if self._stop >= 0 else first_unseen
+        first_doubtful = next((i for i, claim in enumerate(claims) if claim.is_doubtful), 0)
+        return min(self._stop, len(claims) - 1) if self._stop >= 0 else first_doubtful
 
     def _point(self, *, scroll: bool) -> None:
         claims = self.run_detail.claims if self.run_detail and not self.on_timeline else []
         self._source.display = bool(claims)
-        if not claims:
+        if not (claims and self.run_detail):
             on_event = self.on_timeline and self._stop >= 0
             self.document.point_at(self._stop if on_event else None, scroll=scroll)
             return
@@ -143,4 +142,4 @@ class RunView(Vertical):
         index = next((i for i, row in rows if any(role in r.split() for _, r in row.spans)), None)
         self.document.point_at(index if role else None, role, scroll=scroll)
         self._source.border_title = Content(f"Claim {number + 1} of {len(claims)}")
-        self._source.show(claim_rows(claims[number]))
+        self._source.show(claim_rows(claims[number], self.run_detail))
