@@ -14,6 +14,8 @@ from engine.records.runs import NEEDS_A_PERSON, Status
 from engine.records.spending_cap import TOKENS_A_DOLLAR
 from engine.workspace.sandbox import probe
 
+SMALLEST_USEFUL_WINDOW = 8192
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -45,6 +47,9 @@ async def examine(engine: Engine) -> AsyncIterator[Finding]:
 async def _model(engine: Engine) -> Finding:
     model = engine.services.model(engine.settings)
     await model.prepare()
+    if not model.takes_tools:
+        remedy = "Choose a model that can call tools."
+        return Finding("model", "problem", f"{model.name} takes no tools. {remedy}")
     request = ModelRequest("Be brief.", [UserMessage("Say OK.")])
     patience = engine.settings.model_timeout
     try:
@@ -52,6 +57,12 @@ async def _model(engine: Engine) -> Finding:
     except TimeoutError:
         return Finding("model", "problem", f"{model.name} did not finish within {patience:g} s.")
     detail = f"{model.name} answers, with a context of {model.context_window:,} tokens."
+    if model.context_window < SMALLEST_USEFUL_WINDOW:
+        remedy = (
+            f"A task and its evidence need at least {SMALLEST_USEFUL_WINDOW:,}; "
+            "raise context_window, or choose another model."
+        )
+        return Finding("model", "problem", f"{detail} {remedy}")
     if reply.usage.cost is None:
         tokens = engine.settings.max_cost * TOKENS_A_DOLLAR
         remedy = (

@@ -6,6 +6,7 @@ SETTING_FLAGS = {
     "model": "PROVIDER:NAME",
     "judge_model": "PROVIDER:NAME",
     "base_url": "URL",
+    "reasoning_effort": "LEVEL",
     "judgment_engine": "llm|jev|cascade",
     "jev_provider": "|".join(["auto", *decision_provider_names()]),
     "reflection": "auto|background|wait|off",

@@ -14,7 +14,16 @@ from tests.server import ScriptedServer
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
-PROVIDER_PREFIXES = ("GEODE_TUI_", "OPENAI_", "ANTHROPIC_", "OPENROUTER_", "TYPESAFE_", "OLLAMA_")
+PROVIDER_PREFIXES = (
+    "GEODE_TUI_",
+    "OPENAI_",
+    "ANTHROPIC_",
+    "OPENROUTER_",
+    "TYPESAFE_",
+    "OLLAMA_",
+    "GEMINI_",
+    "DEEPSEEK_",
+)
 
 
 @pytest.fixture(autouse=True)

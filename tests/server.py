@@ -84,6 +84,19 @@ def streamed(reply, finish=None, usage=USAGE):
     return sse(*chunks, {"model": "scripted", "choices": [], "usage": usage}, "[DONE]")
 
 
+def ollama_lines(reply, **last):
+    """The same as Ollama's own API writes it. `last` changes the final line."""
+    messages = [
+        {"tool_calls": [{"function": {"name": part.name, "arguments": json.loads(part.arguments)}}]}
+        if isinstance(part, Call)
+        else {"content": part}
+        for part in (reply if isinstance(reply, list) else [reply])
+    ]
+    end = {"done": True, "done_reason": "stop", "prompt_eval_count": 100, "eval_count": 10}
+    lines = [*({"message": message, "done": False} for message in messages), end | last]
+    return Raw(chunks=[piece for line in lines for piece in _halves(json.dumps(line) + "\n")])
+
+
 def _halves(text):
     return text[: len(text) // 2], text[len(text) // 2 :]
 
@@ -121,7 +134,7 @@ class ScriptedServer:
         self.on("systemone", *replies, then=then)
 
     def on(self, path, *replies, then=None):
-        """For any other path, such as `/api/ps`."""
+        """For any other path, such as `/api/show`."""
         self._queues[path].extend(replies)
         if then is not None:
             self._afterwards[path] = then
@@ -137,7 +150,9 @@ class ScriptedServer:
             reply = reply(request)
         if isinstance(reply, dict):
             return Raw(body=reply)
-        return reply if isinstance(reply, Raw) else streamed(reply)
+        if isinstance(reply, Raw):
+            return reply
+        return ollama_lines(reply) if request.path == "/api/chat" else streamed(reply)
 
     def close(self):
         if self.closed.is_set():
@@ -166,7 +181,7 @@ def _queue_for(request):
         return "details"
     if request.path.endswith("/systemone"):
         return "systemone"
-    if request.path.endswith(("/chat/completions", "/responses", "/messages")):
+    if request.path.endswith(("/chat/completions", "/responses", "/messages", "/api/chat")):
         return "chat" if request.json.get("tools") else "judge"
     return request.path.partition("?")[0]
 

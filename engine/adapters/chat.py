@@ -17,6 +17,9 @@ from engine.records.model import (
     UserMessage,
 )
 
+_UNSIGNED_CALL = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+"""What Gemini takes in place of a signature, on a call that another model made."""
+
 
 class ChatModel(StreamingModel):
     """A model that speaks Chat Completions."""
@@ -43,6 +46,8 @@ class ChatModel(StreamingModel):
         }
         if limit := self._profile.longest_reply:
             body["max_tokens"] = limit
+        if effort := self._profile.reasoning_effort:
+            body["reasoning_effort"] = effort
         if request.tools:
             body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
             if self._profile.api.needs_cache_mark.matches(self.model_id):
@@ -56,12 +61,15 @@ class ChatModel(StreamingModel):
 def _with_model_quirks(profile: ModelProfile, messages: list[Json]) -> list[Json]:
     """Add what one family of models demands, and others would refuse or be misled by."""
     needs_reasoning_field = profile.api.needs_reasoning_field.matches(profile.model_id)
+    needs_signature = profile.api.needs_thought_signature.matches(profile.model_id)
     # Mistral, Devstral and their kin refuse a user's message straight after a tool's result.
     is_mistral = "stral" in profile.model_id.lower()
     fitted: list[Json] = []
     for message in messages:
         if needs_reasoning_field and message["role"] == "assistant":
             message.setdefault("reasoning_content", "")
+        if needs_signature and "tool_calls" in message:  # only a reply's first call is signed
+            message["tool_calls"][0].setdefault("extra_content", _UNSIGNED_CALL)
         follows_result = bool(fitted) and fitted[-1]["role"] == "tool"
         if is_mistral and follows_result and message["role"] == "user":
             fitted.append({"role": "assistant", "content": "Noted."})

@@ -100,6 +100,12 @@ class ChatReader(ReplyReader):
         extras = [call.extra for call in self._calls]
         return {"fields": fields, "calls": extras} if fields or any(extras) else None
 
+    def reasoning_summary(self) -> str:
+        for pieces in self._thoughts.values():  # a server may send the same text in two fields
+            if any(pieces):
+                return "".join(pieces)
+        return "\n\n".join(text_at(d, "summary") or text_at(d, "text") for d in self._details)
+
     def _end(self, reason: str) -> None:
         if self.ending in (None, "complete"):
             self.ending = "refusal" if self._refused else _ENDINGS.get(reason, "complete")

@@ -7,7 +7,7 @@ from engine.adapters.chat import ChatModel
 from engine.adapters.decisions import DecisionEndpoint, OpenAiDecisions, SystemOne
 from engine.adapters.embedded import EmbeddedModel, EmbeddedSystemOne, LlamaServer, window_of
 from engine.adapters.messages import MessagesModel
-from engine.adapters.ollama import OllamaModel
+from engine.adapters.ollama import USUAL_PORT, OllamaModel
 from engine.adapters.pricing import pricing_of
 from engine.adapters.resources import SharedResources
 from engine.adapters.responses import ResponsesModel
@@ -49,9 +49,9 @@ def open_model(
     Raises:
         UsageError: A key, `base_url`, the extra `local` or a model's file is missing.
     """
-    parsed = parse_model_name(name)
+    parsed = parse_model_name(name, settings.providers)
     if parsed is None:
-        providers = ", ".join(chat_provider_names())
+        providers = ", ".join(chat_provider_names(settings.providers))
         raise UsageError(f"Write the model as PROVIDER:NAME, with one of {providers}.")
     profile = _profile(name, parsed, settings)
     if parsed.api.protocol == "embedded":
@@ -60,6 +60,8 @@ def open_model(
         return resources.open(EmbeddedModel, profile, llama, settings.model_timeout)
     server = server_of(parsed.provider, settings, keys, parsed.model_id)
     adapter = _CHAT_ADAPTERS[parsed.api.protocol]
+    if adapter is ChatModel and server.address.endswith(f":{USUAL_PORT}"):
+        adapter = OllamaModel  # Ollama's Chat Completions route would cut long requests unseen
     return resources.open(adapter, profile, server, settings.model_timeout)
 
 
@@ -81,14 +83,17 @@ def open_decision_transport(
 
 
 def _profile(name: str, parsed: ChatModelName, settings: Settings) -> ModelProfile:
-    vision = settings.vision
-    if vision is None:
-        vision = parsed.api.takes_images.matches(parsed.model_id)
+    vision, window = settings.vision, settings.context_window
+    if own := settings.servers.get(parsed.provider.name):
+        vision = vision if own.vision is None else own.vision
+        window = own.context_window or window
     return ModelProfile(
         name=name,
         model_id=parsed.model_id,
         api=parsed.api,
         pricing=pricing_of(name, settings),
         vision=vision,
-        context_window=settings.context_window,
+        context_window=window,
+        reasoning_effort=settings.reasoning_effort,
+        asks_for_summary=settings.reasoning_summaries,
     )

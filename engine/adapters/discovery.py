@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from engine.adapters.child import is_installed
 from engine.adapters.downloads import downloaded
 from engine.adapters.endpoint import Endpoint
-from engine.adapters.servers import server_of
-from engine.adapters.wire import objects_at, parse, text_at
+from engine.adapters.model_lists import ListedModel, read_model_list
+from engine.adapters.servers import server_of, url_of
+from engine.adapters.streaming import LISTING_SECONDS
 from engine.base.errors import GeodeError, UsageError
 from engine.base.home import Home
 from engine.config.keys import Keys
 from engine.config.providers import (
     DEFAULT_CHAT_MODEL,
     DEFAULT_DECISION_MODEL,
-    PROVIDERS,
     Provider,
 )
 from engine.config.settings import Settings
@@ -34,40 +34,60 @@ class ModelOffer:
 async def available_models(settings: Settings, keys: Keys, home: Home) -> list[ModelOffer]:
     """The best default comes first. A server that does not answer offers nothing."""
     by_provider = await asyncio.gather(
-        *(_offers(provider, settings, keys, home) for provider in PROVIDERS)
+        *(_offers(provider, settings, keys, home) for provider in usable_providers(settings, keys))
     )
     return [offer for offers in by_provider for offer in offers]
 
 
-async def served_models(provider: Provider, settings: Settings, keys: Keys) -> list[str]:
-    """The chat models that a provider's server lists; none if it does not answer."""
-    if provider.chat and provider.chat.protocol == "ollama":
-        path, list_field, name_field = "/api/tags", "models", "name"
-    else:
-        path, list_field, name_field = "/models", "data", "id"
+def usable_providers(settings: Settings, keys: Keys) -> list[Provider]:
+    """The providers of chat models that have the address and the key that they need."""
+    return [
+        provider
+        for provider in settings.providers
+        if provider.chat
+        and not _lacks_key(provider, keys)
+        and not (provider.url_setting and url_of(provider, settings) is None)
+    ]
+
+
+async def list_models(
+    provider: Provider, settings: Settings, keys: Keys, home: Home, timeout: float = LISTING_SECONDS
+) -> list[ListedModel]:
+    """The chat models that a provider has, in its own order.
+
+    Raises:
+        UsageError: The address or the key is missing.
+        ModelError: The server gave no list.
+    """
+    assert provider.chat
+    if provider.chat.protocol == "embedded":
+        return [ListedModel(spec) for spec in _downloaded_chat_models(settings, home)]
+    async with aclosing(Endpoint(server_of(provider, settings, keys), timeout)) as endpoint:
+        return await read_model_list(endpoint, provider.chat.protocol)
+
+
+async def served_models(
+    provider: Provider, settings: Settings, keys: Keys, home: Home
+) -> list[str]:
+    """The names that a server lists at once; none if it is slow or fails."""
     try:
-        server = server_of(provider, settings, keys)
-        async with aclosing(Endpoint(server, LISTING_TIMEOUT)) as endpoint:
-            listing = parse(await endpoint.fetch(path))
+        models = await list_models(provider, settings, keys, home, LISTING_TIMEOUT)
     except GeodeError:
         return []
-    names = (text_at(model, name_field).strip() for model in objects_at(listing, list_field))
-    # Servers list their embedding models too, which cannot chat.
-    return [name for name in names if name and "embed" not in name.lower()]
+    return [model.model_id for model in models]
 
 
 async def _offers(
     provider: Provider, settings: Settings, keys: Keys, home: Home
 ) -> list[ModelOffer]:
     api = provider.chat
-    if api is None or _lacks_key(provider, keys):
-        return []
+    assert api
     notes = {model_id: f"{provider.title}: {note}" for model_id, note in api.suggested}
     if api.protocol == "embedded":
         notes |= dict.fromkeys(_downloaded_chat_models(settings, home), "downloaded")
     if api.lists_models:
         place = f"served at {provider.url_setting}" if provider.url_setting else None
-        for model_id in await served_models(provider, settings, keys):
+        for model_id in await served_models(provider, settings, keys, home):
             notes.setdefault(model_id, place or f"in {provider.title}")
     return [ModelOffer(provider.model_name(model_id), note) for model_id, note in notes.items()]
 

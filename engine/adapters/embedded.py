@@ -88,7 +88,9 @@ class EmbeddedModel(ChatModel):
 
     def __init__(self, profile: ModelProfile, llama: LlamaServer, timeout: float) -> None:
         # Images would need a second file, the model's projector.
-        profile = replace(profile, vision=False, context_window=window_of(profile))
+        profile = replace(
+            profile, vision=False, context_window=window_of(profile), reasoning_effort=None
+        )
         super().__init__(profile, llama.server, timeout)
         self.llama = llama
 
@@ -97,10 +99,11 @@ class EmbeddedModel(ChatModel):
         self.endpoint.server = self.llama.server
         await super().prepare()
 
-    async def find_window(self) -> int | None:
+    async def learn_limits(self) -> None:
         """The server gives no more than the model was trained for."""
         properties = parse(await self.endpoint.fetch("/props"))
-        return count_at(properties, "default_generation_settings", "n_ctx")
+        served = count_at(properties, "default_generation_settings", "n_ctx")
+        self.context_window = served or self.context_window
 
     async def complete(self, request: ModelRequest, on_text: OnText) -> Reply:
         async with self.llama.turn:

@@ -2,14 +2,14 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from engine.adapters.clients import ClientPool
 from engine.adapters.faults import Unreachable, is_web_page, reported_error, transport_fault
 from engine.adapters.servers import ModelServer
-from engine.adapters.sse import EventSplitter, ServerSentEvent
+from engine.adapters.sse import ServerSentEvent, Splitter
 from engine.adapters.wire import Json, at, parse
 from engine.base.errors import ModelError, PassingFault
 from engine.base.text import byte_size, decode
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 LARGEST_DOCUMENT = 8_000_000
 LARGEST_STREAM = 64_000_000
 CLOSING_GRACE = 0.25
+ANTHROPIC_VERSION = "2023-06-01"
 
 OnEvent = Callable[[Json | None], bool]
 """Takes an event, or None for `[DONE]`, and says whether that was the last."""
@@ -28,20 +29,18 @@ OnEvent = Callable[[Json | None], bool]
 class Endpoint:
     """An HTTP connection to one model server. Every failure comes out as a `ModelError`."""
 
-    def __init__(
-        self, server: ModelServer, timeout: float | None, headers: Mapping[str, str] | None = None
-    ) -> None:
-        """`timeout` is the longest silence. `headers`, if given, replace the bearer header."""
+    def __init__(self, server: ModelServer, timeout: float | None) -> None:
+        """`timeout` is the longest silence."""
         self.server = server
         self._timeout = timeout
-        bearer = {"Authorization": f"Bearer {server.key}"} if server.key else {}
         self._headers = {
-            "Content-Type": "application/json",
-            "Accept-Encoding": "identity",  # a compressed reply could unpack past the size limit
-            "User-Agent": "geode-tui",
-            **(headers or bearer),
+            "content-type": "application/json",
+            "user-agent": "geode-tui",
+            **_protocol_headers(server),
+            **{name.lower(): value for name, value in server.extra_headers},
+            "accept-encoding": "identity",  # a compressed reply could unpack past the size limit
         }
-        self._clients = ClientPool(server.url, has_key=bool(server.key))
+        self._clients = ClientPool(server.url, has_key=bool(server.secrets))
         self._has_answered = False
 
     async def fetch(self, path: str, body: str | None = None) -> str:
@@ -49,13 +48,13 @@ class Endpoint:
         async with self._exchange(path, body) as (response, _):
             return self._checked(await self._read(response))
 
-    async def stream(self, path: str, body: Json, on_event: OnEvent) -> None:
+    async def stream(self, path: str, body: Json, splitter: Splitter, on_event: OnEvent) -> None:
         import httpx
 
         text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
         async with self._exchange(path, text) as (response, deadline):
             chunks = response.aiter_raw()
-            await self._follow(chunks, deadline, on_event)
+            await self._follow(chunks, splitter, deadline, on_event)
             deadline.reschedule(None)
             if response.headers.get("server") == "llama.cpp":
                 return  # it offers keep-alive, but drops the connection at the next request
@@ -114,9 +113,12 @@ class Endpoint:
         return decode(bytes(data))
 
     async def _follow(
-        self, chunks: AsyncIterator[bytes], deadline: asyncio.Timeout, on_event: OnEvent
+        self,
+        chunks: AsyncIterator[bytes],
+        splitter: Splitter,
+        deadline: asyncio.Timeout,
+        on_event: OnEvent,
     ) -> None:
-        splitter = EventSplitter()
         since_event = bytearray()
         total = 0
         began = False
@@ -167,6 +169,13 @@ class Endpoint:
                 f"{self.server.subject} sent over {byte_size(largest)}, which no reply takes. "
                 "Check the base URL."
             )
+
+
+def _protocol_headers(server: ModelServer) -> dict[str, str]:
+    api = server.provider.chat
+    if api and api.protocol == "messages":
+        return {"x-api-key": server.key or "", "anthropic-version": ANTHROPIC_VERSION}
+    return {"authorization": f"Bearer {server.key}"} if server.key else {}
 
 
 def _reports_failure(payload: Any) -> bool:

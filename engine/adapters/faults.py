@@ -27,6 +27,8 @@ _UNKNOWN_MODEL = re.compile(
     r"model_not_found|unknown model|not a valid model|not_found_error model:"
     r"|model\b.{0,120}(not found|not exist)"
 )
+_BAD_TOOL_CALL = re.compile(r"tool_use_failed|tool call validation failed|error parsing tool call")
+"""Groq and Ollama check the model's call themselves. Another attempt may write a valid one."""
 _FAULT_OF_REQUEST = re.compile(
     r"invalid_|permission_error|not_found|_policy|image_|_image|data_residency"
 )
@@ -75,6 +77,8 @@ def reported_error(
         # The server's words are left out, since they tend to quote a part of the key.
         cause = "refused the key" if server.key else "needs a key"
         return ModelError(f"{subject} {cause}{code}. Check {server.key_source}.", body=record)
+    if _BAD_TOOL_CALL.search(clues):
+        return PassingFault(f"The model wrote a tool call that {name} refused{said}.", body=record)
     if _UNKNOWN_MODEL.search(clues):
         message = f"{subject} does not have that model{said}. {server.if_unknown_model}"
         return ModelError(message, body=record)

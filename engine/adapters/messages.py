@@ -5,7 +5,6 @@ from typing import Any
 
 from engine.adapters.portable import arguments_object, plain_id
 from engine.adapters.pricing import TokenCounts
-from engine.adapters.servers import ModelServer
 from engine.adapters.streaming import (
     LONGEST_REPLY,
     ReplyReader,
@@ -25,8 +24,6 @@ from engine.records.model import (
     ToolCall,
     ToolMessage,
 )
-
-API_VERSION = "2023-06-01"
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _THINKING = ("thinking", "redacted_thinking")
@@ -61,6 +58,7 @@ class MessagesReader(ReplyReader):
         self._blocks: dict[int, _Block] = {}
         self._usage: Json = {}
         self._stop_reason = ""
+        self._stop_details: Json = {}
 
     def take(self, event: Json | None) -> bool:
         index, delta = count_at(event, "index"), object_at(event, "delta")
@@ -76,6 +74,7 @@ class MessagesReader(ReplyReader):
                 self.text.add(text_at(delta, "text"))
             case "message_delta":
                 self._stop_reason = text_at(delta, "stop_reason") or self._stop_reason
+                self._stop_details = object_at(delta, "stop_details") or self._stop_details
                 self._usage |= {k: v for k, v in object_at(event, "usage").items() if v}
             case "message_stop":
                 self._end()
@@ -114,12 +113,18 @@ class MessagesReader(ReplyReader):
                 parts.append({"type": "thinking", **fields})
         return parts if any(text_at(part, "type") in _THINKING for part in parts) else None
 
+    def reasoning_summary(self) -> str:
+        return "\n\n".join(filter(None, (b.joined("thinking") for b in self._blocks.values())))
+
     def _end(self) -> None:
         if self._stop_reason == "model_context_window_exceeded":
             raise ContextOverflow("The model's context filled up before its reply was whole.")
         if self._stop_reason == "schema_enforcement_failed":
             raise PassingFault("The model could not keep its reply to the JSON schema.")
         self.ending = _ENDINGS.get(self._stop_reason)
+        if self.ending == "refusal":
+            parts = (text_at(self._stop_details, name) for name in ("category", "explanation"))
+            self.refusal_cause = ": ".join(filter(None, parts))
 
 
 class MessagesModel(StreamingModel):
@@ -128,9 +133,6 @@ class MessagesModel(StreamingModel):
     path = "/v1/messages"
     reader = MessagesReader
     reasoning_scope = "history"
-
-    def headers(self, server: ModelServer) -> dict[str, str]:
-        return {"x-api-key": server.key or "", "anthropic-version": API_VERSION}
 
     def body(self, request: ModelRequest, reasoning: list[Any]) -> Json:
         turns: list[Json] = []
@@ -161,8 +163,18 @@ class MessagesModel(StreamingModel):
             # without tools has no next round, and would pay for the write in vain.
             for content in user_turns[-2:]:
                 content[-1] |= _CACHED
+        output: Json = {}
         if request.schema:
-            body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
+            output["format"] = {"type": "json_schema", "schema": request.schema}
+        effort = self._profile.reasoning_effort
+        if effort == "none":
+            body["thinking"] = {"type": "disabled"}
+        elif self._profile.asks_for_summary:
+            body["thinking"] = {"type": "adaptive", "display": "summarized"}
+        if effort not in (None, "none"):
+            output["effort"] = "low" if effort == "minimal" else effort
+        if output:
+            body["output_config"] = output
         return body
 
 

@@ -2,11 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
+from engine.adapters.servers import url_of
 from engine.base.text import estimate_tokens
 from engine.config.providers import Provider, parse_model_name
 from engine.config.settings import Price, Settings
 from engine.records.usage import Usage
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
 
 JEV_DOLLARS_A_MILLION = 0.042
 
@@ -31,6 +36,12 @@ class Pricing:
     listed_under: str | None = None
     """The provider's id in genai-prices."""
     is_free: bool = False
+    url: str | None = None
+    """The address of a server with no such id. genai-prices knows many hosts by theirs."""
+
+    @property
+    def is_listed(self) -> bool:
+        return bool(self.listed_under or self.url)
 
     def usage(self, model: str, tokens: TokenCounts) -> Usage:
         reads = min(tokens.cache_reads, tokens.input)
@@ -44,19 +55,19 @@ class Pricing:
 
     def context_window(self, model: str) -> int | None:
         """Slow the first time, when it loads the list."""
-        from genai_prices import Usage, calc_price
-
-        try:
-            return calc_price(Usage(), model, provider_id=self.listed_under).model.context_window
-        except LookupError:
-            return None
+        listed = self._look_up(model, TokenCounts())
+        return listed.model.context_window if listed else None
 
     def _cost(self, model: str, tokens: TokenCounts) -> float | None:
         if price := self.price:
             cached = price.input if price.cached is None else price.cached
             fresh = (tokens.input - tokens.cache_reads) * price.input
             return (fresh + tokens.cache_reads * cached + tokens.output * price.output) / 1e6
-        if not self.listed_under:
+        listed = self._look_up(model, tokens)
+        return float(listed.total_price) if listed else None
+
+    def _look_up(self, model: str, tokens: TokenCounts) -> "PriceCalculation | None":
+        if not self.is_listed:
             return None
         from genai_prices import Usage, calc_price
 
@@ -67,7 +78,9 @@ class Pricing:
             cache_write_tokens=tokens.cache_writes,
         )
         try:
-            return float(calc_price(usage, model, provider_id=self.listed_under).total_price)
+            if self.listed_under:
+                return calc_price(usage, model, provider_id=self.listed_under)
+            return calc_price(usage, model, provider_api_url=self.url)
         except LookupError:
             return None
 
@@ -75,10 +88,13 @@ class Pricing:
 def pricing_of(name: str, settings: Settings) -> Pricing:
     """`name` is PROVIDER:NAME, or the name of a model that a program brings."""
     price = settings.prices.get(name)
-    parsed = parse_model_name(name)
+    parsed = parse_model_name(name, settings.providers)
     if parsed is None:
         return Pricing(price)
-    return Pricing(price, parsed.api.price_list, is_free=parsed.api.is_free and price is None)
+    api, url = parsed.api, url_of(parsed.provider, settings) or ""
+    may_be_listed = not api.price_list and not api.is_free and url.startswith("https://")
+    is_free = api.is_free and price is None
+    return Pricing(price, api.price_list, is_free, url if may_be_listed else None)
 
 
 def decision_pricing(provider: Provider, model: str, settings: Settings) -> Pricing:

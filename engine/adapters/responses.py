@@ -76,6 +76,14 @@ class ResponsesReader(ReplyReader):
                 parts.append({k: v for k, v in item.items() if k not in ("id", "status")})
         return parts
 
+    def reasoning_summary(self) -> str:
+        paragraphs = []
+        for item in self._items:
+            if item.get("type") == "reasoning":
+                parts = objects_at(item, "summary") or objects_at(item, "content")
+                paragraphs += [text_at(part, "text") for part in parts]
+        return "\n\n".join(paragraphs)
+
     def _write(self, text: str) -> None:
         if text:
             starts_another_message = self._wrote and not self._item_was_streamed
@@ -119,8 +127,12 @@ class ResponsesModel(StreamingModel):
             "stream": True,
             "store": False,
         }
-        if not _NEVER_REASONS.search(self.model_id):  # other models refuse this field
+        if not _NEVER_REASONS.search(self.model_id):  # other models refuse these fields
             body["include"] = ["reasoning.encrypted_content"]
+            if self._profile.reasoning_effort:
+                body["reasoning"] = {"effort": self._profile.reasoning_effort}
+            if self._profile.asks_for_summary:
+                body.setdefault("reasoning", {})["summary"] = "auto"
         if limit := self._profile.longest_reply:
             body["max_output_tokens"] = limit
         if request.system:

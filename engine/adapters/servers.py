@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from engine.adapters.clients import is_this_machine
 from engine.base.errors import UsageError
 from engine.base.text import shorten
+from engine.config.headers import check_headers, headers_in_variable, secrets_in_headers
 from engine.config.keys import Keys
 from engine.config.providers import Provider
 from engine.config.settings import Settings
@@ -24,6 +25,7 @@ class ModelServer:
     url: str
     key: str | None = field(default=None, repr=False)
     if_unknown_model: str = "Check the model's name."
+    extra_headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         # HTTP libraries quote a bad header, key and all, in their errors.
@@ -53,11 +55,24 @@ class ModelServer:
     def key_source(self) -> str:
         """What a person should check when the server asks for a key or refuses it."""
         provider = self.provider
-        return provider.key_variable or provider.key_setting or provider.url_variable or "its key"
+        places = provider.key_variable, provider.key_setting, provider.key_place
+        return next(filter(None, places), provider.url_variable or "its key")
+
+    @property
+    def is_on_this_machine(self) -> bool:
+        return is_this_machine(urlsplit(self.url).hostname or "")
+
+    @property
+    def secrets(self) -> list[str]:
+        """The key, and the values of secret headers."""
+        return list(filter(None, [self.key, *secrets_in_headers(dict(self.extra_headers))]))
 
     def hide_key(self, text: str) -> str:
-        # A placeholder such as "x" is no secret, and hiding it would mangle ordinary words.
-        return text.replace(self.key, "[key]") if self.key and len(self.key) > 4 else text
+        for secret in self.secrets:
+            # A placeholder such as "x" is no secret, and hiding it would mangle ordinary words.
+            if len(secret) > 4:
+                text = text.replace(secret, "[key]")
+        return text
 
     def record(self, body: str) -> str:
         """A response's body, made fit to store."""
@@ -94,12 +109,24 @@ def server_of(
             "such as http://127.0.0.1:8080/v1."
         )
     key = _key_of(provider, settings, keys)
-    server = ModelServer(provider, url, key, provider.if_unknown_model.format(model=model_id))
-    _check_destination(server)
+    own = settings.servers.get(provider.name)
+    in_settings = own.headers if own else settings.headers.get(provider.name, {})
+    try:
+        in_variable = check_headers(headers_in_variable(provider.headers_variable))
+    except ValueError as error:
+        raise UsageError(f"Bad value in {provider.headers_variable}: {error}.") from None
+    headers = tuple((in_settings | in_variable).items())
+    remedy = provider.if_unknown_model.format(model=model_id)
+    server = ModelServer(provider, url, key, remedy, headers)
+    _check_destination(server, has_stored_headers=bool(in_settings))
     return server
 
 
 def _key_of(provider: Provider, settings: Settings, keys: Keys) -> str | None:
+    if own := settings.servers.get(provider.name):
+        if own.key_variable and not own.key:
+            raise UsageError(f"The server {provider.name} needs a key. Set {own.key_variable}.")
+        return own.key
     if not provider.key_variable:
         return getattr(settings, provider.key_setting) if provider.key_setting else None
     if key := keys.get(provider.name):
@@ -109,20 +136,26 @@ def _key_of(provider: Provider, settings: Settings, keys: Keys) -> str | None:
     )
 
 
-def _check_destination(server: ModelServer) -> None:
-    """Refuse to send a key that was entered in the app to another host than its provider's.
+def _check_destination(server: ModelServer, has_stored_headers: bool) -> None:
+    """Refuse to send a stored key or header to another host than its provider's.
 
-    A shell may set `OPENAI_BASE_URL` for another program, and a stored key must not follow it.
+    A shell may set `OPENAI_BASE_URL` for another program, and what we store must not follow it.
     """
     provider = server.provider
-    if not provider.key_variable or os.environ.get(provider.key_variable, "").strip():
+    if not provider.url_variable or server.is_on_this_machine:
         return
     url = urlsplit(server.url)
-    host = url.hostname or ""
     domain = provider.key_domain or urlsplit(provider.base_url or "").hostname
-    is_providers_own = url.scheme == "https" and f".{host}".endswith(f".{domain}")
-    if not (is_providers_own or is_this_machine(host)):
+    if url.scheme == "https" and f".{url.hostname}".endswith(f".{domain}"):
+        return
+    leads = f"{provider.url_variable} leads to {server.address}"
+    if provider.key_variable and not os.environ.get(provider.key_variable, "").strip():
         raise UsageError(
-            f"{provider.url_variable} leads to {server.address}, where the key that you entered "
-            f"for {server.name} is not sent. Unset it, or set {provider.key_variable} as well."
+            f"{leads}, where the key that you entered for {server.name} is not sent. "
+            f"Unset it, or set {provider.key_variable} as well."
+        )
+    if has_stored_headers:
+        raise UsageError(
+            f"{leads}, where [headers.{provider.name}] is not sent. "
+            "Unset it, or describe that server under [servers]."
         )

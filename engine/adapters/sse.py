@@ -1,4 +1,4 @@
-"""Server-sent events, cut out of a stream of bytes."""
+"""Events, cut out of a stream of bytes."""
 
 from typing import NamedTuple
 
@@ -53,3 +53,21 @@ class EventSplitter:
             self._name, self._data = "", []
             return event if event.data or event.name == "error" else None
         return None
+
+
+class LineSplitter:
+    """The same for a stream with one JSON object on each line, as Ollama sends."""
+
+    def __init__(self) -> None:
+        self._unfinished = b""
+
+    def feed(self, chunk: bytes) -> list[ServerSentEvent]:
+        *lines, self._unfinished = (self._unfinished + chunk).split(b"\n")
+        texts = (line.decode("utf-8", "replace").strip() for line in lines)
+        return [ServerSentEvent("", text) for text in texts if text]
+
+    def finish(self) -> list[ServerSentEvent]:
+        return self.feed(b"\n")
+
+
+Splitter = EventSplitter | LineSplitter

@@ -1,20 +1,23 @@
-"""What the three chat protocols share: one streamed exchange that ends in a `Reply`."""
+"""What the chat protocols share: one streamed exchange that ends in a `Reply`."""
 
 import asyncio
 import json
 import re
 from abc import ABC, abstractmethod
 from base64 import b64encode
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from engine.adapters.endpoint import Endpoint
 from engine.adapters.faults import RequestRejected, server_words
 from engine.adapters.markup import VisibleText, is_leaked_call
+from engine.adapters.model_lists import ListedModel, read_model_list
 from engine.adapters.portable import portable_calls, portable_request
 from engine.adapters.pricing import Pricing, TokenCounts, with_estimate
 from engine.adapters.reasoning import EarlierReasoning, ReasoningScope, without_reasoning
 from engine.adapters.servers import ModelServer
+from engine.adapters.sse import EventSplitter, Splitter
 from engine.adapters.wire import Json
 from engine.base.errors import ModelError, PassingFault
 from engine.config.providers import ChatApi
@@ -32,6 +35,7 @@ from engine.records.model import (
 
 LONGEST_REPLY = 32_000
 """In tokens, thinking included. With no limit, one reply could cost more than a run's cap."""
+LISTING_SECONDS = 10.0
 
 _ABOUT_SCHEMA = re.compile(r"response_format|json.schema|structured.output|grammar", re.IGNORECASE)
 _ABOUT_REASONING = re.compile(r"signature|encrypted.content|thinking|reasoning", re.IGNORECASE)
@@ -44,6 +48,8 @@ class ReplyReader(ABC):
         self.text = VisibleText(on_text)
         self.ending: Ending | None = None
         self.served_model = ""
+        self.refusal_cause = ""
+        """Why the server stopped the reply, if it says. It stands in for the text so far."""
 
     @abstractmethod
     def take(self, event: Json | None) -> bool:
@@ -59,6 +65,10 @@ class ReplyReader(ABC):
     def reasoning(self) -> Any:
         """JSON to send back with this reply, if there is any."""
 
+    @abstractmethod
+    def reasoning_summary(self) -> str:
+        """As much of the model's reasoning as the server sent in a form that a person can read."""
+
 
 @dataclass(frozen=True)
 class ModelProfile:
@@ -70,9 +80,11 @@ class ModelProfile:
     """The NAME alone, as the server knows it."""
     api: ChatApi
     pricing: Pricing
-    vision: bool
+    vision: bool | None
+    """The setting, if there is one. So are the fields below."""
     context_window: int | None
-    """The setting, if there is one."""
+    reasoning_effort: str | None = None
+    asks_for_summary: bool = False
 
     @property
     def longest_reply(self) -> int | None:
@@ -85,14 +97,16 @@ class StreamingModel(Model):
 
     path: ClassVar[str]
     reader: ClassVar[type[ReplyReader]]
+    splitter: ClassVar[type[Splitter]] = EventSplitter
     reasoning_scope: ReasoningScope
 
     def __init__(self, profile: ModelProfile, server: ModelServer, timeout: float) -> None:
         self.name = profile.name
-        self.vision = profile.vision
+        usually_sees = profile.api.takes_images.matches(profile.model_id)
+        self.vision = usually_sees if profile.vision is None else profile.vision
         self.context_window = profile.context_window or self.context_window
         self.model_id = profile.model_id
-        self.endpoint = Endpoint(server, timeout, self.headers(server))
+        self.endpoint = Endpoint(server, timeout)
         self._profile = profile
         self._prepared = False
         self._preparing = asyncio.Lock()
@@ -102,20 +116,32 @@ class StreamingModel(Model):
     def body(self, request: ModelRequest, reasoning: list[Any]) -> Json:
         """The request on the wire. `reasoning` has an entry for each message."""
 
-    def headers(self, server: ModelServer) -> dict[str, str] | None:
-        """The protocol's own headers, if it does not send the key as a bearer token."""
-        return None
+    async def learn_limits(self) -> None:
+        """Settle the window and vision: from the settings, the price list or the server."""
+        profile = self._profile
+        window = profile.context_window
+        if window is None and profile.pricing.is_listed:
+            window = await asyncio.to_thread(profile.pricing.context_window, self.model_id)
+        # A server on this machine says so if a request is too long, at no cost.
+        if window is None and not self.endpoint.server.is_on_this_machine:
+            listed = await self._as_listed()
+            window = listed.context_window
+            if profile.vision is None and listed.vision is not None:
+                self.vision = listed.vision
+        self.context_window = window or self.context_window
 
-    async def find_window(self) -> int | None:
-        pricing = self._profile.pricing
-        if self._profile.context_window or not pricing.listed_under:
-            return self._profile.context_window
-        return await asyncio.to_thread(pricing.context_window, self.model_id)
+    async def _as_listed(self) -> ListedModel:
+        """What the server's list says of this model. Not every server has a list."""
+        models = []
+        with suppress(ModelError, TimeoutError):
+            async with asyncio.timeout(LISTING_SECONDS):
+                models = await read_model_list(self.endpoint, self._profile.api.protocol)
+        return next((m for m in models if m.model_id == self.model_id), ListedModel(self.model_id))
 
     async def prepare(self) -> None:
         async with self._preparing:
             if not self._prepared:
-                self.context_window = await self.find_window() or self.context_window
+                await self.learn_limits()
             self._prepared = True
 
     async def complete(self, request: ModelRequest, on_text: OnText) -> Reply:
@@ -148,7 +174,8 @@ class StreamingModel(Model):
     async def _exchange(self, request: ModelRequest, on_text: OnText) -> Reply:
         reasoning = EarlierReasoning(self.name, self.reasoning_scope, request)
         reader = self.reader(on_text)
-        await self.endpoint.stream(self.path, self.body(request, reasoning.kept), reader.take)
+        body = self.body(request, reasoning.kept)
+        await self.endpoint.stream(self.path, body, self.splitter(), reader.take)
         ending = reader.ending
         if ending is None:
             raise PassingFault(f"The reply from {self.endpoint.server.name} was cut off.")
@@ -162,12 +189,13 @@ class StreamingModel(Model):
         data = reader.reasoning() if whole else None
         usage = self._profile.pricing.usage(self.model_id, reader.tokens())
         return Reply(
-            text=message.text,
+            text=reader.refusal_cause or message.text,
             calls=message.calls if whole else (),
             ending=ending,
             usage=with_estimate(usage, lambda: _text_of([*request.messages, message])),
             reasoning=reasoning.wrap(message, data) if data else None,
             served_model=reader.served_model,
+            reasoning_summary=reader.reasoning_summary().strip(),
         )
 
 

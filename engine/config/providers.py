@@ -5,7 +5,7 @@ line loads it at every start, so it imports only what is already loaded by then.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 DEFAULT_CHAT_MODEL = "unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
@@ -39,7 +39,7 @@ class ChatApi(NamedTuple):
     suggested: tuple[tuple[str, str], ...] = ()
     """Models to offer to someone who has the key, each with a note. The best default is first."""
     lists_models: bool = False
-    """Whether the model picker asks the server which models it has."""
+    """Whether the model picker shows the server's whole list at once, as it is short."""
     price_list: str | None = None
     """The provider's id in genai-prices, which gives prices and context windows."""
     is_free: bool = False
@@ -52,6 +52,8 @@ class ChatApi(NamedTuple):
     """Models that cache a Chat Completions prompt only when asked."""
     needs_reasoning_field: ModelPattern = NO_MODEL
     """Models that refuse an earlier reply of their own that has no `reasoning_content`."""
+    needs_thought_signature: ModelPattern = NO_MODEL
+    """Models that refuse an earlier tool call that has no signature."""
 
 
 class DecisionApi(NamedTuple):
@@ -109,6 +111,10 @@ class Provider(NamedTuple):
     """The domain to which an entered key may be sent. Unset, it is the host of `base_url`."""
     key_setting: str | None = None
     """The setting that holds an optional key, for a server of the user's own."""
+    key_place: str | None = None
+    """Where its key is written, for messages, if none of the above says so."""
+    headers_variable: str | None = None
+    """The environment variable of extra headers that the provider's own clients read."""
 
     chat: ChatApi | None = None
     decisions: DecisionApi | None = None
@@ -148,6 +154,20 @@ def _expand_ollama_host(value: str) -> str:
 
 
 _OPENAI_REASONING_MODELS = r"(gpt-(?![34]|oss)|o\d)(?!.*-chat)"
+_SIGNING_GEMINI = ModelPattern(r"(.*/)?gemini-(?![12]\b)")
+
+
+def own_chat_api(protocol: ChatProtocol) -> ChatApi:
+    """The API of a server that the user names, which may serve any maker's models."""
+    return ChatApi(
+        protocol,
+        lists_models=True,
+        is_free=protocol == "ollama",
+        takes_images=ModelPattern(r"(.*/)?(claude|gemini|gpt-4o|gpt-4\.1|gpt-(?![34]|oss)\d)"),
+        needs_reasoning_field=ModelPattern("deepseek-"),
+        needs_thought_signature=_SIGNING_GEMINI,
+    )
+
 
 # These three have names because the first-run setup and the embedded judge refer to them.
 COMPATIBLE = Provider(
@@ -155,9 +175,7 @@ COMPATIBLE = Provider(
     "the model server",
     url_setting="base_url",
     key_setting="api_key",
-    chat=ChatApi(
-        "chat_completions", lists_models=True, needs_reasoning_field=ModelPattern("deepseek-")
-    ),
+    chat=own_chat_api("chat_completions"),
     if_unreachable="Start it, or check base_url.",
 )
 EMBEDDED = Provider(
@@ -182,6 +200,7 @@ PROVIDERS = [
         url_variable="ANTHROPIC_BASE_URL",
         key_variable="ANTHROPIC_API_KEY",
         key_domain="anthropic.com",
+        headers_variable="ANTHROPIC_CUSTOM_HEADERS",
         chat=ChatApi(
             "messages",
             suggested=_three_tiers("claude-sonnet-5-6", "claude-opus-5-6", "claude-haiku-5-5"),
@@ -241,6 +260,36 @@ PROVIDERS = [
         ),
         decisions=jev_api("typesafe/jev-{series}"),
     ),
+    Provider(
+        "gemini",
+        "Gemini",
+        base_url="https://generativelanguage.googleapis.com/v1beta/openai",
+        url_variable="GEMINI_BASE_URL",
+        key_variable="GEMINI_API_KEY",
+        chat=ChatApi(
+            "chat_completions",
+            suggested=(("gemini-3.8-flash", "capable, at a middling price"),),
+            price_list="google",
+            takes_images=EVERY_MODEL,
+            needs_thought_signature=_SIGNING_GEMINI,
+        ),
+    ),
+    Provider(
+        "deepseek",
+        "DeepSeek",
+        base_url="https://api.deepseek.com",
+        url_variable="DEEPSEEK_BASE_URL",
+        key_variable="DEEPSEEK_API_KEY",
+        chat=ChatApi(
+            "chat_completions",
+            suggested=(
+                ("deepseek-flash", "fast and cheap"),
+                ("deepseek-v4-pro", "stronger and dearer"),
+            ),
+            price_list="deepseek",
+            needs_reasoning_field=EVERY_MODEL,
+        ),
+    ),
     COMPATIBLE,
     Provider(
         "ollama",
@@ -266,21 +315,24 @@ class ChatModelName(NamedTuple):
     model_id: str
 
 
-def parse_model_name(name: str) -> ChatModelName | None:
-    """None for a name that is no provider's, such as that of a model that a program brings."""
+def parse_model_name(name: str, providers: Sequence[Provider] = PROVIDERS) -> ChatModelName | None:
+    """None for a name that is no provider's, such as that of a model that a program brings.
+
+    Pass `Settings.providers` to find the user's named servers too.
+    """
     provider_name, _, model_id = name.partition(":")
-    provider = find_provider(provider_name)
+    provider = find_provider(provider_name, providers)
     if provider is None or provider.chat is None or not model_id:
         return None
     return ChatModelName(provider, provider.chat, model_id)
 
 
-def find_provider(name: str) -> Provider | None:
-    return next((provider for provider in PROVIDERS if provider.name == name), None)
+def find_provider(name: str, providers: Sequence[Provider] = PROVIDERS) -> Provider | None:
+    return next((provider for provider in providers if provider.name == name), None)
 
 
-def chat_provider_names() -> list[str]:
-    return [provider.name for provider in PROVIDERS if provider.chat]
+def chat_provider_names(providers: Sequence[Provider] = PROVIDERS) -> list[str]:
+    return [provider.name for provider in providers if provider.chat]
 
 
 def decision_provider_names() -> list[str]:

@@ -1,6 +1,7 @@
 """The typed settings: flags beat the environment, which beats `config.toml`."""
 
 import os
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
@@ -13,6 +14,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 
@@ -20,23 +22,46 @@ from engine.base.errors import UsageError
 from engine.base.files import storing, write_private
 from engine.base.home import Home
 from engine.base.redaction import is_secret_variable
+from engine.config.headers import check_headers, headers_in_variable, secrets_in_headers
 from engine.config.providers import (
     PROVIDERS,
+    Provider,
     chat_provider_names,
     decision_provider_names,
+    find_provider,
+    own_chat_api,
     parse_model_name,
 )
 
 VARIABLE_PREFIX = "GEODE_TUI_"
 
 
-def _check_model(value: str) -> str:
+def _check_model(value: str, earlier: ValidationInfo) -> str:
     provider, _, name = value.partition(":")
     model = f"{provider.strip().lower()}:{name.strip()}"
-    if parse_model_name(model) is None:
-        providers = ", ".join(chat_provider_names())
-        raise ValueError(f"write PROVIDER:NAME, where PROVIDER is one of {providers}")
+    providers = _with_own_servers(earlier.data.get("servers", {}))
+    if parse_model_name(model, providers) is None:
+        names = ", ".join(chat_provider_names(providers))
+        raise ValueError(f"write PROVIDER:NAME, where PROVIDER is one of {names}")
     return model
+
+
+def _with_own_servers(servers: Mapping[str, "OwnServer"]) -> list[Provider]:
+    return [*PROVIDERS, *(server.as_provider(name) for name, server in servers.items())]
+
+
+def _check_server_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_-]*", name):
+        raise ValueError("name a server with small letters, digits, - and _")
+    if find_provider(name):
+        raise ValueError(f"{name} is a built-in provider, so give the server another name")
+    return name
+
+
+def _check_built_in(name: str) -> str:
+    if find_provider(name) is None:
+        raise ValueError("name a built-in provider; a server of your own has its own `headers`")
+    return name
 
 
 def _check_jev_provider(value: str) -> str:
@@ -62,6 +87,8 @@ ModelName = Annotated[str, AfterValidator(_check_model)]
 Url = Annotated[str, AfterValidator(_check_url)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Headers = Annotated[dict[str, str], AfterValidator(check_headers)]
+ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 ReviewPolicy = Literal["changes", "always", "failures"]
 
 
@@ -94,6 +121,41 @@ class HookCommands(_TomlTable):
     stop: Annotated[tuple[str, ...], OneOrMore] = ()
 
 
+class OwnServer(_TomlTable):
+    """A model server that the user has named, such as a deployment on Azure."""
+
+    base_url: Url
+    protocol: Literal["chat_completions", "responses", "messages", "ollama"] = "chat_completions"
+    api_key: str | None = Field(None, repr=False)
+    key_variable: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    """The environment variable that has its key, in place of `api_key`."""
+    headers: Headers = Field({}, repr=False)
+    context_window: int | None = Field(None, ge=1024)
+    vision: bool | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> "OwnServer":
+        if self.api_key and self.key_variable:
+            raise ValueError("give api_key or key_variable, not both")
+        if urlsplit(self.base_url).query:
+            raise ValueError("a base_url has no ?query; Azure's ends in /openai/v1")
+        return self
+
+    @property
+    def key(self) -> str | None:
+        return self.api_key or os.environ.get(self.key_variable or "", "").strip() or None
+
+    def as_provider(self, name: str) -> Provider:
+        return Provider(
+            name,
+            f"the server {name}",
+            base_url=self.base_url,
+            key_place=self.key_variable or f"api_key in [servers.{name}]",
+            chat=own_chat_api(self.protocol),
+            if_unreachable=f"Start it, or check base_url in [servers.{name}].",
+        )
+
+
 class McpServer(_TomlTable):
     """How to reach one MCP server: a command to start, or a URL."""
 
@@ -101,7 +163,7 @@ class McpServer(_TomlTable):
     args: tuple[str, ...] = ()
     env: dict[str, str] = Field({}, repr=False)
     url: Url | None = None
-    headers: dict[str, str] = Field({}, repr=False)
+    headers: Headers = Field({}, repr=False)
 
     @model_validator(mode="after")
     def _has_one_transport(self) -> "McpServer":
@@ -115,17 +177,21 @@ class McpServer(_TomlTable):
 
     @property
     def secrets(self) -> list[str]:
-        return [
-            value.removeprefix("Bearer ").removeprefix("Basic ").removeprefix("Token ")
-            for name, value in (*self.env.items(), *self.headers.items())
-            if is_secret_variable(name.replace("-", "_"), value)
-            or name.lower() in ("authorization", "cookie")
+        in_variables = [
+            value.removeprefix("Bearer ")
+            for name, value in self.env.items()
+            if is_secret_variable(name, value)
         ]
+        return [*in_variables, *secrets_in_headers(self.headers)]
 
 
 class Settings(_TomlTable):
     """Every setting. docs/settings.md is written from the descriptions here."""
 
+    # It comes first because a model's name is checked against it.
+    servers: dict[Annotated[str, AfterValidator(_check_server_name)], OwnServer] = Field(
+        {}, description="Model servers of your own, by the name to write as `PROVIDER`."
+    )
     model: ModelName | None = Field(None, description="The agent's model, as `PROVIDER:NAME`.")
     judge_model: ModelName | None = Field(
         None, description="The LLM judge's model. Unset, it is `model`."
@@ -141,6 +207,19 @@ class Settings(_TomlTable):
     )
     vision: bool | None = Field(
         None, description="Whether the models take images. Unset, it follows the provider."
+    )
+    reasoning_effort: Annotated[ReasoningEffort | None, AnyCase] = Field(
+        None,
+        description="How hard `model` thinks: `none`, `minimal`, `low`, `medium`, `high`, `xhigh` "
+        "or `max`. Unset, the provider decides.",
+    )
+    judge_reasoning_effort: Annotated[ReasoningEffort | None, AnyCase] = Field(
+        None,
+        description="The same for the LLM judge. Unset, it is `reasoning_effort` unless "
+        "`judge_model` is set.",
+    )
+    reasoning_summaries: bool = Field(
+        False, description="Whether to ask OpenAI and Anthropic to summarise their reasoning."
     )
     model_timeout: float = Field(
         300, gt=0, description="Seconds that a chat model may stay silent."
@@ -204,8 +283,32 @@ class Settings(_TomlTable):
         default_factory=HookCommands, description="Commands around the verdict."
     )
     mcp: dict[str, McpServer] = Field({}, description="MCP servers by name.")
+    headers: dict[Annotated[str, AfterValidator(_check_built_in)], Headers] = Field(
+        {}, repr=False, description="Extra HTTP headers, by the provider that gets them."
+    )
     prices: dict[str, Price] = Field({}, description="Prices by `PROVIDER:NAME`.")
     keys: dict[str, str] = Field({}, description="The workbench's keys by action.")
+
+    @property
+    def providers(self) -> list[Provider]:
+        """The built-in providers, and after them the user's own servers."""
+        return _with_own_servers(self.servers)
+
+    @property
+    def secrets(self) -> list[str | None]:
+        """The secret values among the settings, and in the variables that they name."""
+        servers = self.servers.values()
+        headers = [
+            *self.headers.values(),
+            *(server.headers for server in servers),
+            *(headers_in_variable(provider.headers_variable) for provider in PROVIDERS),
+        ]
+        return [
+            *(getattr(self, p.key_setting) for p in PROVIDERS if p.key_setting),
+            *(server.key for server in servers),
+            *(secret for table in headers for secret in secrets_in_headers(table)),
+            *(secret for server in self.mcp.values() for secret in server.secrets),
+        ]
 
     @classmethod
     def load(cls, home: Home | None = None, **flags: Any) -> "Settings":
@@ -246,15 +349,20 @@ def save_settings(home: Home, **values: Any) -> None:
 def _layered(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
     """Merge two sources of settings; `upper` wins.
 
-    If `upper` names another server, the key that `lower` gave for the first one is dropped.
+    If `upper` names another server, the key and the headers that `lower` gave for the first one
+    are dropped.
     """
     merged = {**lower, **upper}
     for provider in PROVIDERS:
         url, key = provider.url_setting, provider.key_setting
-        if not (url and key and lower.get(url)) or key in upper:
+        if not (url and key and lower.get(url)):
             continue
-        if _scheme_and_host(merged[url]) != _scheme_and_host(lower[url]):
+        if _scheme_and_host(merged[url]) == _scheme_and_host(lower[url]):
+            continue
+        if key not in upper:
             merged.pop(key, None)
+        if "headers" not in upper and isinstance(merged.get("headers"), dict):
+            merged["headers"] = {n: h for n, h in merged["headers"].items() if n != provider.name}
     return merged
 
 
@@ -267,7 +375,7 @@ def _validate(values: Mapping[str, Any], origins: Mapping[str, str]) -> Settings
         return Settings.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
-    name = ".".join(map(str, problem["loc"]))
+    name = ".".join(str(part) for part in problem["loc"] if part != "[key]")
     origin = origins.get(str(problem["loc"][0]), "")
     if problem["type"] == "extra_forbidden":
         near = get_close_matches(name.lower(), list(Settings.model_fields), n=1)

@@ -42,7 +42,7 @@ class LabJudge:
         if isinstance(self.judge, DecisionJudge):
             pricing, model_id = self.judge.pricing, self.judge.model
         else:
-            parsed = parse_model_name(self.judge.name)
+            parsed = parse_model_name(self.judge.name, self.settings.providers)
             pricing = pricing_of(self.judge.name, self.settings)
             model_id = parsed.model_id if parsed else self.judge.name
         # Price an average call, not the total: a price list may charge more for a very long one.
@@ -90,7 +90,7 @@ def _place(judge: Judge, settings: Settings) -> str:
     from engine.adapters.servers import url_of
 
     if judge.route == "llm":
-        parsed = parse_model_name(judge.name)
+        parsed = parse_model_name(judge.name, settings.providers)
         provider = parsed.provider if parsed else None
     else:
         provider = find_provider(judge.route)

@@ -58,6 +58,7 @@ class ModelCaller:
                 used or self._tokens,
                 self._window,
                 active.redact.signed(_if_storable(reply.reasoning)),
+                active.redact(reply.reasoning_summary),
             )
         )
 

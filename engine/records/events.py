@@ -47,6 +47,7 @@ class ModelReplied:
     context_tokens: int
     context_window: int
     reasoning: dict[str, Any] | None = None
+    reasoning_summary: str = ""
 
 
 @dataclass(frozen=True)

@@ -102,6 +102,8 @@ class Reply:
     usage: Usage = field(default_factory=Usage.of_call)
     reasoning: dict[str, Any] | None = None
     served_model: str = ""
+    reasoning_summary: str = ""
+    """The model's reasoning or its summary, for a person to read. It is no evidence."""
 
 
 OnText = Callable[[str], None]
@@ -113,6 +115,7 @@ class Model(ABC):
     name: str = "custom"
     context_window: int = 128_000
     vision: bool = False
+    takes_tools: bool = True
 
     async def prepare(self) -> None:  # noqa: B027
         """Start what must be started and settle `context_window`. Called before each use."""

@@ -27,7 +27,7 @@ from engine.runtime.run_detail import RunDetail
 from engine.runtime.services import Services
 
 LONGEST_MESSAGE = 200_000
-NEVER_STORED = frozenset({"api_key", "jev_api_key", "mcp"})
+NEVER_STORED = frozenset({"api_key", "jev_api_key", "mcp", "servers", "headers"})
 
 Options = Mapping[str, Any]
 NO_OPTIONS: Options = MappingProxyType({})

@@ -9,7 +9,7 @@ from engine.base.errors import NoModel, UsageError
 from engine.base.home import Home
 from engine.base.redaction import Redactor
 from engine.config.keys import Keys
-from engine.config.providers import PROVIDERS, parse_model_name
+from engine.config.providers import parse_model_name
 from engine.config.settings import McpServer, ReviewPolicy, Settings
 from engine.judging.admission import TOLERANCE
 from engine.judging.decision_judge import DecisionJudge
@@ -77,6 +77,10 @@ class Services:
         route = self.route(settings)
         if route.kind != "llm":
             return self._decision_judge(route, settings)
+        if settings.judge_model or settings.judge_reasoning_effort:
+            settings = settings.model_copy(
+                update={"reasoning_effort": settings.judge_reasoning_effort}
+            )
         if settings.judge_model:
             model = self._chat_model(settings.judge_model, settings)
         else:
@@ -127,9 +131,7 @@ class Services:
 
     def secrets(self, settings: Settings) -> list[str | None]:
         """Secret values that are not in the environment, where the redactor finds the rest."""
-        in_settings = [getattr(settings, p.key_setting) for p in PROVIDERS if p.key_setting]
-        of_mcp = [secret for server in settings.mcp.values() for secret in server.secrets]
-        return [*in_settings, *self.keys.entered().values(), *of_mcp]
+        return [*settings.secrets, *self.keys.entered().values()]
 
     async def aclose(self) -> None:
         await self._resources.aclose()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.adapters import downloads
-from engine.adapters.discovery import available_models, served_models
+from engine.adapters.discovery import available_models, list_models, served_models, usable_providers
 from engine.base.errors import UsageError
 from engine.base.files import typed_path
 from engine.base.text import byte_size
@@ -42,8 +42,14 @@ class Setup:
     async def choose_model(self) -> bool:
         engine = self.bench.engine
         offers = await available_models(engine.settings, engine.services.keys, engine.home)
+        usable = usable_providers(engine.settings, engine.services.keys)
+        hosted = [provider for provider in usable if provider.key_variable]
         choices: list[tuple[str, str, Step]] = [
             *((offer.model, offer.note, partial(self._use, offer.model)) for offer in offers),
+            *(
+                (f"More from {provider.title}…", "its whole list", partial(self._browse, provider))
+                for provider in hosted
+            ),
             ("Enter a key…", _who_takes_keys(), self._enter_key),
             ("Use the embedded model…", "runs on this machine; no key", self._use_embedded),
             ("Use your own server…", "anything that speaks Chat Completions", self._use_server),
@@ -106,6 +112,15 @@ class Setup:
         self.bench.change_settings(model=model)
         return True
 
+    async def _browse(self, provider: Provider) -> bool:
+        engine = self.bench.engine
+        listed = await list_models(provider, engine.settings, engine.services.keys, engine.home)
+        names = sorted(provider.model_name(model.model_id) for model in listed)
+        if not names:
+            raise UsageError(f"{provider.title} listed no models.")
+        choice = await self.bench.ask(Pick("Which model?", [(name, "") for name in names]))
+        return choice is not None and await self._use(names[choice])
+
     async def _enter_key(self) -> bool:
         providers = _providers_with_keys()
         options = [(provider.name, provider.key_variable or "") for provider in providers]
@@ -144,7 +159,8 @@ class Setup:
         return False
 
     async def _model_at(self, settings: Settings) -> str | None:
-        if names := await served_models(COMPATIBLE, settings, self.bench.engine.services.keys):
+        engine = self.bench.engine
+        if names := await served_models(COMPATIBLE, settings, engine.services.keys, engine.home):
             choice = await self.bench.ask(Pick("Which model?", [(name, "") for name in names]))
             return None if choice is None else names[choice]
         note = "The server listed no models. It may be off, or want a key."
@@ -168,8 +184,7 @@ def _providers_with_keys() -> list[Provider]:
 
 
 def _who_takes_keys() -> str:
-    *others, last = (provider.title for provider in _providers_with_keys())
-    return f"{', '.join(others)} or {last}"
+    return f"{', '.join(provider.title for provider in _providers_with_keys()[:3])} and others"
 
 
 def _cancel(task: asyncio.Task[Path]) -> None:

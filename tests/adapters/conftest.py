@@ -13,7 +13,12 @@ from tests.server import ScriptedServer
 def server(monkeypatch):
     """Every provider's address leads here."""
     with ScriptedServer() as server:
-        for name in ("OPENAI_BASE_URL", "OPENROUTER_BASE_URL"):
+        for name in (
+            "OPENAI_BASE_URL",
+            "OPENROUTER_BASE_URL",
+            "GEMINI_BASE_URL",
+            "DEEPSEEK_BASE_URL",
+        ):
             monkeypatch.setenv(name, f"{server.url}/v1")
         for name in ("ANTHROPIC_BASE_URL", "OLLAMA_HOST", "HF_ENDPOINT"):
             monkeypatch.setenv(name, server.url)
@@ -23,7 +28,7 @@ def server(monkeypatch):
 @pytest.fixture
 async def connect(server, home, monkeypatch):
     """Opens models, with a key for every provider, and closes them after the test."""
-    for provider in ("OPENAI", "ANTHROPIC", "OPENROUTER"):
+    for provider in ("OPENAI", "ANTHROPIC", "OPENROUTER", "GEMINI", "DEEPSEEK"):
         monkeypatch.setenv(f"{provider}_API_KEY", KEY)
     opened = []
 

@@ -155,7 +155,7 @@ async def test_other_hosts_are_reached_through_the_proxy(server, connect, monkey
     monkeypatch.setenv("http_proxy", server.url)
     server.chat("Hi")
     await ask(connect(base_url="http://models.invalid/v1", api_key=None))
-    assert server.requests[0].path == "http://models.invalid/v1/chat/completions"
+    assert server.requests[-1].path == "http://models.invalid/v1/chat/completions"
 
 
 async def test_a_proxy_never_gets_a_key_in_the_clear(server, connect, monkeypatch):

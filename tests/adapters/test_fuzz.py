@@ -110,7 +110,9 @@ async def test_a_damaged_listing_gives_a_window_and_names(server, connect, home)
     def listing(request):
         return Raw(body=json.dumps(damaged({"models": [entry], "data": [entry]}, dice, 0.2)))
 
-    for path in ("/api/ps", "/api/generate", "/api/tags", "/models"):
+    shown = {"model_info": {"general.architecture": "q", "q.context_length": 8192}}
+    server.on("/api/show", then=lambda _: Raw(body=json.dumps(damaged(shown, dice, 0.2))))
+    for path in ("/api/tags", "/models"):
         server.on(path, then=listing)
     windows = set()
     for _ in range(30):
@@ -118,7 +120,7 @@ async def test_a_damaged_listing_gives_a_window_and_names(server, connect, home)
         windows.add(model.context_window)
         offers = await available_models(Settings(base_url=server.url), Keys(home), home)
         assert all(offer.model.encode().partition(b":")[2] for offer in offers)
-    assert windows == {4096, 8192}
+    assert windows == {32_768, 8192}
 
 
 MARKUP = ["<think>", "</think>", "<", "think>", "</", "\n", "`", " ", "x", "<tool_call>", "{", "}"]

@@ -77,7 +77,6 @@ def test_an_entered_key_does_not_follow_an_address_from_the_environment(home, mo
         (SONNET, {"max_tokens": 32_000}),
         ("openrouter:~openai/gpt-astra-latest", {"max_tokens": 32_000}),
         ("openrouter:unheard/of", {}),
-        ("ollama:qwen", {"max_tokens": 4096}),
         ("compatible:gpt-6-luna", {}),
     ],
 )
@@ -108,7 +107,6 @@ def test_importing_the_adapters_loads_no_heavy_library():
         (SONNET, {SONNET: PRICE}, None, None),
         ("openrouter:unheard/of", {}, USAGE, None),
         ("compatible:gpt-6-luna", {}, USAGE, None),
-        ("ollama:qwen", {}, None, 0),
     ],
 )
 async def test_cost_is_the_servers_or_set_or_listed_or_unknown(
@@ -124,50 +122,6 @@ async def test_window_and_vision_follow_the_model_unless_they_are_set(server, co
     found = [(model.context_window, model.vision) for model in models]
     assert found == [(1_000_000, True), (2048, False), (128_000, False)]
     assert server.requests == []
-
-
-def loaded(name, window):
-    return {"models": [{"name": "other:1b", "context_length": 9}, {"name": name, **window}]}
-
-
-async def test_ollama_loads_the_model_once_to_learn_its_window(server, connect):
-    server.on("/api/ps", {"models": []}, loaded("qwen:latest", {"context_length": 32768}))
-    server.on("/api/generate", {"done": True})
-    server.chat(then="Hi")
-    model = connect("ollama:qwen")
-    await asyncio.gather(ask(model), ask(model))
-    assert model.context_window == 32768
-    paths = [request.path for request in server.requests]
-    assert paths == ["/api/ps", "/api/generate", "/api/ps", *["/v1/chat/completions"] * 2]
-    assert not any("Authorization" in request.headers for request in server.requests)
-
-
-@pytest.mark.parametrize("listing", [Raw(404), loaded("qwen:4b", {})])
-async def test_an_ollama_that_does_not_tell_has_the_smallest_window(server, connect, listing):
-    server.on("/api/ps", listing)
-    model = connect("ollama:qwen:4b")
-    await model.prepare()
-    assert model.context_window == 4096
-
-
-@pytest.mark.parametrize(
-    ("served", "setting", "window"), [(4096, 64_000, 4096), (8192, 2048, 2048), (0, 9000, 9000)]
-)
-async def test_the_setting_cannot_raise_ollamas_window(server, connect, served, setting, window):
-    server.on("/api/ps", loaded("qwen:4b", {"context_length": served}))
-    model = connect("ollama:qwen:4b", context_window=setting)
-    await model.prepare()
-    assert model.context_window == window
-
-
-async def test_a_model_that_ollama_lacks_can_be_pulled_and_tried_again(server, connect):
-    server.on("/api/ps", {"models": []}, loaded("qwen:4b", {"context_length": 8192}))
-    server.on("/api/generate", Raw(404, {"error": "model 'qwen:4b' not found"}))
-    model = connect("ollama:qwen:4b")
-    with pytest.raises(ModelError, match="ollama pull qwen:4b"):
-        await model.prepare()
-    await model.prepare()
-    assert model.context_window == 8192
 
 
 async def test_a_stopped_ollama_is_named_with_the_remedy(server, connect):

@@ -20,7 +20,7 @@ def own_ollama(server, monkeypatch):
 
 async def test_a_running_ollama_is_offered_and_the_typed_task_then_runs(bench, server, home):
     server.on("/api/tags", then={"models": [{"name": "small:1b"}]})
-    server.on("/api/ps", then={"models": [{"name": "small:1b", "context_length": 8192}]})
+    server.on("/api/show", then={"capabilities": ["completion", "tools"]})
     server.chat("Hello.")
     server.judge(weights("supported"))
     async with bench(real=True) as user:
@@ -30,6 +30,20 @@ async def test_a_running_ollama_is_offered_and_the_typed_task_then_runs(bench, s
         await user.press("enter")
         await user.sees("DELIVERED", "Hello.")
     assert home.read_config() == {"model": "ollama:small:1b"}
+
+
+async def test_the_picker_shows_a_providers_whole_list(bench, server, home, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "a-dummy-key")
+    monkeypatch.setenv("GEMINI_BASE_URL", server.url)
+    server.on("/models", {"data": [{"id": "models/gemini-9"}]})
+    async with bench(real=True) as user:
+        user.app.action_choose_model()
+        await user.sees("More from Gemini")
+        await user.press("down", "enter")
+        await user.sees("Which model?", "gemini:gemini-9")
+        await user.press("enter")
+        await user.app.workers.wait_for_complete(w for w in user.app.workers if w.group == "setup")
+    assert home.read_config() == {"model": "gemini:gemini-9"}
 
 
 async def test_an_entered_key_is_never_shown_and_is_kept_out_of_the_settings(bench, home):
