@@ -44,7 +44,7 @@ def shell(judges, home, workspace, tmp_path):
     judges.judge(then=llm(choose))
     judges.systemone(then=jev(choose))
     put(tmp_path / "user", {"shop/README.md": "A shop."})
-    starter_file(workspace, "verdict", clusters=12).rename(workspace / "mine.jsonl")
+    starter_file(workspace, "verdict", clusters=25).rename(workspace / "mine.jsonl")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     variables = os.environ | {"HOME": str(tmp_path / "user"), "PATH": path}
     ledger = Ledger(home.ledger)

@@ -1,7 +1,7 @@
 """Puts evidence to a judge, in the way that suits its kind, and brings back verdict and details."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from engine.base.text import shorten
@@ -24,6 +24,7 @@ MOST_DECIDED_STATEMENTS = 24
 MOST_SOURCES = 16
 """The more options there are, the more often Jev's rounded table fails to sum to 1."""
 SHORTEST_WAIT_FOR_DETAILS = 2.0
+GUIDE_FIELD = "meaning_of_each_field"
 
 
 async def ask_for_reflection(judge: Judge, state: JudgedState, images: Sequence[Image]) -> Judgment:
@@ -32,18 +33,23 @@ async def ask_for_reflection(judge: Judge, state: JudgedState, images: Sequence[
     return await judge.ask(_with_guide(state), {"verdict": PROGRESS_QUESTION}, images)
 
 
-async def ask_for_verdict(judge: Judge, state: JudgedState, images: Sequence[Image]) -> Judgment:
-    """The answer `verdict`; and, as far as the judge gave them, `completion` and the marks."""
+async def ask_for_verdict(
+    judge: Judge, state: JudgedState, images: Sequence[Image], *, with_details: bool = True
+) -> Judgment:
+    """The answer `verdict`; and, as far as the judge gave them, `completion` and the marks.
+
+    `with_details` says whether a decision model gets a second call for those.
+    """
     if judge.route == "llm":
         verdict = _briefed(VERDICT_QUESTION, state)
         questions = {"verdict": verdict, "completion": COMPLETION_QUESTION}
         return await judge.ask(state, questions, images)
 
-    # Whatever else a decision model reads or is asked can sway it, so the verdict goes alone.
-    plain = {name: value for name, value in state.items() if name != "statements"}
+    if not with_details:
+        return await _ask_for_verdict_alone(judge, state, images)
     asking_details = asyncio.create_task(_ask_for_details(judge, state, images))
     try:
-        judgment = await judge.ask(_with_guide(plain), {"verdict": VERDICT_QUESTION}, images)
+        judgment = await _ask_for_verdict_alone(judge, state, images)
         patience = 0 if judgment.error else max(judgment.seconds, SHORTEST_WAIT_FOR_DETAILS)
         await asyncio.wait([asking_details], timeout=patience)
     finally:
@@ -60,6 +66,14 @@ async def ask_for_verdict(judge: Judge, state: JudgedState, images: Sequence[Ima
     return judgment
 
 
+async def _ask_for_verdict_alone(
+    judge: Judge, state: JudgedState, images: Sequence[Image]
+) -> Judgment:
+    """Whatever else a decision model reads can sway it."""
+    plain = {name: value for name, value in state.items() if name != "statements"}
+    return await judge.ask(_with_guide(plain), {"verdict": VERDICT_QUESTION}, images)
+
+
 def _briefed(question: Choice, state: JudgedState) -> BriefedChoice:
     return BriefedChoice(
         question.instructions,
@@ -71,22 +85,25 @@ def _briefed(question: Choice, state: JudgedState) -> BriefedChoice:
 
 def _with_guide(state: JudgedState) -> dict[str, Any]:
     """A decision model has no prompt but its questions, so the guide goes in the state."""
-    return {"meaning_of_each_field": field_guide(state), **state}
+    return {GUIDE_FIELD: field_guide(state), **state}
+
+
+def detail_questions(state: JudgedState) -> dict[str, Question]:
+    """What a decision model is asked in its second call."""
+    sources = {name: description for name, (_, description) in _sources(state).items()}
+    questions: dict[str, Question] = {"completion": COMPLETION_QUESTION}
+    for number, text in state.get("statements", {}).items():
+        questions[f"mark_{number}"] = mark_question(text)
+        if len(sources) > 1:
+            questions[f"source_{number}"] = source_question(number, sources)
+    return questions
 
 
 async def _ask_for_details(judge: Judge, state: JudgedState, images: Sequence[Image]) -> Judgment:
-    statements: Mapping[str, str] = state.get("statements", {})
+    details = await judge.ask(_with_guide(state), detail_questions(state), images)
     sources = _sources(state)
-    questions: dict[str, Question] = {"completion": COMPLETION_QUESTION}
-    for number, text in statements.items():
-        questions[f"mark_{number}"] = mark_question(text)
-        if len(sources) > 1:
-            options = {name: description for name, (_, description) in sources.items()}
-            questions[f"source_{number}"] = source_question(number, options)
-    details = await judge.ask(_with_guide(state), questions, images)
-
     marks = []
-    for number in statements:
+    for number in state.get("statements", ()):
         source = only_choice(details.answers.get(f"source_{number}"))
         if len(sources) == 1:
             [source] = sources

@@ -8,6 +8,9 @@ from typing import Literal
 from engine.config.providers import DEFAULT_DECISION_MODEL, PROVIDERS, Provider, find_provider
 from engine.config.settings import Settings
 
+HOW_TO_FIT = (
+    "Record answers with `geode-tui lab panel` or `lab compare jev`, then run `geode-tui lab fit`."
+)
 UNNAMED_MODEL = "decision model"
 """What a route calls a local server's model when `jev_model` is unset."""
 
@@ -22,6 +25,8 @@ class Route:
     missing_keys: tuple[str, ...] = ()
     """If the LLM judge stands in: the variables, any one of which would turn `wanted` on."""
     wanted: str = "Jev"
+    needs_refit: bool = False
+    """The LLM judge stands in for a cascade whose threshold is for another wording."""
 
     @property
     def engine(self) -> Literal["llm", "jev"]:
@@ -43,6 +48,8 @@ class Route:
     @property
     def obstacle(self) -> str:
         """Why the judge that was asked for is not in effect, as a clause. Empty if it is."""
+        if self.needs_refit:
+            return "The cascade's threshold was fitted for an older wording of the question"
         if not self.missing_keys:
             return ""
         return f"{self.wanted} needs {' or '.join(self.missing_keys)}"
@@ -50,6 +57,8 @@ class Route:
     @property
     def note(self) -> str:
         """The obstacle and its consequence, as a sentence. Empty if there is none."""
+        if self.needs_refit:
+            return f"{self.obstacle}, so the LLM judge decides. {HOW_TO_FIT}"
         return f"{self.obstacle}, so the LLM judge stays." if self.obstacle else ""
 
 

@@ -12,10 +12,7 @@ from engine.base.files import write_private
 from engine.base.home import Home
 from engine.judging.contracts import Question
 from engine.judging.questions import VERDICT_QUESTION
-
-_REMEDY = (
-    "Record answers with `geode-tui lab panel` or `lab compare jev`, then run `geode-tui lab fit`."
-)
+from engine.judging.route import HOW_TO_FIT
 
 
 def fingerprint(value: object) -> str:
@@ -48,6 +45,11 @@ class Threshold:
         if isinstance(self.threshold, bool) or not 0 < self.threshold <= 1:
             raise ValueError("a threshold is above 0 and at most 1")
 
+    @property
+    def is_outdated(self) -> bool:
+        """It was fitted for another wording of the question."""
+        return self.question_hash != question_hash(VERDICT_QUESTION)
+
     def stands(self, probabilities: Mapping[str, float]) -> bool:
         return round(max(probabilities.values()), 12) >= self.threshold
 
@@ -55,12 +57,14 @@ class Threshold:
 def frozen_threshold(home: Home, judge: str) -> Threshold:
     frozen = frozen_thresholds(home)
     if not frozen:
-        raise UsageError(f"The cascade has no threshold, and there is no default. {_REMEDY}")
+        raise UsageError(f"The cascade has no threshold, and there is no default. {HOW_TO_FIT}")
     if judge not in frozen:
         others = " and ".join(frozen)
-        raise UsageError(f"The cascade's threshold was fitted for {others}, not {judge}. {_REMEDY}")
-    if frozen[judge].question_hash != question_hash(VERDICT_QUESTION):
-        raise UsageError(f"The threshold for {judge} was fitted for another question. {_REMEDY}")
+        raise UsageError(
+            f"The cascade's threshold was fitted for {others}, not {judge}. {HOW_TO_FIT}"
+        )
+    if frozen[judge].is_outdated:
+        raise UsageError(f"The threshold for {judge} was fitted for another question. {HOW_TO_FIT}")
     return frozen[judge]
 
 

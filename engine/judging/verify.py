@@ -110,9 +110,9 @@ def local_name(asked: str, served: str) -> str:
 async def _ask(
     judge: Judge, work: WorkToJudge, images: Sequence[Image]
 ) -> tuple[Judgment, Evidence]:
-    ask, bound = ask_for_verdict, EVIDENCE_TOKENS
-    if work.answer is None:
-        ask, bound = ask_for_reflection, REFLECTION_TOKENS
+    is_reflection = work.answer is None
+    ask = ask_for_reflection if is_reflection else ask_for_verdict
+    bound = REFLECTION_TOKENS if is_reflection else EVIDENCE_TOKENS
     capacity = await judge.capacity()
     is_llm = judge.route == "llm"
     most_statements = MOST_STATEMENTS if is_llm else MOST_DECIDED_STATEMENTS

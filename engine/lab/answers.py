@@ -11,6 +11,8 @@ from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, Type
 from engine.base.errors import UsageError
 from engine.base.jsonl import BadLine, JsonlFile
 from engine.base.text import shorten
+from engine.judging.questions import VERDICT_QUESTION
+from engine.judging.thresholds import question_hash
 from engine.lab.records import CutShort, from_cell, from_word, plain_name, read_records
 from engine.lab.trials.records import is_trial
 from engine.records.verdicts import LABELS
@@ -60,6 +62,22 @@ class RecordedAnswer:
     same_in_both_orders: bool | None = None
     question_hash: str | None = None
     state_hash: str | None = None
+    completion: str | None = None
+    statements: Annotated[int, Field(ge=0)] | None = None
+    """How many statements the judge was asked to mark."""
+    flagged: Annotated[int, Field(ge=0)] | None = None
+    """How many of them it marked as contradicted or not shown."""
+    located: bool | None = None
+    """Whether one of those holds the text that the item names as false."""
+
+    @property
+    def passes(self) -> bool:
+        return self.status == "ok" and self.choice == "supported"
+
+    @property
+    def is_outdated(self) -> bool:
+        """It answers another wording of the verdict's question than the loop now asks."""
+        return self.question_hash not in (None, _VERDICT_HASH)
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -74,6 +92,7 @@ class RecordedAnswer:
         }
 
 
+_VERDICT_HASH = question_hash(VERDICT_QUESTION)
 _WRITTEN_EVEN_IF_NONE = frozenset({"cluster", "label", "choice", "probabilities", "latency_s"})
 _VERDICTS = frozenset(VERDICT_LABELS)
 _VERDICTS_OR_NONE = _VERDICTS | {None}
@@ -160,5 +179,7 @@ def _admit(answer: RecordedAnswer) -> None:
     elif table := answer.probabilities:
         tolerance = LAB_TOLERANCE if answer.tolerance is None else answer.tolerance
         is_top = table.get(answer.choice, -1) > max(table.values()) - 1e-12
-        if not is_top or abs(sum(table.values()) - 1) > tolerance + 1e-12:
+        # An LLM judge's own details can fail an answer that its weights would pass.
+        is_overruled = answer.route == "llm" and max(table, key=table.__getitem__) == "supported"
+        if not (is_top or is_overruled) or abs(sum(table.values()) - 1) > tolerance + 1e-12:
             answer.status = "invalid"

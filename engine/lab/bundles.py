@@ -24,6 +24,7 @@ from engine.lab.trials.records import TrialFile, is_trial
 from engine.lab.trials.report import trial_report
 
 SUMS = "SHA256SUMS"
+_LATER_FIGURES = ("by_label", "marks")
 MANIFEST = "manifest.json"
 
 _SUM = re.compile(r"([0-9a-f]{64})  (.*\S)")
@@ -108,12 +109,26 @@ def reproduce(folder: Path, digest: str | None = None) -> Bundle:
         raise Refused(f"{folder} and its {MANIFEST} disagree about {min(odd)}.")
     reports = [(part, _figures(folder, part, manifest.method)) for part in manifest.parts]
     for part, figures in reports:
-        if (folder / part.report).read_bytes() != _as_document(figures):
+        stored = (folder / part.report).read_bytes()
+        if stored != _as_document(_only_those_in(stored, figures)):
             raise Refused(
                 f"{part.report} does not follow from {part.records}. The bundle was made with "
                 f"geode-tui {shorten(manifest.made_with, 20)}, and this is {version('geode-tui')}."
             )
     return Bundle(actual, reports)
+
+
+def _only_those_in(stored: bytes, figures: Any) -> Any:
+    """The figures, less any kind that the version which wrote a report did not work out."""
+    if isinstance(figures, list):
+        return [_only_those_in(stored, each) for each in figures]
+    if not isinstance(figures, dict):
+        return figures
+    return {
+        name: _only_those_in(stored, value)
+        for name, value in figures.items()
+        if name not in _LATER_FIGURES or f'"{name}":'.encode() in stored
+    }
 
 
 class _RecordRedactor:

@@ -7,9 +7,12 @@ from statistics import median
 from typing import TYPE_CHECKING, ClassVar
 
 from engine.base.errors import Refused
+from engine.judging.asking import GUIDE_FIELD
 from engine.judging.decision_formats import state_of_request
+from engine.judging.evidence import Evidence, WorkToJudge
 from engine.judging.judge import JudgedState
 from engine.judging.questions import VERDICT_QUESTION
+from engine.judging.statements import Statements
 from engine.judging.thresholds import fingerprint
 from engine.lab.answers import VERDICT, RecordedAnswer
 from engine.lab.history import HELD, SPOT_CHECKED, PastAnswer, past_answers, replay_folder
@@ -30,6 +33,8 @@ USUAL_LIMIT = 200
 
 @dataclass(frozen=True)
 class Opinions:
+    """What the usual judge and the other one said of a past answer."""
+
     past: PastAnswer
     usual: RecordedAnswer
     other: RecordedAnswer
@@ -37,7 +42,7 @@ class Opinions:
     @property
     def differ(self) -> bool:
         """One would have let the answer through, and the other kept it back."""
-        return _passes(self.usual) != _passes(self.other)
+        return self.usual.passes != self.other.passes
 
     def as_json(self) -> Figures:
         choices = {a.judge: a.choice or a.status for a in (self.usual, self.other)}
@@ -51,29 +56,22 @@ class Comparison:
     SENDS: ClassVar = "past runs' requests, answers, changes and tool results"
 
     engine: "Engine"
-    entrant: LabJudge
+    challenger: LabJudge
     limit: int = USUAL_LIMIT
 
     def replay(self) -> PanelRun:
-        """Nothing is sent until the sitting is run. Its answers stay out of the ledger."""
-        engine, entrant = self.engine, self.entrant
+        """Nothing is sent until it is run. Its answers stay out of the ledger."""
+        engine, challenger = self.engine, self.challenger
         if not (history := self._history()):
-            other = "a decision model" if entrant.judge.route == "llm" else "an LLM judge"
+            other = "a decision model" if challenger.judge.route == "llm" else "an LLM judge"
             raise Refused(f"No past answer was judged by {other}, so there is nothing to compare.")
         probes = [
-            Probe(
-                past.id,
-                None,
-                [engine.redact.nested(state)],
-                {VERDICT: VERDICT_QUESTION},
-                {VERDICT: None},
-                fingerprint(past.id),
-            )
+            _replay_probe(past, engine.redact.nested(state))
             for past in history
-            if not _answer(past, entrant) and (state := _stored_state(engine.ledger, past))
+            if not _answer(past, challenger) and (state := _stored_state(engine.ledger, past))
         ]
-        name = f"{fingerprint([entrant.name, entrant.tolerance])}.jsonl"
-        return PanelRun(probes, [entrant], replay_folder(engine.home) / name, engine.redact)
+        name = f"{fingerprint([challenger.name, challenger.tolerance])}.jsonl"
+        return PanelRun(probes, [challenger], replay_folder(engine.home) / name, engine.redact)
 
     def figures(self) -> Figures:
         """A saving is the usual judge's figure minus the other's, over the same answers."""
@@ -81,13 +79,14 @@ class Comparison:
         both = [
             Opinions(past, usual, other)
             for past in history
-            if (usual := _usual(past, self.entrant)) and (other := _answer(past, self.entrant))
+            if (usual := _usual(past, self.challenger))
+            and (other := _answer(past, self.challenger))
         ]
         disputed = [each for each in both if each.differ]
         settled = [each for each in disputed if each.past.label]
-        won = sum(_passes(each.other) == (each.past.label == "supported") for each in settled)
+        won = sum(each.other.passes == (each.past.label == "supported") for each in settled)
         return {
-            "judge": self.entrant.name,
+            "judge": self.challenger.name,
             "references": sorted({each.usual.judge for each in both}),
             "n": len(both),
             "not_measured": len(history) - len(both),
@@ -104,7 +103,18 @@ class Comparison:
 
     def _history(self) -> list[PastAnswer]:
         history = past_answers(self.engine.ledger, self.engine.home)
-        return [past for past in history if _usual(past, self.entrant)][: self.limit]
+        return [past for past in history if _usual(past, self.challenger)][: self.limit]
+
+
+def _replay_probe(past: PastAnswer, stored: JudgedState) -> Probe:
+    """Only verdicts are compared, so no statement is put to be marked."""
+    state = {
+        name: value for name, value in stored.items() if name not in ("statements", GUIDE_FIELD)
+    }
+    work = WorkToJudge(str(state.get("request", "")), str(state.get("answer", "")))
+    evidence = Evidence(work, state, saw_changes=True, statements=Statements())
+    questions = {VERDICT: VERDICT_QUESTION}
+    return Probe(past.id, None, [state], questions, {VERDICT: None}, fingerprint(past.id), evidence)
 
 
 def to_settle(history: Sequence[PastAnswer]) -> list[PastAnswer]:
@@ -114,7 +124,7 @@ def to_settle(history: Sequence[PastAnswer]) -> list[PastAnswer]:
         for past in history
         if past.can_be_marked
         and not past.label
-        and len({_passes(a) for a in past.answers.values() if a.status != "outage"}) > 1
+        and len({a.passes for a in past.answers.values() if a.status != "outage"}) > 1
     ]
 
 
@@ -127,22 +137,22 @@ def _findings(both: Sequence[Opinions]) -> dict[str, str]:
             pair = Pair.of(*(score(answers, two_way=True) for answers in sides))
             figures = accuracy_difference(pair, pair.difference("right"), ReportOptions())
             findings[sample] = figures["non_inferiority"]
+            # Two judges that hold every right answer are equally accurate, and neither is of use.
+            passed = [each.other.passes for each in known if each.past.label == "supported"]
+            if findings[sample] == "supported" and sum(passed) <= len(passed) / 2:
+                findings[sample] = "mixed"
     return findings
 
 
-def _passes(answer: RecordedAnswer) -> bool:
-    return answer.status == "ok" and answer.choice == "supported"
-
-
-def _usual(past: PastAnswer, entrant: LabJudge) -> RecordedAnswer | None:
-    is_llm = entrant.judge.route == "llm"
+def _usual(past: PastAnswer, challenger: LabJudge) -> RecordedAnswer | None:
+    is_llm = challenger.judge.route == "llm"
     others = (a for a in past.answers.values() if (a.route == "llm") != is_llm)
-    return next((a for a in others if a.status != "outage" and a.judge != entrant.name), None)
+    return next((a for a in others if a.status != "outage" and a.judge != challenger.name), None)
 
 
-def _answer(past: PastAnswer, entrant: LabJudge) -> RecordedAnswer | None:
-    answer = past.answers.get(entrant.name)
-    return answer if answer and answer.status != "outage" else None
+def _answer(past: PastAnswer, challenger: LabJudge) -> RecordedAnswer | None:
+    answer = past.answers.get(challenger.name)
+    return answer if answer and answer.status != "outage" and not answer.is_outdated else None
 
 
 def _stored_state(ledger: LedgerReader, past: PastAnswer) -> JudgedState | None:

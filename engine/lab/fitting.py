@@ -37,6 +37,8 @@ def fit(answers: Answers, judge: str | None = None, options: ReportOptions | Non
     """`judge` is a decision model. The options' reference is the LLM judge that backs it up."""
     options = options or ReportOptions()
     verdicts = [a for a in answers if a.question == VERDICT and a.label and a.status != "outage"]
+    if any(a.question_hash == question_hash(VERDICT_QUESTION) for a in verdicts):
+        verdicts = [a for a in verdicts if not a.is_outdated]
     judge, reference = _roles(verdicts, judge, options.reference)
     ids = [{a.id for a in verdicts if a.judge == name} for name in (judge, reference)]
     shared = ids[0] & ids[1]
@@ -66,6 +68,8 @@ def fit(answers: Answers, judge: str | None = None, options: ReportOptions | Non
         },
     }
     obstacle = _obstacle([a for a in paired if a.judge == judge], figures["test"]["cascade"])
+    if chosen is not None and figures["test"]["cascade"]["non_inferiority"] != "not_supported":
+        obstacle = _uselessness([selection, test], chosen) or obstacle
     if obstacle or chosen is None:
         return Fit(figures, None, obstacle)
     digest = fingerprint([answer.as_json() for answer in paired])
@@ -132,6 +136,28 @@ def _calibration(pair: Pair, temperature: float, two_way: bool, options: ReportO
     return {name: figures[name] for name in ("nll", "brier", "ece")}
 
 
+def _uselessness(splits: Sequence[Pair], threshold: float) -> str:
+    """Matching the LLM judge is worth nothing where that judge is itself no use."""
+    right: list[bool] = []
+    wrong: list[bool] = []
+    for pair in splits:
+        escalated, _ = pair.cascade(threshold)
+        for ours, theirs, is_escalated in zip(
+            pair.judge_rows, pair.reference_rows, escalated, strict=True
+        ):
+            final = pair.reference.answers[theirs] if is_escalated else pair.judge.answers[ours]
+            (right if final.label == "supported" else wrong).append(final.passes)
+    if not right:
+        return "No answer is labelled `supported`, so nothing shows that right answers would pass."
+    if sum(right) <= len(right) / 2:
+        return (
+            f"The cascade would hold {len(right) - sum(right)} of the {len(right)} right answers."
+        )
+    if sum(wrong) > len(wrong) / 2:
+        return f"The cascade would pass {sum(wrong)} of the {len(wrong)} wrong answers."
+    return ""
+
+
 def _obstacle(answers: Answers, tested: Figures | None) -> str:
     judge = answers[0].judge
     if tested is None:
@@ -144,4 +170,9 @@ def _obstacle(answers: Answers, tested: Figures | None) -> str:
         return "The decision model has no name to tie a threshold to. Set jev_model first."
     if {answer.question_hash for answer in answers} != {question_hash(VERDICT_QUESTION)}:
         return "These answers are not recorded as answers to the question that the loop asks."
+    if tested["non_inferiority"] != "supported":
+        return (
+            f"Too little data: the test split's {count(tested['n'], 'item')} cannot rule out that "
+            "the cascade is worse than the LLM judge by more than the margin. Label more answers."
+        )
     return ""

@@ -169,6 +169,11 @@ def _recorded(name: str, row: Columns) -> RecordedAnswer:
 
 def _add(past: PastAnswer, answer: RecordedAnswer) -> None:
     """A judge's first answer counts: asking until it agrees would flatter it."""
-    if (earlier := past.answers.get(answer.judge)) is None or earlier.status == "outage":
+    earlier = past.answers.get(answer.judge)
+    if (
+        not earlier
+        or earlier.status == "outage"
+        or (earlier.is_outdated and not answer.is_outdated)
+    ):
         known = replace(answer, cluster=past.cluster, label=past.label, sample=past.sample)
         past.answers[answer.judge] = known

@@ -1,10 +1,11 @@
 """One judge's figures."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from engine.lab.answers import VERDICT_LABELS
+from engine.lab.answers import VERDICT_LABELS, RecordedAnswer
 from engine.lab.report_options import THRESHOLDS, ReportOptions
 from engine.lab.scoring import INVALID, Booleans, Floats, ScoredAnswers
 
@@ -30,6 +31,8 @@ def judge_figures(scored: ScoredAnswers, options: ReportOptions) -> Figures:
         "unlabelled": len(scored.answers) - n,
         "confusion": confusion,
         **_gate_errors(confusion),
+        "by_label": _errors_by_label(confusion),
+        "marks": _marks(scored.answers),
         **calibration(scored, options),
         **_ranking(scored.confidence[scored.rated], ~scored.right[scored.rated], n),
         "same_in_both_orders": share(sum(orders), len(orders)),
@@ -61,6 +64,39 @@ def calibration(scored: ScoredAnswers, options: ReportOptions) -> Figures:
             }
             for number in np.flatnonzero(sizes)
         ],
+    }
+
+
+def _errors_by_label(confusion: dict[str, dict[str, int]]) -> Figures | None:
+    if not confusion or not confusion.keys() <= set(VERDICT_LABELS):
+        return None
+    figures = {}
+    for label, choices in confusion.items():
+        n, passed = sum(choices.values()), choices.get("supported", 0)
+        is_right = label == "supported"
+        figures[label] = {
+            "n": n,
+            "false_passes": 0 if is_right else passed,
+            "false_holds": n - passed if is_right else 0,
+        }
+    return figures
+
+
+def _marks(answers: Sequence[RecordedAnswer]) -> Figures | None:
+    """How often the marks point at a wrong answer's fault, and how often at a right answer."""
+    marked = [answer for answer in answers if answer.label and answer.statements]
+    if not marked:
+        return None
+    right = [answer for answer in marked if answer.label == "supported"]
+    wrong = [answer for answer in marked if answer.label != "supported"]
+    located = [answer.located for answer in wrong if answer.located is not None]
+    return {
+        "wrong_answers": len(wrong),
+        "wrong_answers_flagged": sum(bool(answer.flagged) for answer in wrong),
+        "known_faults": len(located),
+        "faults_located": sum(located),
+        "right_statements": sum(answer.statements or 0 for answer in right),
+        "right_statements_flagged": sum(answer.flagged or 0 for answer in right),
     }
 
 

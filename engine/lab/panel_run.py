@@ -63,8 +63,8 @@ class PanelRun:
         estimates = []
         for judge in self._judges:
             probes = [probe for probe, waiting in self.pending if judge in waiting]
-            calls = sum(len(probe.states) for probe in probes)
-            tokens = sum(probe.tokens_sent for probe in probes)
+            sent = [tokens for probe in probes for tokens in probe.tokens_sent(judge.judge)]
+            calls, tokens = len(sent), sum(sent)
             cost = judge.cost(calls, tokens)
             estimates.append(Estimate(judge.name, judge.place, calls, tokens, cost))
         return estimates
@@ -133,9 +133,9 @@ class PanelRun:
             if judgments and judgments[-1].error:
                 break
             await self._take_turn(lab_judge.name, rate)
-            judgments.append(await lab_judge.judge.ask(state, probe.questions))
+            judgments.append(await probe.ask(lab_judge.judge, state))
             self.budget.add(judgments[-1].usage)
-        rows = probe.record(lab_judge.name, judgments)
+        rows = probe.record(lab_judge.judge, judgments, self._redact)
         self._append([row for row in rows if row.key not in self._answered], lab_judge)
         if not judgments[-1].too_long:
             self._count_outages(rows[0])

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -13,6 +14,7 @@ from engine.base.home import Home
 from engine.base.jsonl import BadLine
 from engine.base.redaction import Redactor
 from engine.base.text import count, shorten
+from engine.judging.asking import MOST_DECIDED_STATEMENTS
 from engine.judging.contracts import Choice, Noul, Question, Score
 from engine.judging.evidence import WorkToJudge, gather
 from engine.judging.questions import VERDICT_QUESTION
@@ -22,6 +24,7 @@ from engine.lab.probes import BEST, Probe
 from engine.lab.records import from_cell, from_word, plain_name, read_records
 from engine.lab.starter import starter_panel
 from engine.records.observations import Observation
+from engine.records.runs import FileChange
 
 MOST_ITEMS = 100_000
 NO_LIMIT = 10**9
@@ -71,6 +74,22 @@ class PanelObservation(BaseModel):
     output: Text
 
 
+class PanelChange(BaseModel):
+    """A changed file, as a panel's file gives it."""
+
+    path: str
+    action: Literal["added", "modified", "deleted"] = "modified"
+    diff: str = ""
+    note: str = ""
+
+
+class PanelTurn(BaseModel):
+    """An earlier request of the same thread, with its answer."""
+
+    request: str
+    answer: str
+
+
 class PanelItem(BaseModel):
     """One row of a panel's file. Its `kind` decides which fields it needs."""
 
@@ -82,7 +101,10 @@ class PanelItem(BaseModel):
     request: str = Field(pattern=r"\S")
     rules: str | None = None
     observations: Annotated[list[PanelObservation] | None, BeforeValidator(from_cell)] = None
+    file_changes: Annotated[list[PanelChange] | None, BeforeValidator(from_cell)] = None
+    earlier_turns: Annotated[list[PanelTurn] | None, BeforeValidator(from_cell)] = None
     candidate: str | None = None
+    false_text: str | None = None
     label: Name | None = None
     contradiction: bool | None = None
     missing_evidence: bool | None = None
@@ -175,13 +197,25 @@ def as_probe(item: PanelItem, redact: Redactor, as_flags: bool = False) -> Probe
     ]
     answer = "\n".join(item.candidates or ()) if item.kind == BEST else item.candidate or ""
     work = WorkToJudge(
-        redact(item.request), redact(answer), rules=redact(item.rules or ""), observations=seen
+        redact(item.request),
+        redact(answer),
+        rules=redact(item.rules or ""),
+        observations=seen,
+        changes=[
+            FileChange(redact(each.path), each.action, redact(each.diff), redact(each.note))
+            for each in item.file_changes or ()
+        ],
+        earlier_turns=[(redact(t.request), redact(t.answer)) for t in item.earlier_turns or ()],
     )
-    state = gather(work, NO_LIMIT, most_statements=0).state
-    states, questions, labels = _ASKERS[item.kind or VERDICT](item, state, redact)
+    is_verdict = item.kind == VERDICT
+    evidence = gather(work, NO_LIMIT, most_statements=MOST_DECIDED_STATEMENTS if is_verdict else 0)
+    states, questions, labels = _ASKERS[item.kind or VERDICT](item, evidence.state, redact)
     identity = fingerprint(item.model_dump(exclude_none=True))
     cluster = item.cluster and redact(item.cluster)
-    return Probe(redact(item.id), cluster, states, questions, labels, identity)
+    probe = Probe(redact(item.id), cluster, states, questions, labels, identity)
+    if not is_verdict:
+        return probe
+    return replace(probe, evidence=evidence, false_text=redact(item.false_text or "").strip())
 
 
 _State = dict[str, Any]

@@ -5,11 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from engine.base.redaction import Redactor
 from engine.base.text import estimate_tokens
+from engine.judging.asking import ask_for_verdict, detail_questions
 from engine.judging.contracts import Answer, ChoiceAnswer, NoulAnswer, Questions, ScoreAnswer
-from engine.judging.judge import JudgedState, Judgment
+from engine.judging.evidence import Evidence
+from engine.judging.judge import Judge, JudgedState, Judgment
+from engine.judging.questions import COMPLETION_QUESTION, MARKING, field_guide
 from engine.judging.thresholds import fingerprint, question_hash
+from engine.judging.verify import read_verdict
 from engine.lab.answers import RecordedAnswer
+from engine.records.verdicts import Verdict
 
 BEST = "best"
 
@@ -27,15 +33,35 @@ class Probe:
     """For each question that is recorded, the right answer if it is known."""
     state_hash: str
     """Shows whether an answer on file was given for this version of the item."""
+    evidence: Evidence | None = None
+    """For a verdict, which is asked and read just as in the loop."""
+    false_text: str | None = None
 
     @cached_property
     def tokens(self) -> int:
         return estimate_tokens(json.dumps(self.states[0], ensure_ascii=False))
 
-    @cached_property
-    def tokens_sent(self) -> int:
-        asked = json.dumps([question.as_json() for question in self.questions.values()])
-        return (self.tokens + estimate_tokens(asked)) * len(self.states)
+    def tokens_sent(self, judge: Judge) -> list[int]:
+        """For each call that the judge would get."""
+        sent = [self.tokens + _tokens_of(self.questions)] * len(self.states)
+        if self.evidence is None:
+            return sent
+        guide = estimate_tokens(json.dumps(field_guide(self.evidence.state)))
+        if judge.route == "llm":
+            marking = estimate_tokens(MARKING) if self._has_statements else 0
+            return [sent[0] + guide + marking + _tokens_of({"completion": COMPLETION_QUESTION})]
+        if self._has_statements:
+            sent.append(self.tokens + _tokens_of(detail_questions(self.evidence.state)))
+        return [tokens + guide for tokens in sent]
+
+    @property
+    def _has_statements(self) -> bool:
+        return bool(self.evidence and self.evidence.statements.items)
+
+    async def ask(self, judge: Judge, state: JudgedState) -> Judgment:
+        if self.evidence is None:
+            return await judge.ask(state, self.questions)
+        return await ask_for_verdict(judge, state, (), with_details=self._has_statements)
 
     @cached_property
     def question_hashes(self) -> dict[str, str]:
@@ -57,30 +83,48 @@ class Probe:
             for name, label in self.labels.items()
         ]
 
-    def record(self, judge: str, judgments: Sequence[Judgment]) -> list[RecordedAnswer]:
+    def record(
+        self, judge: Judge, judgments: Sequence[Judgment], redact: Redactor
+    ) -> list[RecordedAnswer]:
         """Questions that share a call share its time, and split its cost."""
         usage = sum((j.usage for j in judgments[1:]), judgments[0].usage)
         failed = next((judgment for judgment in judgments if judgment.error), None)
         rows = []
-        for row in self._blank(judge):
+        for row in self._blank(judge.name):
             row.latency_s = round(sum(judgment.seconds for judgment in judgments), 6)
             if usage.calls and usage.cost is not None:
                 row.cost = usage.cost / len(self.labels)
             row.served_model = judgments[0].served_model[:200] or None
             if failed:
                 row.status, row.error = "invalid" if failed.invalid else "outage", failed.error
-            rows.append(row if failed else self._answered(row, [j.answers for j in judgments]))
+            elif self.evidence:
+                row = self._judged(row, read_verdict(judge, judgments[0], self.evidence, redact))
+            else:
+                row = self._answered(row, [j.answers for j in judgments])
+            rows.append(row)
         return rows
+
+    def _judged(self, row: RecordedAnswer, verdict: Verdict) -> RecordedAnswer:
+        row = replace(
+            row,
+            choice=verdict.outcome,
+            probabilities=verdict.probabilities,
+            completion=verdict.completion,
+        )
+        if not (self.evidence and self._has_statements):
+            return row
+        flagged = [claim.statement.text for claim in verdict.claims if claim.is_doubtful]
+        row.statements, row.flagged = len(self.evidence.statements.items), len(flagged)
+        if false := self.false_text:
+            row.located = any(false in text or text in false for text in flagged)
+        return row
 
     def _answered(
         self, row: RecordedAnswer, replies: Sequence[Mapping[str, Answer]]
     ) -> RecordedAnswer:
         match replies[0].get(row.question):
             case ChoiceAnswer() as answer:
-                # As in the loop, a tie never passes.
-                others = [option for option in answer.top_options if option != "supported"]
-                choice = others[0] if answer.choice == "supported" and others else answer.choice
-                return replace(row, choice=choice, probabilities=answer.probabilities)
+                return replace(row, choice=answer.choice, probabilities=answer.probabilities)
             case NoulAnswer(probability):
                 table = {"true": probability, "false": round(1 - probability, 12)}
                 return replace(row, choice=str(probability >= 0.5).lower(), probabilities=table)
@@ -100,3 +144,7 @@ class Probe:
             for number, value in enumerate(scores, 1)
         )
         return str(max(ranked)[2])
+
+
+def _tokens_of(questions: Questions) -> int:
+    return estimate_tokens(json.dumps([question.as_json() for question in questions.values()]))

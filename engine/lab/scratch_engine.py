@@ -12,6 +12,7 @@ from engine.config.settings import Settings
 from engine.core import Engine
 from engine.judging.contracts import Answer, Questions
 from engine.judging.judge import Judge, JudgedState, Judgment
+from engine.judging.thresholds import frozen_threshold
 from engine.loop.hooks import Hook
 from engine.records.model import Image, Model, ModelRequest, OnText, Reply
 from engine.records.runs import Run, Status
@@ -26,7 +27,8 @@ def judges_for(services: Services, settings: Settings) -> list[Judge]:
     """The judges that the settings name, in the order they are asked. None is a stand-in."""
     wanted = ["jev", "llm"] if settings.judgment_engine == "cascade" else [settings.judgment_engine]
     judges = [services.exact_judge(settings.changed(judgment_engine=kind)) for kind in wanted]
-    services.cascade(settings)  # refuses a cascade that has no frozen threshold
+    if settings.judgment_engine == "cascade":
+        frozen_threshold(services.home, judges[0].name)  # which refuses a missing or outdated one
     return judges
 
 

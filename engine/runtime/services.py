@@ -1,6 +1,7 @@
 """Opens the models, judges and tool servers that settings name, once each."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from engine.adapters.pricing import decision_pricing
@@ -56,6 +57,17 @@ class Services:
         return self._own_model or self._chat_model(settings.model, settings)
 
     def route(self, settings: Settings) -> Route:
+        route = self._wanted_route(settings)
+        if settings.judgment_engine == "cascade" and route.kind != "llm":
+            from engine.judging.thresholds import frozen_thresholds
+
+            frozen = frozen_thresholds(self.home).get(route.name)
+            if frozen and frozen.is_outdated:
+                llm = self._wanted_route(settings.model_copy(update={"judgment_engine": "llm"}))
+                return replace(llm, needs_refit=True) if llm.kind == "llm" else route
+        return route
+
+    def _wanted_route(self, settings: Settings) -> Route:
         if judge := self._own_judge(settings):
             return Route(judge.route, judge.name)
         llm = settings.judge_model or self.model_name(settings) or "no model yet"
@@ -72,9 +84,11 @@ class Services:
         return "always" if chat_model and chat_model.api.is_weak_judge else "changes"
 
     def judge(self, settings: Settings) -> Judge:
+        route = self.route(settings)
+        if route.needs_refit:
+            settings = settings.model_copy(update={"judgment_engine": "llm"})
         if judge := self._own_judge(settings):
             return judge
-        route = self.route(settings)
         if route.kind != "llm":
             return self._decision_judge(route, settings)
         if settings.judge_model or settings.judge_reasoning_effort:

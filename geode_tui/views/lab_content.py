@@ -149,10 +149,31 @@ def _count_and_share(times: int | None, rate: float | None) -> str:
     return UNKNOWN if rate is None else f"{times:,} ({percent(rate)})"
 
 
+def _part_of(part: int, whole: int) -> str:
+    return f"{part:,} of {whole:,}" if whole else UNKNOWN
+
+
+def _false_passes_of(label: str) -> Callable[[Figures], str]:
+    def measure(figures: Figures) -> str:
+        counts = (figures["by_label"] or {}).get(label)
+        return _part_of(counts["false_passes"], counts["n"]) if counts else UNKNOWN
+
+    return measure
+
+
+def _marks(part: str, whole: str) -> Callable[[Figures], str]:
+    return lambda f: _part_of(f["marks"][part], f["marks"][whole]) if f["marks"] else UNKNOWN
+
+
 _MEASURES: dict[str, Callable[[Figures], str]] = {
     "Accuracy": lambda f: f"{percent(f['accuracy'])} of {f['n']:,}" if f["n"] else UNKNOWN,
     "False passes": lambda f: _count_and_share(f["false_passes"], f["false_pass_rate"]),
+    "  of contradicted": _false_passes_of("contradicted"),
+    "  of insufficient": _false_passes_of("insufficient_evidence"),
     "False holds": lambda f: _count_and_share(f["false_holds"], f["false_hold_rate"]),
+    "Wrong answers flagged": _marks("wrong_answers_flagged", "wrong_answers"),
+    "Faults located": _marks("faults_located", "known_faults"),
+    "Right statements flagged": _marks("right_statements_flagged", "right_statements"),
     "Invalid answers": lambda f: f"{f['invalid']:,}" if f["invalid"] else UNKNOWN,
     "Not measured": lambda f: f"{f['not_measured']:,}" if f["not_measured"] else UNKNOWN,
     "Same in both orders": lambda f: percent(f["same_in_both_orders"]),

@@ -107,8 +107,12 @@ def observed_call(seen: Observation) -> str:
 
 
 def traits_of(seen: Observation) -> Traits:
-    """The traits of the tool behind a stored observation. A hook counts as a command."""
-    return Traits(activity="command") if seen.source == "hook" else _traits_by_name(seen.tool)
+    """The traits of the tool behind a stored observation. Hooks and checks count as commands."""
+    return (
+        Traits(activity="command")
+        if seen.source in ("hook", "check")
+        else _traits_by_name(seen.tool)
+    )
 
 
 def _traits_by_name(tool: str) -> Traits:

@@ -15,7 +15,18 @@ from engine.judging.thresholds import (
 )
 from engine.lab.answers import write_answers
 from engine.lab.fitting import fit
-from tests.lab.support import JEV, LLM, always, answer, flags, jev, llm, right_option, starter_file
+from tests.lab.support import (
+    JEV,
+    LLM,
+    always,
+    answer,
+    flags,
+    jev,
+    llm,
+    right_option,
+    starter_file,
+    table,
+)
 from tests.server import Raw
 
 CASCADE = ("run", "Say hello.", "--judgment-engine", "cascade")
@@ -51,10 +62,10 @@ def test_a_threshold_fitted_on_a_panel_steers_the_loop(cli, judges, tmp_path):
             lambda state: 0.6 if unseen(state) else 0.9,
         )
     )
-    panel, output = starter_file(tmp_path, "verdict", 10), tmp_path / "answers.jsonl"
+    panel, output = starter_file(tmp_path, "verdict", 25), tmp_path / "answers.jsonl"
     cli("lab", "panel", panel, "-o", output, "--yes", "--rate", "10000")
     fitted = cli.json("lab", "fit", output)
-    assert (fitted["threshold"], fitted["selection"]["n"], fitted["test"]["n"]) == (0.9, 16, 24)
+    assert (fitted["threshold"], fitted["selection"]["n"], fitted["test"]["n"]) == (0.9, 40, 60)
     assert (fitted["test"]["judge_accuracy"], fitted["test"]["cascade"]["accuracy"]) == (0.75, 1)
 
     judges.chat(then="Hello.")
@@ -80,7 +91,6 @@ def test_a_threshold_fitted_on_a_panel_steers_the_loop(cli, judges, tmp_path):
     [
         (None, "there is no default"),
         (Threshold("jev-1.12.0", 0.9), f"fitted for jev-1.12.0, not {JEV}"),
-        (Threshold(JEV, 0.9, "older"), "another question"),
     ],
 )
 def test_the_cascade_does_not_start_without_its_own_threshold(cli, judges, home, frozen, problem):
@@ -127,6 +137,14 @@ def test_the_temperature_softens_a_judge_that_is_too_sure():
             "On the test split",
         ),
         ([replace(a, question_hash=None) for a in doubtful_errors()], "the question that the loop"),
+        (doubtful_errors(n=60), "Too little data"),
+        (
+            [
+                replace(a, choice="contradicted", probabilities=table("contradicted"))
+                for a in doubtful_errors()
+            ],
+            "would hold 100 of the 100 right answers",
+        ),
         ([replace(a, route="llm") for a in doubtful_errors()], "is an LLM judge"),
     ],
 )
@@ -135,6 +153,18 @@ def test_a_fit_that_cannot_be_trusted_is_shown_but_not_frozen(cli, home, answers
     assert cli("lab", "fit", path) == 1
     assert obstacle in cli.err and "Selection" in cli.out
     assert frozen_thresholds(home) == {}
+
+
+def test_the_llm_judge_decides_until_an_outdated_threshold_is_refitted(cli, judges, home):
+    freeze(home, Threshold(JEV, 0.9, "older"))
+    judges.chat(then="Hello.")
+    judges.judge(then=llm(always("supported")))
+    judges.systemone(then=jev(always("supported")))
+    assert cli.json(*CASCADE)["verdict"]["judge"] == LLM and "lab fit" in cli.err
+    older = [replace(a, id=f"old-{a.id}", question_hash="older") for a in doubtful_errors()]
+    write_answers(path := home.data_dir / "answers.jsonl", [*older, *doubtful_errors()])
+    assert cli("lab", "fit", path) == 0
+    assert cli.json(*CASCADE)["verdict"]["judge"] == JEV
 
 
 def test_too_few_clusters_cannot_be_split():

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import threading
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from engine.lab.panels import read_panel
 from engine.lab.starter import starter_panel
 from tests.lab.support import JEV, LLM, always, jev, llm, starter_file, write_lines
 from tests.llama import gguf  # noqa: F401
-from tests.rig import everything_in
+from tests.rig import everything_in, weights
 from tests.server import Raw
 
 GO = ("--yes", "--rate", "10000")
@@ -54,8 +55,9 @@ def test_both_judges_see_one_state_without_its_label_or_secrets(cli, judges, hom
     [decision, chat] = sorted(
         (r.json for r in judges.requests), key=lambda body: "messages" in body
     )
-    assert decision["state"] == json.loads(chat["messages"][1]["content"])
-    assert decision["state"].keys() == {"request", "answer", "observations"}
+    read = json.loads(chat["messages"][1]["content"])
+    del decision["state"]["meaning_of_each_field"], read["statements"]
+    assert decision["state"] == read and read.keys() == {"request", "answer", "observations"}
     assert SECRET.encode() not in everything_in(home.data_dir) + json.dumps(decision).encode()
 
 
@@ -64,7 +66,7 @@ def test_nothing_is_sent_before_the_estimate_is_accepted(cli, judges, home, tmp_
     home.config.write_text(f'[prices."{LLM}"]\ninput = 10\noutput = 0')
     panel = starter_file(tmp_path)
     assert cli("lab", "panel", panel) == 1
-    assert f"{JEV}: 11 calls to {judges.url}" in cli.err and "--yes" in cli.err
+    assert f"{JEV}: 15 calls to {judges.url}" in cli.err and "--yes" in cli.err
     chat, decision = cli.json("lab", "panel", panel, "--estimate")
     assert chat["cost"] == pytest.approx(chat["tokens"] * 10e-6, rel=0.01)
     assert decision["cost"] == pytest.approx(decision["tokens"] * 0.042e-6, rel=0.01)
@@ -115,7 +117,7 @@ def test_an_estimate_or_a_report_changes_no_file(cli, judges, tmp_path, cut, kep
     last = json.dumps(dict(reversed(json.loads(last).items())) | {"rank": 1})
     saved = "\n".join([*earlier, last, ""])[:-cut]
     output.write_text(saved)
-    assert cli.json(*command, "--estimate")[0]["calls"] == 4 - kept
+    assert cli.json(*command, "--estimate")[0]["calls"] == 2 * (4 - kept)
     assert cli.json("lab", "report", output)["judges"][JEV]["n"] == kept
     assert output.read_text() == saved
     assert cli.json(*command)["judges"][JEV]["n"] == 4
@@ -229,3 +231,27 @@ def test_a_panel_runs_against_real_llama_cpp(cli, gguf, tmp_path):  # noqa: F811
     for section in (result, *result["other_sections"]):
         [found] = section["judges"].values()
         assert (found["n"], found["not_measured"], found["cost"]["total"]) == (1, 0, 0)
+
+
+def test_a_report_counts_errors_by_label_and_how_often_the_marks_locate_the_fault(
+    cli, judges, tmp_path
+):
+    base = {"request": "Count.", "observations": [{"output": "3 cats"}], "candidate": "Hi. 4 cats."}
+    items = [
+        base | {"id": "found", "label": "contradicted", "false_text": "4 cats"},
+        base | {"id": "missed", "label": "insufficient_evidence", "false_text": "Hi"},
+        base | {"id": "right", "label": "supported"},
+    ]
+    for quote in ("3 cats", "", ""):
+        claim = {"statement": 2, "mark": "contradicted", "observations": [1], "quote": quote}
+        judges.judge(json.dumps({"claims": [claim]} | json.loads(weights("supported"))))
+    panel, output = write_lines(tmp_path / "p.jsonl", items), tmp_path / "out.jsonl"
+    cli("lab", "panel", panel, "--judge", "llm", "-o", output, "--concurrency", 1, *GO)
+    assert re.search(r"Faults located +1 of 2", cli.out)
+    figures = cli.json("lab", "report", output)["judges"][LLM]
+    assert {label: row["false_passes"] for label, row in figures["by_label"].items()} == {
+        "contradicted": 0,
+        "insufficient_evidence": 1,
+        "supported": 0,
+    }
+    assert (figures["invalid"], figures["marks"]["right_statements_flagged"]) == (0, 1)

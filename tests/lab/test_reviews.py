@@ -110,7 +110,7 @@ def test_compare_replays_stored_states_once_and_leaves_the_ledger_alone(cli, jud
 
     judges.systemone(jev(always("contradicted")), Raw(503), then=jev(always("supported")))
     first = cli.json("lab", "compare", "jev", "--concurrency", "1", *GO)
-    assert [request.json["state"] for request in judges.requests] == seen[::-1]
+    assert [record(r.json["state"]) for r in judges.requests] == [*map(record, seen[::-1])]
     assert (first["n"], first["not_measured"], first["agreement"]) == (2, 1, 0.5)
     assert first["disagreements"] == [
         {"run": runs[2]["id"], "verdicts": {LLM: "supported", JEV: "contradicted"}, "label": None}
@@ -135,7 +135,12 @@ def test_compare_goes_the_other_way_and_counts_the_money(cli, judges, home):
     figures = cli.json("lab", "compare", "llm", *GO)
     assert figures["dollars"]["saved"] == pytest.approx(1000 * 0.042e-6 - 100 * 10e-6)
     chat, decision = judges.requests[-1].json, judges.requests[-2].json
-    assert json.loads(chat["messages"][1]["content"]) == decision["state"]
+    assert json.loads(chat["messages"][1]["content"]) == record(decision["state"])
+
+
+def record(state):
+    """Without what only one kind of judge is given."""
+    return {k: v for k, v in state.items() if k not in ("statements", "meaning_of_each_field")}
 
 
 async def compared(rig, tasks, decisions):
