@@ -71,6 +71,7 @@ def test_flags_stay_with_a_run_through_revise_and_continue(cli, server):
         (["run", "x", "--workspace", "~nobody-at-all/x"], 2, "Cannot use the path"),
         (["run", "x", "--continue", ""], 1, "There is no run"),
         (["review", "show", "zzz"], 1, "There is no run"),
+        (["review", "show", "zzz", "--reveal", "--json"], 2, "only for reading"),
         (["ledger", "list", "--since", "someday"], 2, "not a date"),
         ([], 2, "needs a terminal"),
     ],

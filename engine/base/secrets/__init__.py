@@ -1,0 +1,1 @@
+"""The rules by which the redactor recognises secrets, and its memory of them."""
