@@ -54,6 +54,11 @@ class Home:
         return self.data_dir / "models"
 
     @property
+    def sign_ins(self) -> Path:
+        """The folder for the tokens of MCP servers."""
+        return self.data_dir / "sign-ins"
+
+    @property
     def locks(self) -> Path:
         return self.data_dir / "locks"
 

@@ -164,6 +164,8 @@ class McpServer(_TomlTable):
     env: dict[str, str] = Field({}, repr=False)
     url: Url | None = None
     headers: Headers = Field({}, repr=False)
+    roots: bool = False
+    """Whether to tell it the run's workspace. Some servers then drop the folders in `args`."""
 
     @model_validator(mode="after")
     def _has_one_transport(self) -> "McpServer":
@@ -174,6 +176,10 @@ class McpServer(_TomlTable):
     def __hash__(self) -> int:
         """Connections are shared by their settings, and pydantic cannot hash a dict field."""
         return hash((self.command, self.args, self.url))
+
+    @property
+    def has_own_authorization(self) -> bool:
+        return any(name.lower() == "authorization" for name in self.headers)
 
     @property
     def secrets(self) -> list[str]:

@@ -91,7 +91,7 @@ class RunExecutor:
         model, judge = self.services.model(settings), self.services.judge(settings)
         self.report(Progress(run.id, "thinking"))
         await model.prepare()
-        tools, problems = await self.services.tools(settings)
+        tools, problems = await self.services.tools(settings, Path(run.workspace))
         transcript = replay(self.ledger, self.home, run, model.context_window)
         draft = self.ownership.draft(run)
         draft.settle()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.adapters.pricing import decision_pricing
@@ -120,7 +121,9 @@ class Services:
         stands = frozen_threshold(self.home, route.name).stands
         return Cascade(stands, self.judge(settings.changed(judgment_engine="llm")))
 
-    async def tools(self, settings: Settings) -> tuple[dict[str, Tool], list[str]]:
+    async def tools(
+        self, settings: Settings, workspace: Path | None = None
+    ) -> tuple[dict[str, Tool], list[str]]:
         """The tools by name, and a sentence for each MCP server that cannot be used."""
         from engine.tools.recall import read_observation
 
@@ -132,11 +135,13 @@ class Services:
         problems = []
         if settings.mcp:
             servers = self.mcp(settings)
-            tools, problems = [*tools, *await servers.tools()], servers.problems
+            tools, problems = [*tools, *await servers.tools(workspace)], servers.problems
         return {tool.spec.name: tool for tool in [*tools, read_observation]}, problems
 
     def mcp(self, settings: Settings) -> "McpServers":
-        return self._resources.open(_open_mcp_servers, tuple(settings.mcp.items()), self._redact)
+        return self._resources.open(
+            _open_mcp_servers, tuple(settings.mcp.items()), self._redact, self.home
+        )
 
     def redactor(self, settings: Settings) -> Redactor:
         """The one redactor, which from now on also knows the keys that these settings use."""
@@ -183,7 +188,9 @@ class Services:
         )
 
 
-def _open_mcp_servers(servers: tuple[tuple[str, McpServer], ...], redact: Redactor) -> "McpServers":
+def _open_mcp_servers(
+    servers: tuple[tuple[str, McpServer], ...], redact: Redactor, home: Home
+) -> "McpServers":
     from engine.tools.mcp import McpServers
 
-    return McpServers(dict(servers), redact)
+    return McpServers(dict(servers), redact, home)

@@ -7,18 +7,25 @@ import os
 import tempfile
 import time
 from contextlib import AsyncExitStack, suppress
+from http import HTTPStatus
+from pathlib import Path
 from typing import Any, TextIO
 
 import anyio
 import httpx2
 from mcp import Client, StdioServerParameters, types
+from mcp.client.oauth import AuthorizationRequiredError
+from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from engine.adapters.clients import is_this_machine
 from engine.base.errors import ToolError
+from engine.base.home import Home
+from engine.base.redaction import Redactor
 from engine.base.text import decode
+from engine.config.headers import secrets_in_headers
 from engine.config.settings import McpServer
+from engine.tools.mcp_oauth import may_use_proxy, stored_sign_in
 
 CONNECT_SECONDS = 30
 CHECK_SECONDS = 10
@@ -37,9 +44,19 @@ class McpConnection:
     It has a task of its own, since the library must be closed by the task that opened it.
     """
 
-    def __init__(self, server: McpServer) -> None:
+    def __init__(
+        self, name: str, server: McpServer, root: Path | None, redact: Redactor, home: Home
+    ) -> None:
+        """`root` is the folder to give the server as its root, if any."""
+        self.name = name
         self.tools: list[types.Tool] = []
+        self.instructions = ""
         self._server = server
+        self._root = root
+        self._redact = redact
+        self._home = home
+        self._refusal: int | None = None
+        """The HTTP status of the last request, if it failed. The library does not pass it on."""
         self._client: Client | None = None
         self._task: asyncio.Task[None] | None = None
         self._scope: anyio.CancelScope | None = None
@@ -48,6 +65,13 @@ class McpConnection:
         self._cause = ""
         self._resting_until = 0.0
         self._calls = 0
+
+    @property
+    def remedy(self) -> str:
+        """What to do about the last failure to connect."""
+        if self._refusal in (401, 403) and not self._server.has_own_authorization:
+            return f"sign in with `geode-tui mcp login {self.name}`, or check its headers"
+        return f"check [mcp.{self.name}] in config.toml"
 
     async def ready(self) -> Client:
         """A client that has just answered, so that a call never needs to be sent twice."""
@@ -72,7 +96,7 @@ class McpConnection:
         except TimeoutError:
             raise ToolError(f"no answer in {CALL_SECONDS} seconds") from None
         except Exception as error:  # noqa: BLE001 - the library's errors share no base
-            raise ToolError(_described(error)) from None
+            raise ToolError(self._explain(error)) from None
         finally:
             self._calls -= 1
 
@@ -93,6 +117,7 @@ class McpConnection:
 
     async def _live(self, scope: anyio.CancelScope) -> None:
         self._cause, said = "the connection was closed", ""
+        self._refusal = None
         try:
             with tempfile.TemporaryFile("a+") as log:
                 try:
@@ -104,36 +129,80 @@ class McpConnection:
                 self._cause = f"no answer in {CONNECT_SECONDS} seconds"
                 self._resting_until = time.monotonic() + REST_SECONDS
         except Exception as error:  # noqa: BLE001 - whatever it is, the other servers go on
-            self._cause = _described(error)
+            self._cause = self._explain(error)
         finally:
             self._cause += f"; it said: {said}" if said else ""
             self._client = None
             self._settled.set()
 
     async def _hold_open(self, scope: anyio.CancelScope, log: TextIO) -> None:
-        server = self._server
         async with AsyncExitStack() as stack:
-            if server.url:
-                # A proxy cannot reach this machine, and reads all of a plain request.
-                url = httpx2.URL(server.url)
-                proxied = url.scheme == "https" and not is_this_machine(url.host)
-                http = httpx2.AsyncClient(headers=server.headers, timeout=None, trust_env=proxied)
-                await stack.enter_async_context(http)
-                transport = streamable_http_client(server.url, http_client=http)
+            if self._server.url:
+                client = await self._connect_over_http(self._server.url, stack)
             else:
-                # The library passes on only HOME, PATH and the like, and so no provider's key.
-                parameters = StdioServerParameters(
-                    command=os.path.expanduser(server.command or ""),
-                    args=list(server.args),
-                    env=server.env,
-                    cwd=stack.enter_context(tempfile.TemporaryDirectory(prefix="geode-mcp-")),
-                )
-                transport = stdio_client(parameters, errlog=log)
-            client = await stack.enter_async_context(Client(transport, cache=None))
+                client = await self._start(log, stack)
             self.tools = await _list_tools(client)
+            self.instructions = client.instructions or ""
             self._client, scope.deadline = client, math.inf
             self._settled.set()
             await anyio.sleep_forever()
+
+    async def _start(self, log: TextIO, stack: AsyncExitStack) -> Client:
+        # The library passes on only HOME, PATH and the like, and so no provider's key.
+        parameters = StdioServerParameters(
+            command=os.path.expanduser(self._server.command or ""),
+            args=list(self._server.args),
+            env=self._server.env,
+            # Started in the workspace, `npx` or `python -m` would run that folder's code.
+            cwd=stack.enter_context(tempfile.TemporaryDirectory(prefix="geode-mcp-")),
+        )
+        return await stack.enter_async_context(self._client_on(stdio_client(parameters, log)))
+
+    async def _connect_over_http(self, url: str, stack: AsyncExitStack) -> Client:
+        auth = None if self._server.has_own_authorization else await stored_sign_in(url, self._home)
+
+        def new_http_client(*_: Any, **__: Any) -> httpx2.AsyncClient:
+            return httpx2.AsyncClient(
+                headers=self._server.headers,
+                auth=auth,
+                timeout=None,
+                trust_env=may_use_proxy(url),
+                event_hooks={"response": [self._note_response]},
+            )
+
+        http = await stack.enter_async_context(new_http_client())
+        try:
+            transport = streamable_http_client(url, http_client=http)
+            return await stack.enter_async_context(self._client_on(transport))
+        except Exception:
+            if self._refusal != HTTPStatus.METHOD_NOT_ALLOWED:
+                raise
+        # That is how a server of the older transport, SSE, answers the newer one.
+        older = sse_client(url, httpx_client_factory=new_http_client)
+        return await stack.enter_async_context(self._client_on(older))
+
+    def _client_on(self, transport: Any) -> Client:
+        list_roots = self._list_roots if self._root else None
+        return Client(transport, cache=None, list_roots_callback=list_roots)
+
+    async def _list_roots(self, context: Any) -> types.ListRootsResult:
+        assert self._root
+        return types.ListRootsResult.model_validate({"roots": [{"uri": self._root.as_uri()}]})
+
+    async def _note_response(self, response: httpx2.Response) -> None:
+        self._redact.learn(secrets_in_headers(response.request.headers))  # a token may be new
+        # A server need not offer the stream that is asked for with GET, nor DELETE.
+        if response.request.method == "POST":
+            self._refusal = response.status_code if response.is_error else None
+
+    def _explain(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, AuthorizationRequiredError):
+            self._refusal = HTTPStatus.UNAUTHORIZED
+            return "the sign-in has ended, or does not allow this"
+        words = " ".join(str(error).split()).rstrip(".") or type(error).__name__
+        return f"HTTP {self._refusal}: {words}" if self._refusal else words
 
 
 async def _list_tools(client: Client) -> list[types.Tool]:
@@ -144,13 +213,8 @@ async def _list_tools(client: Client) -> list[types.Tool]:
     while listing.next_cursor:
         listing = await client.list_tools(cursor=listing.next_cursor)
         tools += listing.tools
-    return tools
-
-
-def _described(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return " ".join(str(error).split()).rstrip(".") or type(error).__name__
+    # A tool that runs only as a background task would fail every call, since we start none.
+    return [t for t in tools if not (t.execution and t.execution.task_support == "required")]
 
 
 def _last_line(log: TextIO) -> str:

@@ -60,6 +60,7 @@ root.add_lazy("learn", "learn.learn", "See what the agent learns from, and bench
 root.add_lazy("permissions", "permissions.permissions", "See and revoke standing permissions.")
 root.add_lazy("doctor", "doctor.doctor", "Check the model, judge, sandbox and ledger.")
 root.add_lazy("models", "models.models", "List the models that your providers have.")
+root.add_lazy("mcp", "mcp.mcp", "Sign in to MCP servers, and out of them.")
 root.add_lazy("download", "download.download", "Fetch a model for llama.cpp.")
 root.add_lazy("demo", "screen.demo", "Tour the workbench with a scripted model and judge.")
 
