@@ -3,6 +3,7 @@
 import codecs
 import re
 import string
+from collections.abc import Sequence
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 """For a character class: Thai, Lao, Japanese and Chinese, which put no spaces between words."""
@@ -73,6 +74,12 @@ def shorten(text: str, limit: int) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def byte_size(size: float) -> str:

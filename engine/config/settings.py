@@ -83,12 +83,21 @@ def _check_url(value: str) -> str:
     return value.rstrip("/")
 
 
+def _check_folder(value: str) -> str:
+    if not value.startswith(("/", "~")):
+        raise ValueError("write each folder from / or ~")
+    return value
+
+
 ModelName = Annotated[str, AfterValidator(_check_model)]
 Url = Annotated[str, AfterValidator(_check_url)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Headers = Annotated[dict[str, str], AfterValidator(check_headers)]
 ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+CommaSeparated = BeforeValidator(
+    lambda value: value.split(",") if isinstance(value, str) else value
+)
 ReviewPolicy = Literal["changes", "always", "failures"]
 
 
@@ -283,6 +292,12 @@ class Settings(_TomlTable):
         description="How commands run: `auto`, `copy` (never an overlay mount) or `ask` "
         "(no sandbox, a question before each).",
     )
+    shell_variables: Annotated[tuple[str, ...], CommaSeparated] = Field(
+        (), description="Names of more variables that commands get, even if they hold secrets."
+    )
+    readable_folders: Annotated[
+        tuple[Annotated[str, AfterValidator(_check_folder)], ...], CommaSeparated
+    ] = Field((), description="Folders outside the workspace that tools and commands may read.")
     theme: str = Field("geode-dark", description="The workbench's theme.")
 
     hooks: HookCommands = Field(

@@ -12,5 +12,9 @@ ALTER TABLE runs ADD COLUMN cautions TEXT NOT NULL DEFAULT '[]';
 """
 
 
+_RULE_VERSIONS = "ALTER TABLE permission_rules ADD COLUMN version TEXT NOT NULL DEFAULT '';"
+
+
 def upgrade(db: Database) -> None:
     db.executescript(_VERDICT_DETAILS)
+    db.executescript(_RULE_VERSIONS)

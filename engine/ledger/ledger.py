@@ -218,9 +218,9 @@ class Ledger(LedgerReader):
 
     def set_rule(self, workspace: str, permission: Permission, *, allowed: bool) -> None:
         self._db.execute(
-            "INSERT OR REPLACE INTO permission_rules (workspace, kind, subject, allowed) "
-            "VALUES (?, ?, ?, ?)",
-            [workspace, permission.kind, permission.subject, allowed],
+            "INSERT OR REPLACE INTO permission_rules (workspace, kind, subject, allowed, version) "
+            "VALUES (?, ?, ?, ?, ?)",
+            [workspace, permission.kind, permission.subject, allowed, permission.version],
         )
 
     def revoke_rule(self, rule_id: int) -> None:

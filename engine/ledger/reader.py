@@ -222,14 +222,15 @@ class LedgerReader:
         return list(dict.fromkeys(self._db.values(sql, [limit])))
 
     def rules(self) -> list[PermissionRule]:
-        rows = self._db.rows("SELECT * FROM permission_rules")
+        rows = self._db.rows("SELECT id, workspace, kind, subject, allowed FROM permission_rules")
         return readable(rows, partial(build, PermissionRule))
 
     def rule_for(self, workspace: str, permission: Permission) -> bool | None:
-        """Whether a standing rule allows something. None if there is no rule."""
+        """Whether a standing rule allows something. None if none covers this version of it."""
         found = self._db.values(
-            "SELECT allowed FROM permission_rules WHERE (workspace, kind, subject) = (?, ?, ?)",
-            [workspace, permission.kind, permission.subject],
+            "SELECT allowed FROM permission_rules WHERE (workspace, kind, subject) = (?, ?, ?) "
+            "AND (NOT allowed OR ? IN (version, ''))",
+            [workspace, permission.kind, permission.subject, permission.version],
         )
         return bool(found[0]) if found else None
 

@@ -94,6 +94,7 @@ def tool_context(active: ActiveRun) -> ToolContext:
         active.model.vision,
         transcript.page_characters,
         {name: tool.traits for name, tool in active.tools.items()},
+        user_messages=transcript.user_texts,
         show_output=lambda lines: active.report(Progress(active.run.id, "running", lines)),
     )
 

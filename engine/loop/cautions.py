@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from engine.judging.weakening import weakening_cautions
 from engine.loop.active_run import ActiveRun
 from engine.loop.checking import check_cautions
+from engine.loop.discarded import outside_the_draft
 from engine.records.cautions import Caution
 from engine.records.runs import FileChange
 
@@ -14,4 +15,5 @@ async def find_cautions(active: ActiveRun, changes: Sequence[FileChange]) -> lis
     return [
         *await check_cautions(active),
         *weakening_cautions(changes),
+        *outside_the_draft(active),
     ]

@@ -15,11 +15,13 @@ class Permission:
     """
 
     kind: str
-    """Such as `network`, `unsandboxed`, `fetch` or `mcp`."""
+    """Such as `network`, `unsandboxed`, `fetch`, `read` or `mcp`."""
     subject: str
-    """The command, site or tool."""
+    """The command, site, path or tool."""
     question: str
     """What will happen and why it needs asking, with all that a person needs to decide."""
+    version: str = ""
+    """A hash of the files that a command could run. `always` holds only for the same one."""
 
     def is_like(self, other: "Permission") -> bool:
         return (self.kind, self.subject) == (other.kind, other.subject)

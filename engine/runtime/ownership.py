@@ -35,7 +35,6 @@ class RunOwnership:
         self._locks: dict[str, Lock] = {}
         self._unrecorded: dict[str, str] = {}
         """Why runs stopped while the ledger could not be written."""
-        self._protected: tuple[Path, ...] = ()
         self.transfers = Transfers(ledger, home)
 
     def holds(self, run_id: str) -> bool:
@@ -134,8 +133,7 @@ class RunOwnership:
             raise UsageError(f"Cannot write {path}: name a file in a folder that exists.")
 
     def draft_at(self, workspace: Path, store: str) -> Draft:
-        self._protected = self._protected or protected_paths(self._home)
-        return Draft(workspace, self._home.store(store), self._protected)
+        return Draft(workspace, self._home.store(store), protected_paths(self._home, workspace))
 
     def stop(self, run: Run, status: Status, cause: str, **fields: Unpack[RunFields]) -> Run:
         """End work without an answer. The draft stays, and the record shows what is in it."""

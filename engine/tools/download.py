@@ -13,7 +13,7 @@ import httpx
 
 from engine.base.text import byte_size, shorten
 from engine.records.permissions import Permission
-from engine.tools.provenance import is_supplied
+from engine.tools.provenance import is_supplied, is_typed_loopback
 from engine.tools.tool import ToolContext
 
 SECONDS = 45
@@ -90,6 +90,9 @@ class _Gate:
     def ask_if_invented(self, url: httpx.URL) -> None:
         """Asked before the name is looked up, since a look-up alone can carry data out."""
         context = self._context
+        if is_typed_loopback(url, context.user_messages):
+            self._allowed.add(_origin(url))
+            return
         if is_supplied(url, context.user_texts, context.observations, context.tool_traits):
             return
         try:
@@ -105,11 +108,15 @@ class _Gate:
         return addresses
 
     def _ask(self, url: httpx.URL, reason: str) -> None:
-        origin = f"{url.scheme}://{url.netloc.decode()}"
+        origin = _origin(url)
         if origin not in self._allowed:
             question = self._context.redact(f"Fetch this from {origin}?\n{url}\n{reason}")
             self._context.require(Permission("fetch", origin, question))
             self._allowed.add(origin)
+
+
+def _origin(url: httpx.URL) -> str:
+    return f"{url.scheme}://{url.netloc.decode()}"
 
 
 def _private(address: str) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from engine.base.errors import ToolError
 from engine.base.text import byte_size, count
 from engine.records.observations import Observation
+from engine.tools.outside import locate
 from engine.tools.tool import ToolContext, tool
 from engine.tools.traits import Traits
 from engine.tools.walk import FileWalk
@@ -40,7 +41,6 @@ _FINDS_FILES = Traits(
     activity="search",
     reads="workspace",
     writes="nothing",
-    asks=False,
     private_when=_found_something,
     without_own_writing=_without_draft_lines,
 )
@@ -56,7 +56,8 @@ def list_files(
     skip: int = 0,
 ) -> str:
     """List what is below a folder, with sizes and times. `pattern` is a glob such as *.csv."""
-    draft, skip = context.draft, max(skip, 0)
+    draft, path = locate(context, path)
+    skip = max(skip, 0)
     walk = FileWalk(draft, path, pattern, ignored)
     if newest_first:
         found = [entry for entry in walk if entry[1] != "folder"]
@@ -92,7 +93,7 @@ def search_files(
     from engine.tools.query import Query
     from engine.tools.searching import Search
 
-    draft = context.draft
+    draft, path = locate(context, path)
     walk = FileWalk(draft, path, pattern, ignored)
     search = Search(walk, Query(query, regex, match_case), context.redact, encoding)
     found = [_result_line(draft, *match) for match in islice(search, MOST_RESULTS + 1)]

@@ -17,6 +17,8 @@ _URL = re.compile(rf"https?://{_REST}{{1,{LONGEST_URL}}}", re.IGNORECASE)
 _WITHOUT_SCHEME = re.compile(
     rf"(?<![\w@./=%-])(?:[\w-]++\.)+\w[\w-]++(?::\d+)?(?:[/?]{_REST}*)?(?![\w@])"
 )
+_LOCALHOST = re.compile(rf"(?<![\w@./-])(?:localhost|127\.0\.0\.1|\[::1\]):\d+(?:[/?]{_REST}*)?")
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 
 
@@ -45,6 +47,14 @@ def is_supplied(
         if wanted in supplied:
             return True
     return False
+
+
+def is_typed_loopback(url: httpx.URL, messages: Sequence[str]) -> bool:
+    """Whether this is a URL on the user's own computer that they wrote in a message."""
+    text = "\n".join(messages)
+    bare = (f"http://{found}" for found in _LOCALHOST.findall(text))
+    typed = _urls(" ".join([_with_schemes(text), *bare]), url)
+    return _LOOPBACK.fullmatch(url.host) is not None and _identity(url) in typed
 
 
 def _independent_text(seen: Observation, tool_traits: Mapping[str, Traits]) -> str:

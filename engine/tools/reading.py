@@ -11,6 +11,7 @@ from engine.base.text import byte_size, decode
 from engine.tools.conversion import to_text
 from engine.tools.documents import document_format, is_table, why_unreadable
 from engine.tools.images import as_image, checked_size
+from engine.tools.outside import locate
 from engine.tools.paging import RecentTexts, page
 from engine.tools.spreadsheets import row_count_note
 from engine.tools.tool import ToolContext, ToolResult, tool
@@ -43,7 +44,6 @@ def read_bytes(draft: Draft, path: str) -> bytes:
         activity="read",
         reads="workspace",
         writes="nothing",
-        asks=False,
         private_when=lambda seen: not seen.failed,
     )
 )
@@ -51,8 +51,7 @@ async def read_file(
     context: ToolContext, path: str, line: int = 1, lines: int | None = None, column: int = 1
 ) -> ToolResult:
     """Read text, PDF, xlsx or an image. A long file comes in pages: `line` is where to start."""
-    draft = context.draft
-    path = draft.resolve(path)
+    draft, path = locate(context, path)
     if draft.kind(path) is None:
         draft.last_read.pop(path, None)
     data = await _in_thread_if_large(draft.source(path).stat().st_size, read_bytes, draft, path)

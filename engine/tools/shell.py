@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from engine.base.errors import ToolError
 from engine.base.redaction import MARKER
-from engine.base.text import byte_size
+from engine.base.text import byte_size, listed
 from engine.records.permissions import Permission, PermissionNeeded
+from engine.tools.outside import readable_paths
 from engine.tools.tool import ToolContext, ToolResult, tool
 from engine.tools.traits import Traits
 
@@ -37,10 +38,10 @@ async def run_shell(
     seconds = min(timeout or context.settings.shell_timeout, context.settings.shell_timeout)
     done = await run_command(context, command, network=network, timeout=seconds)
     ending = f"Timed out after {seconds:g} s" if done.timed_out else f"Exit code {done.exit_code}"
-    output = done.output.removesuffix("\n")
+    lines = [done.output.removesuffix("\n"), *(f"[Sandbox: {note}]" for note in done.notes)]
     contained = not network and (await probe(context.settings.sandbox)).available
     return ToolResult(
-        f"{output}\n[{ending}]" if output else f"[{ending}]",
+        "\n".join([*filter(None, lines), f"[{ending}]"]),
         failed=done.exit_code != 0,
         source="tool" if contained else "effect",
     )
@@ -56,16 +57,37 @@ async def run_command(
     timeout: float | None = None,
 ) -> "CommandResult":
     """Run a command on the draft, asking first where that is needed. The output is redacted."""
+    from engine.workspace import runnable
     from engine.workspace.command import ShellCommand
     from engine.workspace.sandbox import probe
 
     _check(context, command)
     sandbox = await probe(context.settings.sandbox)
-    _ask(context, command, sandbox, network)
+    if network or not sandbox.available:
+        files = await asyncio.to_thread(runnable.runnable_files, context.draft, command)
+        _ask(context, command, sandbox, network, files)
     seconds = timeout or context.settings.shell_timeout
     job = ShellCommand(
-        context.draft, sandbox, command, seconds, context.redact, network, stdin, keep_changes
+        context.draft,
+        sandbox,
+        command,
+        seconds,
+        context.redact,
+        network,
+        stdin,
+        keep_changes,
+        readable=readable_paths(context),
+        passed_variables=context.settings.shell_variables,
     )
+    if not network:
+        return await _run(context, job)
+    before = await asyncio.to_thread(runnable.written_files, context.draft, command)
+    done = await _run(context, job)
+    await asyncio.to_thread(runnable.remember_downloads, context.draft, command, before)
+    return done
+
+
+async def _run(context: ToolContext, job: "ShellCommand") -> "CommandResult":
     try:
         return await _run_in_thread(context, job)
     except PermissionNeeded as large_copy:
@@ -91,20 +113,30 @@ def _check(context: ToolContext, command: str) -> None:
         raise ToolError(f"Commands cannot run in {root}. Open a project's folder instead.")
 
 
-def _ask(context: ToolContext, command: str, sandbox: "Sandbox", network: bool) -> None:
+def _ask(
+    context: ToolContext, command: str, sandbox: "Sandbox", network: bool, files: dict[str, str]
+) -> None:
+    """`files` are those that the command could run, each with its version."""
+    from engine.workspace.runnable import fingerprint
+
+    shown, version = command, fingerprint(files)
+    if files:
+        shown += (
+            f"\n\nIt could run {listed(sorted(files))}. Always holds until one of them changes."
+        )
     if network:
         question = (
             "Run this with the network, which includes this machine's own services? "
-            f"What it sends cannot be undone.\n\n{command}"
+            f"What it sends cannot be undone.\n\n{shown}"
         )
-        context.require(Permission("network", command, question))
+        context.require(Permission("network", command, question, version))
     if not sandbox.available:
         question = (
             f"Run this without a sandbox? There is none: {sandbox.problem}. It starts in a copy "
-            f"of the workspace, but can reach the network and all of your files.\n\n{command}\n\n"
+            f"of the workspace, but can reach the network and all of your files.\n\n{shown}\n\n"
             f"To stop these questions: {sandbox.remedy}"
         )
-        context.require(Permission("unsandboxed", command, question))
+        context.require(Permission("unsandboxed", command, question, version))
 
 
 async def _run_in_thread(context: ToolContext, job: "ShellCommand") -> "CommandResult":

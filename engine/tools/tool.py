@@ -77,6 +77,8 @@ class ToolContext:
     """The traits of each tool that the run has, by its name."""
     show_output: Callable[[tuple[str, ...]], None] = lambda lines: None
     """Shows whoever is watching the last lines of a long call. Redact them first."""
+    user_messages: Sequence[str] = ()
+    """`user_texts` without the task rules, which whoever made the workspace may have written."""
     partial_output: str = ""
     """What to keep on record if the call is cancelled."""
 

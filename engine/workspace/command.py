@@ -3,19 +3,34 @@
 import os
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from threading import Event
 
 from engine.base.redaction import Redactor
+from engine.base.text import listed
+from engine.workspace import leftovers
 from engine.workspace.draft import Draft
-from engine.workspace.sandbox import Sandbox, bubblewrap, environment, process, seatbelt
+from engine.workspace.outside import is_at_or_below
+from engine.workspace.protected import user_home
+from engine.workspace.sandbox import (
+    Sandbox,
+    bubblewrap,
+    environment,
+    mounts,
+    process,
+    refusals,
+    seatbelt,
+)
 from engine.workspace.sandbox.access import SandboxAccess
 from engine.workspace.sandbox.live_output import LiveOutput
+from engine.workspace.sandbox.planning import plan_access
 from engine.workspace.sandbox.process import CommandNotStarted, CommandResult
 from engine.workspace.secret_files import redact_output
-from engine.workspace.stage.git import Repository, repository_top
+from engine.workspace.stage import repositories
+from engine.workspace.stage.git import Repository
 from engine.workspace.stage.overlay import OverlayStage
 from engine.workspace.stage.relocated import RelocatedStage
 from engine.workspace.stage.stage import Stage
@@ -23,9 +38,13 @@ from engine.workspace.stage.state import StageForm
 
 FOREIGN_FILE_ERRORS = ("Value too large for defined data type", "EOVERFLOW")
 FOREIGN_FILE_NOTE = (
-    "\n[The sandbox could not write to files of another owner or group. "
-    "It can now: run the command again.]\n"
+    "Files of another owner or group took no writes. They do now: run the command again."
 )
+NEW_REPOSITORY_NOTE = (
+    "A draft cannot hold a repository, so {} was deleted. The other files are kept. "
+    "To read a history, clone into $TMPDIR. Otherwise tell the user what to run after approval."
+)
+WROTE_TO_GIT_NOTE = "The command wrote to .git, so nothing that it did was kept."
 UNMOUNT_SECONDS = 30
 
 
@@ -42,6 +61,9 @@ class ShellCommand:
     stdin: bytes = b""
     keep_changes: bool = True
     large_copy: bool = False
+    readable: Sequence[Path] = ()
+    """What the user has named or allowed outside the workspace."""
+    passed_variables: Sequence[str] = ()
     show_output: Callable[[tuple[str, ...]], None] = lambda lines: None
     """Is given the last lines of the output, redacted, while the command runs."""
     stop: Event = field(default_factory=Event)
@@ -59,7 +81,7 @@ class ShellCommand:
                 try:
                     done = self._run_on(stage, lock)
                     output = redact_output(done.output, self.text, self.draft, self.redact)
-                    return replace(done, output=output)
+                    return replace(done, output=output, notes=tuple(map(self.redact, done.notes)))
                 except CommandNotStarted as error:
                     if stage.state.form != "overlay" or time.monotonic() > deadline:
                         raise
@@ -71,7 +93,9 @@ class ShellCommand:
                         raise
 
     def _run_on(self, stage: Stage, lock: int) -> CommandResult:
-        variables = environment.inherited(self.draft, self.redact, network=self.network)
+        variables = environment.inherited(
+            self.draft, self.redact, self.passed_variables, network=self.network
+        )
         stage.prepare(self.stop, large=self.large_copy)
         if self.stop.is_set():
             return CommandResult("", None)
@@ -84,55 +108,80 @@ class ShellCommand:
             stage.state.has_run = True
         finally:
             stage.pull()
+            new_repositories = repositories.drop_new_repositories(stage)
+        if new_repositories and self.keep_changes:
+            repositories.remember_dropped(self.draft, new_repositories)
+            done = done.as_failure(NEW_REPOSITORY_NOTE.format(listed(new_repositories)))
         failed_on_owner = any(error in done.output for error in FOREIGN_FILE_ERRORS)
         if failed_on_owner and isinstance(stage, OverlayStage) and stage.copy_foreign():
-            return replace(done, output=done.output + FOREIGN_FILE_NOTE)
-        return done
+            done = done.with_notes(FOREIGN_FILE_NOTE)
+        failed = done.exit_code != 0
+        return done.with_notes(
+            *refusals.about_git(self.text, done.output, failed=failed),
+            *refusals.about_variables(self.text, done.output, variables, failed=failed),
+            *leftovers.note_about(self.draft, self.text, stage.state.started),
+        )
 
     def _run_mounted(self, stage: Stage, variables: dict[str, str], lock: int) -> CommandResult:
-        root, top = self.draft.root, repository_top(self.draft.root)
-        repository = Repository.at(top / ".git")
-        access = replace(
-            self._access(stage),
-            overlay_work=stage.work if isinstance(stage, OverlayStage) else None,
-            repositories=[root / path for path in stage.repositories()],
-            git_data=[repository.own, repository.shared] if repository else [],
-            needed=[top, *environment.installations(variables)],
-        )
-        variables |= environment.scratch(bubblewrap.TMP, bubblewrap.CACHE)
+        access = self._access(stage, variables)
+        table = mounts.MountTable(access)
+        variables |= environment.scratch(mounts.TMP, mounts.CACHE)
+        variables["HOME"] = str(mounts.home_path())
         variables["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1"  # the stage is a mount of its own
-        sandbox = [self.sandbox.program, *bubblewrap.arguments(access)]
-        return self._launch(stage, sandbox, self.text, variables, lock)
+        arguments = bubblewrap.arguments(access, table, own_proc=self.sandbox.own_proc)
+        table.clear_mount_points()
+        try:
+            done = self._launch(
+                stage, [self.sandbox.program, *arguments], self.text, variables, lock
+            )
+        finally:
+            table.remove_mount_points()
+        return self._explained(done, table.shows)
 
     def _run_relocated(
         self, stage: RelocatedStage, variables: dict[str, str], lock: int
     ) -> CommandResult:
+        access = self._access(stage, variables)
         variables |= environment.editable_sources(variables, self.draft.root)
-        variables = {name: stage.inward(value) for name, value in variables.items()}
+        variables |= {name: self._inward(stage, value) for name, value in variables.items()}
         variables |= environment.scratch(stage.tmp, stage.cache)
         variables["GIT_CEILING_DIRECTORIES"] = str(stage.folder)
         sandbox, text = [], stage.inward(self.text)
         if self.sandbox.available:
-            stand_ins = stage.stand_ins()
-            git_data = [repository.shared for repository in stand_ins.values()]
-            access = replace(self._access(stage), repositories=[*stand_ins], git_data=git_data)
+            if not user_home().is_relative_to(self.draft.root):
+                seatbelt.link_into_home(access)
+                variables["HOME"] = str(access.home)
             sandbox = [self.sandbox.program, *seatbelt.arguments(access)]
             text = seatbelt.PRELUDE + text
+        else:
+            variables |= {n: os.environ[n] for n in environment.TOOL_HOMES if n in os.environ}
+        stand_ins = [Repository(place, place) for place in access.repositories]
+        stamps = [stand_in.stamp() for stand_in in stand_ins]
         done = self._launch(stage, sandbox, text, variables, lock)
-        return replace(done, output=stage.outward(done.output))
+        done = replace(done, output=stage.outward(done.output))
+        # With no sandbox only folder modes guard them, and those do not stop root.
+        if [stand_in.stamp() for stand_in in stand_ins] != stamps:
+            stage.begin(keep=False)
+            done = done.as_failure(WROTE_TO_GIT_NOTE, refusals.GIT_IS_READ_ONLY)
+        if not self.sandbox.available:
+            return done
+        return self._explained(done, partial(seatbelt.shows, access))
 
-    def _access(self, stage: Stage) -> SandboxAccess:
-        root = self.draft.root
+    def _inward(self, stage: RelocatedStage, value: str) -> str:
+        """A variable's value, pointed at the copy. The copy has no protected toolchain."""
+        return os.pathsep.join(
+            entry if is_at_or_below(Path(entry), self.draft.protected) else stage.inward(entry)
+            for entry in value.split(os.pathsep)
+        )
 
-        def needs_hiding(path: Path) -> bool:
-            if not path.is_relative_to(root) or isinstance(stage, RelocatedStage):
-                return os.path.exists(path)
-            inside = path.relative_to(root).as_posix()  # a copy never has it
-            return isinstance(stage, OverlayStage) and stage.is_unobstructed(inside)
+    def _access(self, stage: Stage, variables: dict[str, str]) -> SandboxAccess:
+        return plan_access(stage, variables, self.readable, self.redact, network=self.network)
 
-        private = {Path(os.path.realpath(p)) for p in (*self.draft.protected, self.draft.store)}
-        hidden = sorted(filter(needs_hiding, private))
-        return SandboxAccess(root, stage.tree.root, stage.tmp, stage.cache, hidden, self.network)
+    def _explained(self, done: CommandResult, shows: Callable[[Path], bool]) -> CommandResult:
+        return done.with_notes(
+            *refusals.about_files(self.text, done.output, self.draft.root, shows),
+            *(() if self.network else refusals.about_network(done.output)),
+        )
 
     def _launch(
         self, stage: Stage, sandbox: list[str], text: str, variables: dict[str, str], lock: int

@@ -29,7 +29,7 @@ def make_shell(mode, home, workspace, user_home):
     made = []
 
     def make(root=workspace, store=None, **settings):
-        made.append(Draft(root, store or home.store("test"), protected_paths(home)))
+        made.append(Draft(root, store or home.store("test"), protected_paths(home, root)))
         return Shell(ToolContext(made[-1], Settings(**{"sandbox": MODES[mode]} | settings)))
 
     yield make

@@ -42,7 +42,7 @@ class Shell:
     async def output(self, command, **arguments):
         result = await self.run(command, **arguments)
         assert not result.failed, result.text
-        return result.text.removesuffix("[Exit code 0]").strip()
+        return result.text.removesuffix("[Exit code 0]").partition("[Sandbox: ")[0].strip()
 
     async def paused_in(self, command):
         """Start a command, and return its task once it has reached `pause`."""

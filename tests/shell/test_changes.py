@@ -9,7 +9,7 @@ from engine.base.errors import ToolError
 from engine.tools.files import delete_file, edit_file, move_file, write_file
 from engine.tools.shell import run_command
 from engine.workspace.entries import Entry
-from engine.workspace.sandbox import bubblewrap
+from engine.workspace.sandbox import mounts
 from engine.workspace.stage import copy, manager
 from tests.shell.support import entries, only, write
 
@@ -184,12 +184,12 @@ async def test_a_very_large_copy_is_asked_about_before_anything_is_copied(
 
 @only("overlay")
 async def test_a_copy_is_used_where_the_overlay_will_not_mount(shell, workspace, monkeypatch):
-    usual = bubblewrap.arguments
+    usual = mounts.MountTable
 
     def unmountable(access):
         return usual(replace(access, overlay_work=access.overlay_work and workspace / "missing"))
 
-    monkeypatch.setattr(bubblewrap, "arguments", unmountable)
+    monkeypatch.setattr(mounts, "MountTable", unmountable)
     write(workspace, {"a": "1"})
     await shell.output("echo 2 >> a")
     assert (shell.draft.stage_manager.stage.state.form, shell.text("a")) == ("copy", "12\n")

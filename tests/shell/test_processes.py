@@ -92,7 +92,8 @@ async def test_a_background_child_neither_hangs_the_call_nor_survives_it(shell):
 async def test_a_time_out_ends_the_tree_and_keeps_output_and_changes(make_shell):
     shell = make_shell(shell_timeout=1.5)
     result = await shell.run(f"echo partial | tee a; {START}; sleep 300", timeout=1000)
-    assert (result.text, result.failed) == ("partial\n[Timed out after 1.5 s]", True)
+    first, *_, last = result.text.splitlines()
+    assert (first, last, result.failed) == ("partial", "[Timed out after 1.5 s]", True)
     assert shell.text("a") == "partial\n"
     assert await has_died(shell)
 

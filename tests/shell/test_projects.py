@@ -7,7 +7,7 @@ import venv
 import pytest
 
 from engine.tools.files import edit_file, write_file
-from tests.shell.support import commit_all, entries, git, write
+from tests.shell.support import commit_all, entries, git, only, sandboxed, write
 
 TEST = """\
 import unittest
@@ -94,10 +94,45 @@ async def test_the_project_s_tools_come_first_and_ours_are_left_out(
 
 
 async def test_a_tool_installed_under_tmp_stays_in_sight(shell, tmp_path, monkeypatch):
-    write(tmp_path, {"kit/bin/greet": '#!/bin/sh\ncat "${0%/*}/../text"', "kit/text": "hello"})
+    write(
+        tmp_path, {"kit/bin/greet": '#!/bin/sh\ncat "${0%/*}/../share/a"', "kit/share/a": "hello"}
+    )
     (tmp_path / "kit/bin/greet").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}/kit/bin", prepend=":")
     assert await shell.output("greet") == "hello"
+
+
+@sandboxed
+async def test_an_interpreter_in_the_home_folder_is_reached_through_its_links(
+    shell, workspace, user_home
+):
+    program = user_home / "builds/3.12.1/bin/python3.12"
+    write(
+        user_home, {program: "#!/bin/sh\ncat ~/builds/3.12/lib/a", "builds/3.12.1/lib/a": "hello"}
+    )
+    program.chmod(0o755)
+    (user_home / "builds/3.12").symlink_to("3.12.1")
+    (workspace / ".venv/bin").mkdir(parents=True)
+    (workspace / ".venv/bin/python").symlink_to(user_home / "builds/3.12/bin/python3.12")
+    assert await shell.output("python") == "hello"
+
+
+@sandboxed
+async def test_a_package_cache_serves_offline_and_takes_downloads_privately(shell, user_home):
+    write(user_home, {".cargo/registry/old": "1"})
+    before = entries(user_home)
+    assert await shell.output("cat ~/.cargo/registry/old") == "1"
+    await shell.output("mkdir -p ~/.cargo/registry; echo 2 > ~/.cargo/registry/new", network=True)
+    assert await shell.output("cat ~/.cargo/registry/new") == "2"
+    assert entries(user_home) == before
+
+
+@only("ask")
+async def test_a_space_in_the_data_folder_s_path_reaches_no_command(make_shell, home, user_home):
+    shell = make_shell(store=home.store("Application Support"))
+    assert await shell.output("cd $(pwd -P); cd $(mktemp -d); set -- $(pwd -P); echo $#") == "1"
+    shell.draft.drop_stage()
+    assert list((user_home / ".local/state/geode-tui").iterdir()) == []
 
 
 @pytest.mark.parametrize("layout", ["top", "subfolder", "worktree", "nested"])
@@ -111,7 +146,9 @@ async def test_git_reads_the_draft_and_never_writes(make_shell, workspace, tmp_p
     shell, before = make_shell(root), entries(workspace)
     enter = "cd inner; " if layout == "nested" else ""
     assert await shell.output(f"{enter}echo 2 >> a; git status --short") == "M a"
-    await shell.run(f"{enter}git -c user.name=A -c user.email=a@example.com commit -am Second")
+    for words in ("commit -am Second", "stash", "checkout -- a", "branch other"):
+        result = await shell.run(f"{enter}git -c user.name=A -c user.email=a@example.com {words}")
+        assert result.failed and "git_commit" in result.text, result.text
     assert await shell.output(f"{enter}git log --format=%s") == "First"
     assert [path.rpartition("/")[2] for path in shell.draft.changes] == ["a"]
     assert (shell.draft.byproducts(), entries(workspace)) == ([], before)
@@ -125,9 +162,18 @@ async def test_git_sees_a_commit_that_the_user_makes_later(shell, workspace):
     assert await shell.output("git log --format=%s") == "Second\nFirst"
 
 
-async def test_a_folder_that_holds_a_repository_loses_only_its_files(shell, workspace):
+async def test_a_repository_cannot_be_deleted(shell, workspace):
     write(workspace, {"inner/a": "1"})
     commit_all(workspace / "inner")
-    await shell.run("rm -rf inner; git init -q new")
-    assert sorted(shell.draft.changes) == ["inner/a", "new"]
-    assert await shell.output("git -C inner status --short") == "D a"
+    result = await shell.run("rm -rf inner")
+    assert result.failed and "Every .git is read-only" in result.text
+    assert await shell.output("git -C inner log --format=%s") == "First"
+
+
+async def test_a_new_repository_fails_and_leaves_its_files(shell, workspace):
+    write(workspace, {"inner/a": "1"})
+    commit_all(workspace / "inner")
+    result = await shell.run("git clone -q inner copy")
+    assert result.failed and "copy/.git was deleted" in result.text
+    assert await shell.output("ls -A copy") == "a"
+    await shell.output('git clone -q inner "$TMPDIR/copy"; git init -q node_modules/x')

@@ -12,6 +12,7 @@ from engine.base.errors import ToolError
 from engine.tools.shell import run_command
 from engine.workspace.sandbox import detection, probe, seatbelt
 from engine.workspace.sandbox.access import SandboxAccess
+from tests.shell.support import entries, write
 
 
 @pytest.fixture
@@ -51,6 +52,28 @@ async def test_an_older_bubblewrap_works_on_a_copy(install):
     assert (await probe("auto")).summary == "bubblewrap, on a private copy"
 
 
+async def test_where_proc_is_masked_the_container_s_own_is_shared(install):
+    install("""case "$*" in *--proc*) echo "bwrap: Can't mount proc" >&2; exit 1; esac""")
+    sandbox = await probe("auto")
+    assert (sandbox.available, sandbox.overlays, sandbox.own_proc) == (True, True, False)
+
+
+async def test_on_macos_the_private_home_links_to_toolchains(
+    install, context, monkeypatch, user_home
+):
+    program = install('until [ "$1" = -p ]; do shift; done; shift 2; exec "$@"', "sb")
+    monkeypatch.setenv("PATH", os.defpath)
+    monkeypatch.setattr(seatbelt, "PROGRAM", str(program))
+    monkeypatch.setattr(sys, "platform", "darwin")
+    write(user_home, {".rustup/a": "", ".cargo/registry/b": "", ".cargo/credentials.toml": ""})
+    command, before = "cd ~; find -L . -type f | sort", entries(user_home)
+    assert (await run_command(context, command)).output == "./.cargo/registry/b\n./.rustup/a\n"
+    context.require = lambda permission: None
+    await run_command(context, "mkdir ~/.cargo/registry; touch ~/.cargo/registry/c", network=True)
+    assert (await run_command(context, command)).output == "./.cargo/registry/c\n./.rustup/a\n"
+    assert entries(user_home) == before
+
+
 async def test_a_sandbox_that_stops_working_is_an_error_and_nothing_runs(install, context):
     install("exit 0")
     await probe("auto")
@@ -85,9 +108,11 @@ ACCESS = SandboxAccess(
     tree=Path("/state/tree"),
     tmp=Path("/state/tmp"),
     cache=Path("/state/cache"),
-    hidden=[Path("/Users/a/.ssh"), Path("/state")],
+    home=Path("/state/home"),
+    readable=[Path("/Users/a/.pyenv"), Path("/Users/a/named")],
+    hidden=[Path("/Users/a/named/.ssh"), Path("/state")],
     network=False,
-    repositories=[Path("/state/tree/.git")],
+    repositories={Path("/state/tree/.git"): Path("/Users/a/project/.git")},
 )
 
 
@@ -95,11 +120,14 @@ def verdict(access, operation, path):
     """What the last rule that names an operation and a folder above the path says."""
     *definitions, _, profile = seatbelt.arguments(access)
     folders = dict(word[2:].split("=", 1) for word in definitions)
-    said = "allow" if operation == "file-read-data" else "deny"
+    said = "deny"
     for rule in profile.splitlines():
         places = [Path(folders[name]) for name in re.findall(r'param "(\w+)"', rule)]
-        covers = Path(path).__eq__ if "(literal" in rule else Path(path).is_relative_to
-        if operation in rule.split() and any(map(covers, places)):
+        places += map(Path, re.findall(r'subpath "(/.*?)"', rule))
+        covers = Path(path).__eq__ if "(literal (param" in rule else Path(path).is_relative_to
+        if {operation, operation.removesuffix("-data") + "*"} & {*rule.split()} and any(
+            map(covers, places)
+        ):
             said = rule.split()[0].lstrip("(")
     return said
 
@@ -108,7 +136,13 @@ def verdict(access, operation, path):
     ("path", "read", "written"),
     [
         ("/usr/bin/git", "allow", "deny"),
-        ("/Users/a/.ssh/id", "deny", "deny"),
+        ("/Users/a/Documents/a", "deny", "deny"),
+        ("/Volumes/Backup/a", "deny", "deny"),
+        ("/System/Volumes/Data/Users/a/Documents/a", "deny", "deny"),
+        ("/Users/a/.pyenv/shims/python", "allow", "deny"),
+        ("/Users/a/named/a", "allow", "deny"),
+        ("/Users/a/named/.ssh/id", "deny", "deny"),
+        ("/state/home/a", "allow", "allow"),
         ("/state", "allow", "deny"),
         ("/state/ledger.db", "deny", "deny"),
         (ACCESS.workspace / "a", "deny", "deny"),
@@ -125,7 +159,7 @@ def test_the_seatbelt_profile_opens_only_the_stage(path, read, written):
 def test_the_seatbelt_profile_holds_no_path_and_no_network_unless_asked():
     profile = seatbelt.arguments(ACCESS)[-1]
     assert "(deny default)" in profile and profile.count("(") == profile.count(")")
-    assert "odd" not in profile and "remote ip" not in profile
+    assert "odd" not in profile and "remote ip" not in profile and "SecurityServer" not in profile
     assert "remote ip" in seatbelt.arguments(replace(ACCESS, network=True))[-1]
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from engine.base.errors import ToolError
 from engine.base.redaction import MARKER
+from engine.records.permissions import PermissionNeeded
 from engine.tools import files, reading
 from engine.tools.files import delete_file, edit_file, move_file, write_file
 from engine.tools.reading import read_file
@@ -77,7 +78,7 @@ async def test_no_tool_leaves_the_workspace_or_enters_a_protected_folder(
     (workspace / "to-keys").symlink_to("keys")
     context.draft = Draft(workspace, context.draft.store, [workspace / "keys"])
     tool, arguments = use(path)
-    with pytest.raises(ToolError, match=r"outside the workspace|credentials"):
+    with pytest.raises((ToolError, PermissionNeeded), match=r"outside|credentials"):
         await tool.run(context, arguments)
     assert not context.draft.changes
 

@@ -5,6 +5,7 @@ import pytest
 
 from engine.base.errors import ToolError
 from engine.base.redaction import MARKER
+from engine.records.permissions import PermissionNeeded
 from engine.tools import finding, ripgrep, searching, walk
 from engine.tools.finding import list_files, search_files
 from engine.workspace.draft import Draft
@@ -109,7 +110,7 @@ async def test_links_and_protected_folders_are_never_entered(call, put, workspac
         "[0 matching lines in 0 files searched. Left out: 2 links.]"
     )
     for path in ("out", "..", "keys"):
-        with pytest.raises(ToolError, match=r"outside|credentials"):
+        with pytest.raises((ToolError, PermissionNeeded), match=r"sandbox|credentials"):
             await call(search_files, query="needle", path=path)
 
 

@@ -198,6 +198,20 @@ async def test_one_question_covers_both_reasons_and_the_sites_redirects(
     assert "Neither you" in permission.question and "is a private address" in permission.question
 
 
+async def test_a_loopback_url_that_the_user_typed_needs_no_question(
+    site, context, call, asked, monkeypatch
+):
+    monkeypatch.setattr(download, "is_public", is_public)
+    site.serve("/b", b"inside")
+    url = site.serve("/a", status=302, location="/b").replace("site.test", LOOPBACK)
+    context.user_messages = context.user_texts = [f"Check {url.removeprefix('http://')}."]
+    assert (await call(fetch_url, url=url)).endswith("inside") and asked == []
+    await call(fetch_url, url=url.replace("/a", "/b"))
+    context.user_messages = []  # only the task rules name it now
+    await call(fetch_url, url=url)
+    assert len(asked) == 2
+
+
 async def test_a_refusal_passes_through(site, context, call):
     def refuse(permission):
         raise ToolError("The user said no.")

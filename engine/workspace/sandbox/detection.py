@@ -33,6 +33,8 @@ class Sandbox:
     kind: Literal["bubblewrap", "seatbelt"] | None
     program: str = ""
     overlays: bool = False
+    own_proc: bool = True
+    """Whether commands can have a /proc that shows only their own processes."""
     problem: str = ""
     """Why there is none."""
     remedy: str = ""
@@ -66,10 +68,15 @@ def _try_bubblewrap() -> Sandbox:
     if (program := shutil.which("bwrap")) is None:
         remedy = "Install your system's bubblewrap package (`sudo apt install bubblewrap`)."
         return Sandbox(None, problem="bubblewrap is not installed", remedy=remedy)
-    if _failure(program, *bubblewrap.ISOLATION, *bubblewrap.TRIAL_OVERLAY) is None:
-        return Sandbox("bubblewrap", program, overlays=True)
-    if (failure := _failure(program, *bubblewrap.ISOLATION)) is None:
-        return Sandbox("bubblewrap", program)
+    for proc in (bubblewrap.OWN_PROC, bubblewrap.SHARED_PROC):
+        trial, own_proc = (program, *bubblewrap.TRIAL, *proc), proc == bubblewrap.OWN_PROC
+        if _failure(*trial, *bubblewrap.TRIAL_OVERLAY) is None:
+            return Sandbox("bubblewrap", program, overlays=True, own_proc=own_proc)
+        failure = _failure(*trial)
+        if failure is None:
+            return Sandbox("bubblewrap", program, own_proc=own_proc)
+        if "mount proc" not in failure:
+            break
     restricted = APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1"
     remedy = APPARMOR_REMEDY.format(program=program) if restricted else NAMESPACE_REMEDY
     return Sandbox(None, problem=f"bubblewrap cannot start: {failure}", remedy=remedy)

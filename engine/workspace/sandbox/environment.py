@@ -1,29 +1,38 @@
-"""The variables that a command gets, and the folders that they lead to."""
+"""The variables that a command gets. Any that is not listed here or by the user is withheld."""
 
 import os
-import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
-from engine.base.redaction import MARKER, is_secret_variable
+from engine.base.redaction import MARKER
 from engine.config.settings import VARIABLE_PREFIX
 from engine.workspace.draft import Draft
-from engine.workspace.paths import MOST_LINKS
+from engine.workspace.sandbox.toolchains import FOLDER_VARIABLES
 
 VIRTUAL_ENVIRONMENTS = (".venv", "venv")
 
-# Ways into the user's session, and pointers that would lead git away from the stage.
-WITHHELD = {
-    *("DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "DOCKER_HOST", "GPG_AGENT_INFO", "OLDPWD"),
-    *("SSH_AGENT_PID", "SSH_AUTH_SOCK", "TMUX", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"),
-    *("GIT_COMMON_DIR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_WORK_TREE"),
-}
-# On macOS these could load a library from the stage into the supervisor, which is unconfined.
-WITHHELD_PREFIXES = (VARIABLE_PREFIX, "DYLD_")
+HARMLESS = """
+    PATH HOME USER LOGNAME SHELL LANG LANGUAGE TZ CI NO_COLOR SOURCE_DATE_EPOCH
+    LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME
+    CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS MAKEFLAGS MACOSX_DEPLOYMENT_TARGET HOMEBREW_PREFIX
+    VIRTUAL_ENV PYENV_VERSION PYTHONUTF8 PYTHONIOENCODING PYTHONHASHSEED PYTHONDONTWRITEBYTECODE
+    CONDA_DEFAULT_ENV CONDA_EXE CONDA_PYTHON_EXE CONDA_SHLVL MAMBA_EXE UV_PYTHON UV_NATIVE_TLS
+    NODE_ENV NODE_OPTIONS NVM_BIN RUSTUP_TOOLCHAIN RUSTFLAGS RUST_BACKTRACE RBENV_VERSION
+    GOFLAGS GOTOOLCHAIN GOPRIVATE GONOSUMDB GOSUMDB CGO_ENABLED OMP_NUM_THREADS NO_PROXY no_proxy
+""".split()
 # Their URLs may hold a password, without which nothing could be installed.
-_PACKAGE_SOURCE = re.compile("(proxy|index|index_url|registry)$", re.IGNORECASE)
+PACKAGE_SOURCES = """
+    HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy GOPROXY
+    PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_INDEX UV_DEFAULT_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL
+    NPM_CONFIG_REGISTRY npm_config_registry YARN_REGISTRY COREPACK_NPM_REGISTRY
+""".split()
+# In a sandbox these tools keep to the private home folder, where the user's caches are put.
+TOOL_HOMES = ("CARGO_HOME", "GOPATH", "GOMODCACHE", "GRADLE_USER_HOME", "NUGET_PACKAGES")
+# On macOS the second could load a library from the stage into the supervisor, which is unconfined.
+NEVER_PASSED = (VARIABLE_PREFIX, "DYLD_")
 UNATTENDED = {
+    "GIT_OPTIONAL_LOCKS": "0",
     "GIT_PAGER": "cat",
     "GIT_TERMINAL_PROMPT": "0",
     "PAGER": "cat",
@@ -38,6 +47,7 @@ PRIVATE_CACHES = {
     "UV_CACHE_DIR": "uv",
     "YARN_CACHE_FOLDER": "yarn",
     "npm_config_cache": "npm",
+    "xcrun_db": "xcrun_db",  # of Apple's git and make; programs outside trust the shared one
 }
 # Installations that live in the user's cache, which the private one would put out of sight.
 INSTALLED_IN_CACHE = {
@@ -47,15 +57,20 @@ INSTALLED_IN_CACHE = {
 }
 
 
-def inherited(draft: Draft, redact: Callable[[str], str], *, network: bool) -> dict[str, str]:
-    """Our own variables without the secrets, and with the workspace's tools first."""
-    variables = {
-        name: value
-        for name, value in os.environ.items()
-        if not (name in WITHHELD or name.startswith(WITHHELD_PREFIXES))
-        and not is_secret_variable(name, value)
-        and (MARKER not in redact(value) or (network and _PACKAGE_SOURCE.search(name)))
-    }
+def inherited(
+    draft: Draft, redact: Callable[[str], str], also: Collection[str], *, network: bool
+) -> dict[str, str]:
+    """Our harmless variables and those named in `also`, with the workspace's tools first."""
+
+    def is_passed(name: str, value: str) -> bool:
+        if name in also:
+            return not name.startswith(NEVER_PASSED)
+        if network and name in PACKAGE_SOURCES:
+            return True
+        is_listed = name in HARMLESS or name in FOLDER_VARIABLES or name in PACKAGE_SOURCES
+        return is_listed and MARKER not in redact(value)
+
+    variables = {name: value for name, value in os.environ.items() if is_passed(name, value)}
     root = draft.root
     path = os.get_exec_path()
     ours = os.path.realpath(sys.prefix)
@@ -69,7 +84,7 @@ def inherited(draft: Draft, redact: Callable[[str], str], *, network: bool) -> d
     for name in reversed(VIRTUAL_ENVIRONMENTS):
         if draft.kind(f"{name}/pyvenv.cfg"):
             variables["VIRTUAL_ENV"] = str(root / name)
-    cache = variables.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     for name, place in INSTALLED_IN_CACHE.items():
         if os.path.isdir(f"{cache}/{place}"):
             variables.setdefault(name, f"{cache}/{place}")
@@ -94,21 +109,3 @@ def editable_sources(variables: Mapping[str, str], root: Path) -> dict[str, str]
     sources = [line for line in lines if Path(line).is_relative_to(root)]
     entries = filter(None, [variables.get("PYTHONPATH"), *sources])
     return {"PYTHONPATH": os.pathsep.join(entries)} if sources else {}
-
-
-def installations(variables: Mapping[str, str]) -> Iterator[Path]:
-    """The folders of the tools on PATH, and of the interpreters that they link to."""
-    for entry in filter(os.path.isabs, os.get_exec_path(variables)):
-        if os.path.isdir(entry):
-            yield from map(_installation, {entry, os.path.realpath(entry)})
-            program = f"{entry}/python"
-            for _ in range(MOST_LINKS):
-                if not os.path.islink(program):
-                    break
-                program = os.path.join(os.path.dirname(program), os.readlink(program))
-                yield _installation(os.path.dirname(program))
-
-
-def _installation(programs: str) -> Path:
-    folder = Path(os.path.normpath(programs))
-    return folder.parent if folder.name == "bin" and len(folder.parts) > 3 else folder

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 from typing import IO
@@ -36,6 +36,16 @@ class CommandResult:
     exit_code: int | None
     """None if the command was ended from outside."""
     timed_out: bool = False
+    notes: tuple[str, ...] = ()
+    """What the sandbox refused or will not keep, and what to do about it."""
+
+    def with_notes(self, *notes: str) -> "CommandResult":
+        return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
+
+    def as_failure(self, *notes: str) -> "CommandResult":
+        """For a command that believes it did something which was not kept."""
+        code = 1 if self.exit_code == 0 else self.exit_code
+        return replace(self, exit_code=code).with_notes(*notes)
 
 
 class CommandNotStarted(ToolError):

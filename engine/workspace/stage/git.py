@@ -11,7 +11,7 @@ from engine.workspace.stage.tree import delete, set_folder_modes
 
 SHARED = ("config", "info", "logs", "packed-refs", "refs", "reftable", "shallow")
 OWN = ("HEAD", "index", "sharedindex.*")
-STAMPED = ("", "HEAD", "index", "logs/HEAD", "refs/heads", "refs/tags", "reftable")
+STAMPED = ("", "HEAD", "index", "logs/HEAD", "refs/heads", "refs/tags", "refs", "reftable")
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class Repository:
             # The rest of the repository is not copied, and must not look deleted.
             rest = _git(dot_git.parent, ["ls-files", "-z", f":(exclude,literal){subfolder}"])
             _git(dot_git.parent, ["update-index", "--skip-worktree", "-z", "--stdin"], rest)
+        (dot_git / "index.lock").touch()  # stops root too, which modes do not
         set_folder_modes(dot_git, 0o500)
 
 

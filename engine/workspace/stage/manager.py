@@ -12,11 +12,11 @@ from engine.workspace.draft import Draft
 from engine.workspace.entries import Entry
 from engine.workspace.stage.copy import CopyStage
 from engine.workspace.stage.git import repository_top
+from engine.workspace.stage.location import delete_stage, keep_at_plain_path
 from engine.workspace.stage.overlay import OverlayStage, suits_overlay
 from engine.workspace.stage.relocated import RelocatedStage, remove_alias
 from engine.workspace.stage.stage import STATE, Stage
 from engine.workspace.stage.state import StageForm, StageState
-from engine.workspace.stage.tree import delete
 from engine.workspace.store import BYPRODUCTS, RUNNING, STAGE
 
 FORMS: dict[StageForm, type[Stage]] = {
@@ -86,6 +86,8 @@ class StageManager:
         root = self._draft.root
         if form == "overlay" and not suits_overlay(root):
             form = "copy"
+        if form == "relocated":
+            keep_at_plain_path(self._folder)
         subfolder = "/".join(root.relative_to(repository_top(root)).parts)
         self._stage = FORMS[form](self._draft, StageState(form, subfolder))
         self._stage.make_folders()
@@ -121,8 +123,8 @@ class StageManager:
         for name in (RUNNING, BYPRODUCTS, f"{STAGE}/{STATE}"):
             (self._draft.store / name).unlink(missing_ok=True)
         self._stage, self._draft.byproduct_times = None, {}
-        remove_alias(self._folder)
-        delete(self._folder)
+        remove_alias(self._folder.resolve())
+        delete_stage(self._folder)
 
     def _current_version(self) -> tuple[int, int] | None:
         with suppress(FileNotFoundError):

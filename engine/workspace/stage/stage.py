@@ -35,7 +35,7 @@ class Stage(ABC):
 
     def __init__(self, draft: Draft, state: StageState) -> None:
         self.draft, self.state = draft, state
-        self.folder = draft.store / STAGE
+        self.folder = (draft.store / STAGE).resolve()
         self.tmp, self.cache, self.work = (self.folder / name for name in ("tmp", "cache", "work"))
         # Named like the workspace, since tools name things after the folder that they run in.
         place = self.folder / "tree" / (state.subfolder or draft.root.name)
