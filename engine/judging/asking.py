@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
-from engine.base.text import shorten
-from engine.judging.contracts import Choice, ChoiceAnswer, Question
+from engine.judging.contracts import Choice
+from engine.judging.detail_questions import DetailQuestions
 from engine.judging.judge import Judge, JudgedState, Judgment
 from engine.judging.llm_judge import BriefedChoice
 from engine.judging.questions import (
@@ -14,15 +14,9 @@ from engine.judging.questions import (
     PROGRESS_QUESTION,
     VERDICT_QUESTION,
     field_guide,
-    mark_question,
-    source_question,
 )
 from engine.records.model import Image
 
-MOST_DECIDED_STATEMENTS = 24
-"""Each takes two questions, and every server of decision models takes 64 in a call."""
-MOST_SOURCES = 16
-"""The more options there are, the more often Jev's rounded table fails to sum to 1."""
 SHORTEST_WAIT_FOR_DETAILS = 2.0
 GUIDE_FIELD = "meaning_of_each_field"
 
@@ -88,51 +82,8 @@ def _with_guide(state: JudgedState) -> dict[str, Any]:
     return {GUIDE_FIELD: field_guide(state), **state}
 
 
-def detail_questions(state: JudgedState) -> dict[str, Question]:
-    """What a decision model is asked in its second call."""
-    sources = {name: description for name, (_, description) in _sources(state).items()}
-    questions: dict[str, Question] = {"completion": COMPLETION_QUESTION}
-    for number, text in state.get("statements", {}).items():
-        questions[f"mark_{number}"] = mark_question(text)
-        if len(sources) > 1:
-            questions[f"source_{number}"] = source_question(number, sources)
-    return questions
-
-
 async def _ask_for_details(judge: Judge, state: JudgedState, images: Sequence[Image]) -> Judgment:
-    details = await judge.ask(_with_guide(state), detail_questions(state), images)
-    sources = _sources(state)
-    marks = []
-    for number in state.get("statements", ()):
-        source = only_choice(details.answers.get(f"source_{number}"))
-        if len(sources) == 1:
-            [source] = sources
-        marks.append(
-            {
-                "statement": number,
-                "mark": only_choice(details.answers.get(f"mark_{number}")),
-                "observations": [sources[source][0]] if source else [],
-            }
-        )
-    details.marks = marks
+    asked = DetailQuestions(state)
+    details = await judge.ask(_with_guide(state), asked.questions, images)
+    details.marks = asked.marks(details.answers)
     return details
-
-
-def _sources(state: JudgedState) -> dict[str, tuple[int | str, str]]:
-    """What a decision model may cite: by its option's name, the citation and its description."""
-    sources: dict[str, tuple[int | str, str]] = {}
-    for number, change in enumerate(state.get("file_changes", ())[: MOST_SOURCES // 4], 1):
-        if path := change.get("path"):
-            sources[f"change_{number}"] = path, shorten(path, 50)
-    calls = [*state.get("earlier_observations", ()), *state.get("observations", ())]
-    longest_first = sorted(calls, key=lambda call: -len(call["output"]))
-    for call in sorted(longest_first[: MOST_SOURCES - len(sources)], key=lambda c: c["number"]):
-        sources[f"observation_{call['number']}"] = call["number"], call["tool"]
-    return sources
-
-
-def only_choice(answer: object) -> str | None:
-    """What was chosen, unless there was no answer or a tie."""
-    if isinstance(answer, ChoiceAnswer) and len(answer.top_options) == 1:
-        return answer.choice
-    return None

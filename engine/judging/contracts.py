@@ -100,3 +100,10 @@ class ScoreAnswer:
 Question = Choice | Noul | Score
 Answer = ChoiceAnswer | NoulAnswer | ScoreAnswer
 Questions = Mapping[str, Question]
+
+
+def only_choice(answer: Answer | None) -> str | None:
+    """What was chosen, unless there was no answer or a tie."""
+    if isinstance(answer, ChoiceAnswer) and len(answer.top_options) == 1:
+        return answer.choice
+    return None

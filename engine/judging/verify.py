@@ -8,14 +8,10 @@ from typing import cast
 
 from engine.base.errors import GeodeError
 from engine.base.redaction import Redactor
-from engine.judging.asking import (
-    MOST_DECIDED_STATEMENTS,
-    ask_for_reflection,
-    ask_for_verdict,
-    only_choice,
-)
+from engine.judging.asking import ask_for_reflection, ask_for_verdict
 from engine.judging.claims import check_claims
-from engine.judging.contracts import ChoiceAnswer
+from engine.judging.contracts import ChoiceAnswer, only_choice
+from engine.judging.detail_questions import MOST_DECIDED_STATEMENTS
 from engine.judging.evidence import EVIDENCE_TOKENS, MOST_STATEMENTS, Evidence, WorkToJudge, gather
 from engine.judging.judge import Judge, Judgment
 from engine.judging.statements import Statements

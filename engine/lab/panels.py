@@ -14,8 +14,8 @@ from engine.base.home import Home
 from engine.base.jsonl import BadLine
 from engine.base.redaction import Redactor
 from engine.base.text import count, shorten
-from engine.judging.asking import MOST_DECIDED_STATEMENTS
 from engine.judging.contracts import Choice, Noul, Question, Score
+from engine.judging.detail_questions import MOST_DECIDED_STATEMENTS
 from engine.judging.evidence import WorkToJudge, gather
 from engine.judging.questions import VERDICT_QUESTION
 from engine.judging.thresholds import fingerprint, lab_folder

@@ -7,8 +7,9 @@ from functools import cached_property
 
 from engine.base.redaction import Redactor
 from engine.base.text import estimate_tokens
-from engine.judging.asking import ask_for_verdict, detail_questions
+from engine.judging.asking import ask_for_verdict
 from engine.judging.contracts import Answer, ChoiceAnswer, NoulAnswer, Questions, ScoreAnswer
+from engine.judging.detail_questions import DetailQuestions
 from engine.judging.evidence import Evidence
 from engine.judging.judge import Judge, JudgedState, Judgment
 from engine.judging.questions import COMPLETION_QUESTION, MARKING, field_guide
@@ -51,7 +52,7 @@ class Probe:
             marking = estimate_tokens(MARKING) if self._has_statements else 0
             return [sent[0] + guide + marking + _tokens_of({"completion": COMPLETION_QUESTION})]
         if self._has_statements:
-            sent.append(self.tokens + _tokens_of(detail_questions(self.evidence.state)))
+            sent.append(self.tokens + _tokens_of(DetailQuestions(self.evidence.state).questions))
         return [tokens + guide for tokens in sent]
 
     @property
