@@ -8,6 +8,10 @@ from collections.abc import Sequence
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 """For a character class: Thai, Lao, Japanese and Chinese, which put no spaces between words."""
 
+LINE_NUMBER_MARK = "→"
+"""Stands between a line's number and the line, where a tool shows a file."""
+LINE_NUMBER = re.compile(rf"^\d+{LINE_NUMBER_MARK}", re.MULTILINE)
+
 _SMALL_LETTERS_AND_SPACE = (string.ascii_lowercase + " ").encode()
 _DIGITS = string.digits.encode()
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
@@ -54,6 +58,10 @@ def well_formed(text: str) -> str:
 
 def is_binary(data: bytes) -> bool:
     return b"\0" in data[:8192]
+
+
+def without_line_numbers(text: str) -> str:
+    return LINE_NUMBER.sub("", text) if LINE_NUMBER_MARK in text else text
 
 
 def estimate_tokens(text: str) -> int:

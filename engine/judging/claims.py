@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, cast, get_args
 
+from engine.base.text import LINE_NUMBER_MARK, without_line_numbers
 from engine.judging import passages
 from engine.judging.evidence import Evidence
 from engine.records.claims import Claim, ClaimMark, SourceLine, Statement
@@ -42,7 +43,8 @@ class _Source:
         before = self.text[max(offset - LINE_REACH, 0) : offset].rpartition("\n")[2]
         after = self.text[offset : offset + 2 * LINE_REACH].partition("\n")[0]
         number = self.text.count("\n", 0, offset) + 1 if self.has_line_numbers else 0
-        return SourceLine((before + after).strip(), self.observation, self.file, number)
+        line = without_line_numbers(before + after).strip()
+        return SourceLine(line, self.observation, self.file, number)
 
 
 def check_claims(marks: object, evidence: Evidence) -> tuple[Claim, ...]:
@@ -134,10 +136,13 @@ def _spellings(quote: object) -> list[str]:
 
 
 def _places(quote: str, text: str) -> Iterator[int]:
-    """Where a quotation occurs, whatever its white space, but never inside a longer number."""
-    pattern = r"\s+".join(map(re.escape, quote.split()))
+    """Where a quotation occurs, whatever its white space, but never inside a longer number.
+
+    It may leave out a file's line numbers, and a line number alone is no match.
+    """
+    pattern = rf"(?:\s|(?<=\n)\d+{LINE_NUMBER_MARK})+".join(map(re.escape, quote.split()))
     if quote[-1].isdigit():
-        pattern += r"(?!\d)"
+        pattern += rf"(?![\d{LINE_NUMBER_MARK}])" if quote.isdigit() else r"(?!\d)"
     for match in islice(re.finditer(pattern, text), MOST_PLACES):
         if not (quote[0].isdigit() and text[match.start() - 1 : match.start()].isdigit()):
             yield match.start()

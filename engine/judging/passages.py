@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from itertools import zip_longest
 
+from engine.base.text import without_line_numbers
+
 LONGEST_PASSAGE = 400
 PASSAGES_A_CLAIM = 40
 MOST_CLAIMS = 1500
@@ -103,7 +105,7 @@ def is_figure(term: str) -> bool:
 
 def terms(text: str) -> set[str]:
     """Its words without their endings, and its figures without their separators."""
-    found = set(_TERM.findall(_ENDINGS.sub("", text.lower())))
+    found = set(_TERM.findall(_ENDINGS.sub("", without_line_numbers(text).lower())))
     for run in [term for term in found if "," in term]:
         # In a table's row, commas part figures. Only groups of three may also be one figure.
         found.remove(run)

@@ -9,26 +9,15 @@ from itertools import islice
 from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
-from cronsim import CronSim, CronSimError
-
 from engine.base.durations import parse_duration
 from engine.base.errors import UsageError
 from engine.base.text import shorten
+from engine.records import cron
 
 TimingKind = Literal["cron", "every", "at"]
 
 LONGEST_INTERVAL = 366 * 86_400
 FURTHEST_YEARS = 50
-CRON_FIELDS = ("minute", "hour", "day-of-month", "month", "day-of-week")
-CRON_NAMES = {
-    "@hourly": "0 * * * *",
-    "@daily": "0 0 * * *",
-    "@midnight": "0 0 * * *",
-    "@weekly": "0 0 * * 0",
-    "@monthly": "0 0 1 * *",
-    "@yearly": "0 0 1 1 *",
-    "@annually": "0 0 1 1 *",
-}
 
 _CLOCK_TIME = re.compile(
     r"(?:(today|tomorrow|\d{4}-\d\d-\d\d) +(?:at +)?)?(\d\d?)(?::(\d\d))? ?([ap]m)?", re.IGNORECASE
@@ -50,7 +39,7 @@ class Timing:
         if kind == "every" and not 0 < parse_duration(text) <= LONGEST_INTERVAL:
             raise UsageError("An interval must be between 1s and 366d.")
         if kind == "cron":
-            text = _checked_cron(CRON_NAMES.get(text.lower(), text))
+            text = cron.checked(text)
         if kind == "at":
             today = datetime.fromtimestamp(now, ZoneInfo(zone))
             if abs((moment := _moment(text, today)).year - today.year) > FURTHEST_YEARS:
@@ -82,7 +71,7 @@ class Timing:
     @property
     def description(self) -> str:
         if self.kind == "cron":
-            return CronSim(self.spec, datetime.now()).explain()
+            return cron.describe(self.spec)
         if self.kind == "every":
             return f"Every {self.spec}"
         return f"Once, {self.show(datetime.fromisoformat(self.spec).timestamp())}"
@@ -90,7 +79,7 @@ class Timing:
     def _times(self, after: float, anchor: float) -> Iterator[float]:
         if self.kind == "cron":
             # In an hour that the clocks repeat, cronsim can offer a time that has already passed.
-            moments = (moment.timestamp() for moment in CronSim(self.spec, self.local(after)))
+            moments = (moment.timestamp() for moment in cron.times(self.spec, self.local(after)))
             yield from (moment for moment in moments if moment > after)
         elif self.kind == "every":
             step = parse_duration(self.spec)
@@ -113,23 +102,6 @@ def _zone_name(typed: str | None) -> str:
     if name := next((z for z in available_timezones() if z.lower() == typed.strip().lower()), None):
         return name
     raise UsageError(f"'{shorten(typed, 40)}' is not a time zone. Write one like Europe/Paris.")
-
-
-def _checked_cron(expression: str) -> str:
-    fields = expression.split()
-    if len(fields) != len(CRON_FIELDS):
-        raise UsageError(
-            f"A cron expression has 5 fields ({', '.join(CRON_FIELDS)}), not {len(fields)}."
-        )
-    try:
-        CronSim(expression, datetime.now())
-    except CronSimError as error:
-        name = str(error).removeprefix("Bad ")
-        value = dict(zip(CRON_FIELDS, fields, strict=True)).get(name, expression)
-        raise UsageError(
-            f"The {name} field of the cron expression is wrong: {shorten(value, 40)}"
-        ) from None
-    return expression
 
 
 def _moment(text: str, now: datetime) -> datetime:

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
-from engine.base.text import UNSPACED
+from engine.base.text import UNSPACED, without_line_numbers
 from engine.records.observations import Observation
 from engine.tools.traits import CAUTIOUS, Traits
 
@@ -44,7 +44,7 @@ def private_words(
         return []
     earlier_queries = (seen.arguments for seen in web if seen.source == "listing")
     public = _plain([*user_texts, *earlier_queries, *(seen.output for seen in web)])
-    shown = _plain(seen.output for seen in private)
+    shown = _plain(without_line_numbers(seen.output) for seen in private)
     has_image = any(seen.images for seen in private)  # which may have held any word
     words = [pair or word for pair, word in _WORD.findall(_plain([query]))]
     found = [

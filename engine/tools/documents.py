@@ -1,8 +1,5 @@
 """What kind of document a file is, going by its bytes first and its name second."""
 
-import codecs
-
-from engine.base.text import is_binary
 from engine.tools.conversion import DocumentFormat
 
 _ZIP = b"PK\x03\x04"
@@ -26,13 +23,7 @@ def is_table(path: str) -> bool:
     return path.lower().endswith((".csv", ".tsv"))
 
 
-def is_wide_text(data: bytes) -> bool:
-    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-
-
 def why_unreadable(data: bytes) -> str | None:
-    if is_wide_text(data):
-        return "It is UTF-16 text. Convert a copy with run_shell: iconv -f UTF-16 -t UTF-8."
     if data.startswith(_OLD_OFFICE):
         return "It is an old or encrypted Office file. Ask for it as plain .xlsx, CSV or PDF."
     if data.startswith(_ZIP):
@@ -40,6 +31,4 @@ def why_unreadable(data: bytes) -> str | None:
             "It is a zip archive, as .docx, .pptx and OpenDocument files are. "
             "Unpack or convert it with run_shell, or ask for it as PDF or .xlsx."
         )
-    if is_binary(data):
-        return "It is binary (it has NUL bytes), and not a PDF, xlsx or image. Try run_shell."
     return None

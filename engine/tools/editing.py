@@ -1,7 +1,6 @@
 """Changing a file's bytes without harm to what the model could not see or cannot type.
 
-That is secrets, line endings, a byte-order mark, and bytes that are not UTF-8. Text here is
-decoded with `surrogateescape`, so that every byte comes back as it was.
+That is secrets, line endings, the encoding and a byte-order mark.
 """
 
 import re
@@ -12,47 +11,59 @@ from itertools import chain, repeat
 
 from engine.base.errors import ToolError
 from engine.base.redaction import MARKER, Redactor
-from engine.base.text import count, is_binary
+from engine.base.text import LINE_NUMBER, count
+from engine.tools.encodings import encode_as, text_to_change
+from engine.tools.near_misses import nearly_matching_lines, spelled_out
 
 Span = tuple[int, int]
 
+LONGEST_QUOTED = 2_000
+MOST_PLACES_NAMED = 8
+
 _BYTE_ORDER_MARK = "\ufeff"
 _LINE_END = re.compile(r"\r?\n")
-_RAW_BYTE = re.compile("[\udc80-\udcff]")
-_OTHER_CHARACTER = re.compile("[^\0-\x7f\udc80-\udcff]")
-_SHOWN_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 _TO_REPLACE_ALL = "Use edit_file, or delete_file first if all of it should go."
 
 
 def rewritten(data: bytes, content: str, redact: Redactor, file: str = "") -> bytes:
     """`content` in place of a whole file, in that file's conventions."""
-    text = _text(data)
-    if is_binary(data) or _RAW_BYTE.search(text):
-        raise ToolError(f"Refused: the file is not UTF-8 text. {_TO_REPLACE_ALL}")
+    try:
+        text, encoding = text_to_change(data, None)
+    except ToolError:
+        raise ToolError(f"Refused: the file is not UTF-8 text. {_TO_REPLACE_ALL}") from None
+    _refuse_line_numbers(text, content)
     _refuse_new_markers(text, content)
     if _usual_ending(text) == "\r\n":
         content = _LINE_END.sub("\r\n", content)
-    if any(text[start:end] not in content for start, end in _hidden_spans(text, redact, file)):
+    if any(text[start:end] not in content for start, end in redact.spans(text, file)):
         raise ToolError(f"Refused: this would lose a secret in the file. {_TO_REPLACE_ALL}")
     if text.startswith(_BYTE_ORDER_MARK):
         content = _BYTE_ORDER_MARK + content.removeprefix(_BYTE_ORDER_MARK)
-    return _bytes(content)
+    return encode_as(content, encoding)
 
 
 def edited(
-    data: bytes, old: str, new: str, every: bool, redact: Redactor, file: str = ""
+    data: bytes,
+    old: str,
+    new: str,
+    every: bool,
+    redact: Redactor,
+    file: str = "",
+    encoding: str | None = None,
 ) -> tuple[bytes, int]:
     """The bytes with `old` replaced, and how many times it was."""
-    text = _text(data)
-    if _RAW_BYTE.search(text):
-        old, new = _with_raw_bytes(text, old, new)
-    hidden = _hidden_spans(text, redact, file)
+    text, encoding = text_to_change(data, encoding)
+    hidden = redact.spans(text, file)
     matches = list(_visible_matches(text, old, hidden))
     if not matches:
         hint = " A redacted value cannot be matched: edit around it." if hidden else ""
-        raise ToolError(f"`old` does not occur in the file.{hint}")
+        raise ToolError(_why_absent(redact(text, file), old) + hint)
     if len(matches) > 1 and not every:
-        raise ToolError(f"`old` occurs {len(matches)} times. Add context, or set replace_all.")
+        raise ToolError(
+            f"`old` occurs {len(matches)} times, at {_places(text, matches)}. "
+            "Add context, or set replace_all."
+        )
+    _refuse_line_numbers(text, new)
     pieces, done, usual = [], 0, _usual_ending(text)
     for start, end in matches:
         pieces += [text[done:start], _with_endings_at(text, start, end, new, usual)]
@@ -60,44 +71,47 @@ def edited(
     result = "".join([*pieces, text[done:]])
     _refuse_new_markers(text, result)
     if secrets := _no_longer_hidden(text, hidden, result, redact, file):
-        before, after = _as_seen(text, redact, file), _as_seen(result, redact, file)
+        before, after = redact(text, file), redact(result, file)
         if any(after.count(s) > before.count(s) for s in secrets if s not in new):
             raise ToolError("Refused: this would uncover a secret. Keep the name in front of it.")
-    return _bytes(result), len(matches)
+    return encode_as(result, encoding), len(matches)
 
 
-def hidden_text_note(data: bytes, redact: Redactor, file: str) -> str:
+def hidden_text_note(data: bytes, redact: Redactor, file: str, encoding: str | None = None) -> str:
     """What `replace_all` may have missed. Saying whether it did would confirm a guess."""
-    if not (hidden := _hidden_spans(_text(data), redact, file)):
+    text, _ = text_to_change(data, encoding)
+    if not (hidden := redact.spans(text, file)):
         return ""
     values = count(len(hidden), "hidden value")
     return f" The file has {values}, in which `old` was not looked for and may remain."
 
 
-def _text(data: bytes) -> str:
-    return data.decode(errors="surrogateescape")
-
-
-def _bytes(text: str) -> bytes:
-    try:
-        return text.encode(errors="surrogateescape")
-    except UnicodeEncodeError as error:
-        raise ToolError(f"{text[error.start]!a} is half of a character. Write it whole.") from None
-
-
-def _with_raw_bytes(text: str, old: str, new: str) -> tuple[str, str]:
-    """read_file shows a byte that is not UTF-8 as `\\xe9`, so that is how the model writes it."""
-    if _OTHER_CHARACTER.search(new) and not _OTHER_CHARACTER.search(text):
-        raise ToolError(
-            "Refused: the file is not UTF-8, and this would mix two encodings. Write each "
-            "character beyond ASCII as its bytes in the file's encoding, such as \\xe9."
+def _why_absent(shown: str, old: str) -> str:
+    """`shown` is the file's redacted text, so that a near miss at a secret gets no hint."""
+    if LINE_NUMBER.search(old) and not LINE_NUMBER.search(shown):
+        return "`old` has read_file's line numbers, which are not in the file. Leave them out."
+    if nearly := nearly_matching_lines(shown, old):
+        number, passage = nearly
+        quoted = f" The file has: {spelled_out(passage)}" if len(passage) < LONGEST_QUOTED else ""
+        return (
+            f"`old` does not occur exactly. From line {number}, the text differs from it only in "
+            f"white space, quotes, dashes or how accents are stored.{quoted}"
         )
-    if _SHOWN_BYTE.search(old) and old in text:
-        return old, new  # the file spells out an escape itself
-    raw_old, raw_new = (
-        _SHOWN_BYTE.sub(lambda shown: chr(0xDC00 + int(shown[1], 16)), one) for one in (old, new)
-    )
-    return raw_old, raw_new
+    return "`old` does not occur in the file."
+
+
+def _places(text: str, matches: list[Span]) -> str:
+    numbers = dict.fromkeys(text.count("\n", 0, at) + 1 for at, _ in matches[:MOST_PLACES_NAMED])
+    more = ", …" if len(matches) > MOST_PLACES_NAMED else ""
+    return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}{more}"
+
+
+def _refuse_line_numbers(before: str, written: str) -> None:
+    numbers = [int(label[:-1]) for label in LINE_NUMBER.findall(written) if len(label) < 12]
+    is_a_run = len(numbers) > 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+    is_every_line = len(numbers) == written.rstrip("\n").count("\n") + 1
+    if is_a_run and is_every_line and not LINE_NUMBER.search(before):
+        raise ToolError("Refused: this would write read_file's line numbers. Leave them out.")
 
 
 def _refuse_new_markers(before: str, after: str) -> None:
@@ -114,16 +128,8 @@ def _no_longer_hidden(
     """The secrets that an edit has removed, or else uncovered."""
     if not hidden:
         return []
-    still = Counter(result[start:end] for start, end in _hidden_spans(result, redact, file))
+    still = Counter(result[start:end] for start, end in redact.spans(result, file))
     return list(Counter(text[start:end] for start, end in hidden) - still)
-
-
-def _as_seen(text: str, redact: Redactor, file: str) -> str:
-    return redact(_RAW_BYTE.sub("\ufffd", text), file)
-
-
-def _hidden_spans(text: str, redact: Redactor, file: str) -> list[Span]:
-    return redact.spans(_RAW_BYTE.sub("\ufffd", text), file)
 
 
 def _visible_matches(text: str, old: str, hidden: list[Span]) -> Iterator[Span]:

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from engine.base.errors import ToolError
 from engine.base.text import count
-from engine.tools.documents import document_format, is_wide_text
+from engine.tools.documents import document_format
 from engine.tools.editing import edited, hidden_text_note, rewritten
 from engine.tools.images import as_image
+from engine.tools.near_misses import require_existing
 from engine.tools.reading import base_version, read_bytes
 from engine.tools.tool import ToolContext, ToolResult, tool
 from engine.tools.traits import Traits
@@ -35,7 +36,12 @@ async def write_file(context: ToolContext, path: str, content: str) -> ToolResul
 
 @tool(traits=replace(_CHANGES_FILES, label_arguments=("path",)))
 async def edit_file(
-    context: ToolContext, path: str, old: str, new: str, replace_all: bool = False
+    context: ToolContext,
+    path: str,
+    old: str,
+    new: str,
+    replace_all: bool = False,
+    encoding: str | None = None,
 ) -> ToolResult:
     """Replace the exact text `old` with `new`. It must occur once, unless `replace_all`."""
     draft = context.draft
@@ -43,16 +49,16 @@ async def edit_file(
     data = read_bytes(draft, path)
     if not old:
         raise ToolError("`old` is empty. Give the text to replace, or use write_file.")
-    if document_format(path, data) or as_image(data) or is_wide_text(data):
-        raise ToolError(f"{path} is a document, an image or UTF-16. Change it with run_shell.")
+    if document_format(path, data) or as_image(data):
+        raise ToolError(f"{path} is a document or an image. Change it with run_shell.")
     result, found = await asyncio.to_thread(
-        edited, data, old, new, replace_all, context.redact, path
+        edited, data, old, new, replace_all, context.redact, path, encoding
     )
     if read_bytes(draft, path) != data:
         raise ToolError(f"Conflict: {path} changed during the edit. Read it again first.")
     if result == data:
         raise ToolError(f"That edit leaves {path} as it is. Line endings follow the file's.")
-    note = hidden_text_note(data, context.redact, path) if replace_all else ""
+    note = hidden_text_note(data, context.redact, path, encoding) if replace_all else ""
     draft.write(path, result)
     return ToolResult(f"Edited {path} ({count(found, 'replacement')}).{note}", source="draft")
 
@@ -62,6 +68,7 @@ async def move_file(context: ToolContext, source: str, destination: str) -> Tool
     """Move or rename a file or folder. `destination` is the whole new path."""
     draft = context.draft
     source = draft.resolve(source, follow=False)
+    require_existing(draft, source)
     if destination.endswith("/") and (
         draft.kind(source) != "folder" or draft.kind(draft.resolve(destination)) == "folder"
     ):
@@ -78,6 +85,7 @@ async def delete_file(context: ToolContext, path: str) -> ToolResult:
     """Delete a file, or a folder with all that is in it."""
     draft = context.draft
     path = draft.resolve(path, follow=False)
+    require_existing(draft, path)
     if draft.kind(path) == "file":
         _refuse_if_stale(draft, path)
     draft.remove(path)

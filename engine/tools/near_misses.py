@@ -2,7 +2,9 @@
 
 import json
 import unicodedata
+from bisect import bisect_left, bisect_right
 from contextlib import suppress
+from itertools import accumulate
 
 from engine.base.errors import ToolError
 from engine.workspace.draft import Draft
@@ -46,6 +48,19 @@ def _is_easily_mistyped(character: str) -> bool:
         return False
     is_accent = unicodedata.combining(character) > 0
     return is_accent or character in _GROUP_OF or not character.isprintable()
+
+
+def nearly_matching_lines(text: str, wanted: str) -> tuple[int, str] | None:
+    """The first lines that have `wanted` but for white space and lookalikes, and their number."""
+    lines = text.replace("\r\n", "\n").split("\n")
+    squeezed = ["".join(as_typed(line).split()) for line in lines]
+    needle = "".join(as_typed(wanted).split())
+    start = "".join(squeezed).find(needle)
+    if not needle or start < 0:
+        return None
+    ends = list(accumulate(map(len, squeezed)))
+    first, last = bisect_right(ends, start), bisect_left(ends, start + len(needle))
+    return first + 1, "\n".join(lines[first : last + 1])
 
 
 def require_existing(draft: Draft, path: str) -> None:

@@ -7,10 +7,12 @@ from dataclasses import replace
 from typing import TypeVar
 
 from engine.base.errors import ToolError
-from engine.base.text import byte_size, decode
+from engine.base.text import byte_size
 from engine.tools.conversion import to_text
 from engine.tools.documents import document_format, is_table, why_unreadable
+from engine.tools.encodings import text_to_read
 from engine.tools.images import as_image, checked_size
+from engine.tools.near_misses import require_existing
 from engine.tools.outside import locate
 from engine.tools.paging import RecentTexts, page
 from engine.tools.spreadsheets import row_count_note
@@ -27,6 +29,7 @@ _recent = RecentTexts()
 
 
 def read_bytes(draft: Draft, path: str) -> bytes:
+    require_existing(draft, path)
     source = draft.source(path)
     if (size := source.stat().st_size) > LARGEST_FILE:
         raise ToolError(
@@ -48,50 +51,71 @@ def read_bytes(draft: Draft, path: str) -> bytes:
     )
 )
 async def read_file(
-    context: ToolContext, path: str, line: int = 1, lines: int | None = None, column: int = 1
+    context: ToolContext,
+    path: str,
+    line: int = 1,
+    lines: int | None = None,
+    column: int = 1,
+    encoding: str | None = None,
 ) -> ToolResult:
-    """Read text, PDF, xlsx or an image. A long file comes in pages: `line` is where to start."""
+    """Read text, PDF, xlsx or an image. A long file comes in pages: `line` is where to start.
+
+    The 1→ before a line is its number, and is not in the file.
+    """
     draft, path = locate(context, path)
     if draft.kind(path) is None:
         draft.last_read.pop(path, None)
+        require_existing(draft, path)
     data = await _in_thread_if_large(draft.source(path).stat().st_size, read_bytes, draft, path)
     # A later page does not show what changed on an earlier one.
     if (line, column) == (1, 1) or path not in draft.last_read:
         draft.last_read[path] = base_version(draft, path, data)
     try:
-        result = await _shown(context, path, data, line, column, lines)
+        result = await _shown(context, path, data, line, column, lines, encoding)
     except ToolError as error:
         raise ToolError(f"Cannot read {path}. {error}") from None
     return replace(result, source="draft") if draft.is_own(path) else result
 
 
 async def _shown(
-    context: ToolContext, path: str, data: bytes, line: int, column: int, lines: int | None
+    context: ToolContext,
+    path: str,
+    data: bytes,
+    line: int,
+    column: int,
+    lines: int | None,
+    encoding: str | None,
 ) -> ToolResult:
     if image := as_image(data):
         if not context.vision:
             raise ToolError("It is an image, and this model is not set to take images (`vision`).")
         width, height = checked_size(image)
         return ToolResult(f"[Image {path}, {width}×{height} pixels.]", images=(image,))
-    key = (context.draft.store, path, hashlib.sha256(data).digest())
-    text, note = _recent.get(key) or await _text_and_note(context, path, data)
-    if len(text) > context.page_characters or document_format(path, data):
+    key = (context.draft.store, path, encoding, hashlib.sha256(data).digest())
+    text, note = _recent.get(key) or await _text_and_note(context, path, data, encoding)
+    is_document = document_format(path, data) is not None
+    if len(text) > context.page_characters or is_document:
         _recent.keep(key, text, note)
-    shown = page(text, context.page_characters - len(note), line, column, lines)
+    room = context.page_characters - len(note)
+    shown = page(text, room, line, column, lines, numbered=bool(text) and not is_document)
     if note and not shown.endswith("\n"):
         shown += "\n"
     return ToolResult(shown + note or "[The file is empty.]")
 
 
-async def _text_and_note(context: ToolContext, path: str, data: bytes) -> tuple[str, str]:
+async def _text_and_note(
+    context: ToolContext, path: str, data: bytes, encoding: str | None
+) -> tuple[str, str]:
     """The whole text, redacted, and what goes below each page of it."""
-    note = ""
     if kind := document_format(path, data):
-        text = await to_text(data, kind)
+        text, note = await to_text(data, kind), ""
     elif cause := why_unreadable(data):
         raise ToolError(cause)
-    elif (text := decode(data)) and is_table(path):
-        note = await asyncio.to_thread(row_count_note, text)
+    else:
+        text, note = text_to_read(data, encoding)
+        if text and is_table(path):
+            rows = await _in_thread_if_large(len(text), row_count_note, text)
+            note = f"{rows}\n{note}".rstrip()
     return await _in_thread_if_large(len(text), context.redact, text, path), note
 
 

@@ -10,7 +10,7 @@ from itertools import islice
 from engine.base.errors import ToolError
 from engine.base.redaction import Redactor
 from engine.base.secrets.files import kind_of_file
-from engine.base.text import decode
+from engine.base.text import as_utf8, decode
 from engine.workspace.draft import Draft
 
 MOST_NAMES_SEEN = 2_000
@@ -54,7 +54,7 @@ def _read(draft: Draft, redact: Redactor, paths: Iterable[str]) -> None:
                 is_link = draft.kind(relative) == "link"
                 source = draft.root / relative if is_link else draft.source(relative)
                 if source.is_file() and source.stat().st_size <= LARGEST_FILE:
-                    redact.spans(decode(source.read_bytes()), relative)
+                    redact.spans(decode(as_utf8(source.read_bytes())), relative)
 
 
 def _shallowest_files(draft: Draft) -> Iterator[str]:

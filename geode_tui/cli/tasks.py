@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from engine.base.errors import Refused, UsageError
-from engine.base.text import count, decode, is_binary
+from engine.base.text import as_utf8, count, decode, is_binary
 from engine.core import Engine
 from engine.loop.active_run import LONGEST_OBSERVATION
 from engine.records import events
@@ -184,6 +184,7 @@ def _piped_input() -> str:
     data = sys.stdin.buffer.read(LONGEST_OBSERVATION + 1)
     if len(data) > LONGEST_OBSERVATION:
         raise UsageError(f"Piped input is over {LONGEST_OBSERVATION:,} bytes. Name it as a file.")
+    data = as_utf8(data)
     if is_binary(data):
         raise UsageError("Piped input is not UTF-8 text. Name it as a file, or convert it.")
     return decode(data)

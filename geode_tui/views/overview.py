@@ -11,7 +11,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.base.text import count, shorten
+from engine.base.text import count, shorten, without_line_numbers
 from engine.records.events import Noted, Reviewed
 from engine.records.observations import Observation
 from engine.records.permissions import PermissionRule
@@ -314,7 +314,7 @@ def preview_rows(seen: Observation, opens: Detail, lines: int = PREVIEW_LINES) -
         return []
     from_end = seen.failed or labels.traits_of(seen).activity == "command"
     part = seen.output[-2000:] if from_end else seen.output[:2000]
-    found = [line[:300] for line in part.split("\n") if line.strip()]
+    found = [line[:300] for line in without_line_numbers(part).split("\n") if line.strip()]
     more = len(found) > lines or len(part) < len(seen.output)
     shown = found[-lines:] if from_end else found[:lines]
     if more and shown:

@@ -11,7 +11,7 @@ from tests.rig import Gate, llm_judge, put, snapshot
 from tests.shell.support import require_mode
 
 EVERY_KIND_OF_CHANGE = [
-    call("edit_file", path="run.sh", old="foo", new="FOO"),
+    call("edit_file", path="run.sh", old="foo", new="FOO", encoding="cp1252"),
     call("edit_file", path="link", old="one", new="two"),
     call("write_file", path="new/deep/file.txt", content="new"),
     call("move_file", source="docs", destination="manual"),

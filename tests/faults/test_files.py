@@ -37,7 +37,10 @@ def test_odd_files_survive_reading_editing_moving_approval_and_undo(cli, server,
     assert "\x1b" not in cli("review", "show", run["id"]).out
     cli("review", "approve", run["id"])
     for name, data in files.items():
-        edited = data if name in ("UTF-16", "binary") else data.replace(b"42", b"43")
+        encoding = "utf-16-le" if name == "UTF-16" else "ascii"
+        edited = data.replace("42".encode(encoding), "43".encode(encoding))
+        if name in ("Windows-1252", "binary"):
+            edited = data
         assert (workspace / "out" / name).read_bytes() == edited
     cli("review", "undo", run["id"])
     assert snapshot(workspace) == before
@@ -74,7 +77,7 @@ def test_rules_and_piped_input_reach_the_agent_or_are_refused(cli, server, works
     with open(workspace / given) as file:
         process = cli.start("run", "Go.", stdin=subprocess.DEVNULL if "." in given else file)
         out, err = process.communicate(timeout=60)
-    if form in (*READABLE, "Windows-1252"):
+    if form in (*READABLE, "Windows-1252") or (form, given) == ("UTF-16", "Piped input"):
         heard = server.requests[0].body.decode()
         assert out == "Done.\n" and "total = 42" in heard and "ufeff" not in ascii(heard)
     else:

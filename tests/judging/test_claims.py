@@ -90,3 +90,13 @@ def test_malformed_marks_are_dropped(marks):
 def test_a_statement_marked_twice_keeps_the_worse_mark():
     [claim] = check_claims([mark(mark="shown"), mark(), mark(mark="unshown")], EVIDENCE)
     assert claim.mark == "contradicted"
+
+
+@pytest.mark.parametrize(
+    ("quote", "line"), [("days 2013,60", "year,days"), ("3", "2014,3"), ("", "2013,60")]
+)
+def test_a_files_line_numbers_neither_hide_a_quotation_nor_count_as_figures(quote, line):
+    numbered = Observation(1, "read_file", "{}", "1→year,days\n2→2013,60\n3→\n4→2014,3\n")
+    evidence = gather(WorkToJudge("Count.", "60 in 2013.", observations=[numbered]), 30_000)
+    [claim] = check_claims([mark(1, "shown", quote=quote)], evidence)
+    assert (claim.quote, claim.source.text) == (quote, line)

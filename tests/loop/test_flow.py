@@ -16,7 +16,7 @@ async def test_a_supported_answer_that_changes_nothing_is_delivered(rig, workspa
     run = await agent.run("What is the total?")
     assert (run.status, run.text, run.pending_text) == ("delivered", "The total is 42.", None)
     assert run.verdict.passed and run.approved_at is None and run.delivered_at
-    assert agent.heard[-1] == "total: 42\n"
+    assert agent.heard[-1] == "1→total: 42\n"
     assert agent.judged["observations"][0]["output"] == "total: 42\n"
 
 

@@ -15,10 +15,10 @@ async def test_a_follow_up_sees_the_thread_and_the_judge_tells_old_evidence_from
     first = await agent.run("Apples?")
     second = await agent.work(agent.engine.follow_up(first.id, "With pears?"))
     assert (second.parent_id, second.text) == (first.id, "7")
-    assert agent.heard == ["Apples?", "", "apples: 3", "3", "With pears?", "", "pears: 4"]
+    assert agent.heard == ["Apples?", "", "1→apples: 3", "3", "With pears?", "", "1→pears: 4"]
     assert agent.judged["request"] == "With pears?"
-    assert [seen["output"] for seen in agent.judged["observations"]] == ["pears: 4"]
-    assert [seen["output"] for seen in agent.judged["earlier_observations"]] == ["apples: 3"]
+    assert [seen["output"] for seen in agent.judged["observations"]] == ["1→pears: 4"]
+    assert [seen["output"] for seen in agent.judged["earlier_observations"]] == ["1→apples: 3"]
 
 
 async def test_a_follow_up_on_a_held_run_revises_it_with_its_draft_and_repairs_reset(rig):

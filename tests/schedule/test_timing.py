@@ -20,6 +20,8 @@ SATURDAY = at("2027-01-02 12:00")
     ("typed", "times"),
     [
         ("0 8 * * MON-fri", ["2027-01-04 08:00", "2027-01-05 08:00"]),
+        ("0 9 * * SAT-sun", ["2027-01-03 09:00", "2027-01-09 09:00"]),
+        ("0 23-3/2 * * *", ["2027-01-02 23:00", "2027-01-03 01:00"]),
         ("@Daily", ["2027-01-03 00:00", "2027-01-04 00:00"]),
         ("Every 90m", ["2027-01-02 13:30", "2027-01-02 15:00"]),
         ("30s", ["2027-01-02 12:00:30", "2027-01-02 12:01"]),
@@ -40,6 +42,7 @@ def test_times_as_people_type_them(typed, times):
         ("cron", "0 25 * * *", "hour field.*25"),
         ("cron", "0 8 30 2 *", "day-of-month field"),
         ("cron", "0 8 * * funday", "day-of-week field.*funday"),
+        ("cron", "0 30-2 * * *", "hour field.*30-2"),
         ("cron", "* * * * * *", "5 fields.*not 6"),
         ("every", "0m", "between 1s and 366d"),
         ("every", "15", "not a duration"),
@@ -65,3 +68,31 @@ def test_a_daily_time_comes_once_on_the_days_when_clocks_change():
         at("2027-11-01 02:30"),
     ]
     assert timing.upcoming(at("2027-10-31 02:10", fold=1), 1) == [at("2027-11-01 02:30")]
+
+
+@pytest.mark.parametrize(
+    ("expression", "description"),
+    [
+        ("0 9 * * fri-mon", "At 09:00 on Monday and Friday through Sunday"),
+        ("0 9 * * 0,7", "At 09:00 on Sunday"),
+        ("0 9 * * mon-sun", "At 09:00 every day"),
+        ("0 9 * * */2", "At 09:00 on Tuesday, Thursday, Saturday and Sunday"),
+        ("*/5 * * * *", "Every 5 minutes"),
+        ("*/45 * * * *", "At minutes 0 and 45 of every hour"),
+        ("*/90 * * * *", "At minute 0 of every hour"),
+        ("*/15 9-17 * * 1-5", "Every 15 minutes from 09:00 to 17:45 on Monday through Friday"),
+        ("30 9-17 * * *", "At minute 30 of hours 9 through 17 every day"),
+        ("0 */5 * * *", "At 00:00, 05:00, 10:00, 15:00 and 20:00 every day"),
+        ("0 9 11,21,L * *", "At 09:00 on the 11th, 21st and last day of the month"),
+        ("0 9 1-31 * mon", "At 09:00 every day"),
+        ("0 9 1-7 * mon", "At 09:00 on the 1st through 7th of the month and also on Monday"),
+        ("0 9 1-7 * */7", "At 09:00 on the 1st through 7th of the month if it is Sunday"),
+        (
+            "0 9 * * 1#2,5L",
+            "At 09:00 on the 2nd Monday of the month and the last Friday of the month",
+        ),
+        ("0 9 1 nov-jan *", "At 09:00 on the 1st of the month, in January, November and December"),
+    ],
+)
+def test_a_description_says_when_a_schedule_really_runs(expression, description):
+    assert Timing.parse("cron", expression, PARIS, SATURDAY).description == description

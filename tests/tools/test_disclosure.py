@@ -79,3 +79,10 @@ async def test_a_query_with_a_files_contents_is_not_sent_until_allowed(rig, work
     assert (run.status, sent) == ("waiting", queries[:1])
     agent.engine.answer(run.id, "once")
     assert ((await agent.work(run)).status, sent) == ("delivered", queries)
+
+
+def test_line_numbers_are_not_data_and_do_not_break_a_quotation():
+    numbered = [replace(FILE, output="2026→We will\n2027→close the office")]
+    assert private_words("kettle 2026", [TASK], numbered, BUILTIN_TRAITS) == []
+    users = ["We? Will it close?", TASK]
+    assert private_words("will close the office", users, numbered, BUILTIN_TRAITS)

@@ -6,6 +6,7 @@ import pytest
 from pypdf.generic import ArrayObject, NameObject, TextStringObject
 
 from engine.base.errors import ToolError
+from engine.base.text import without_line_numbers
 from engine.tools import conversion, images, spreadsheets
 from engine.tools.pdfs import pdf_text
 from engine.tools.reading import read_file
@@ -167,7 +168,7 @@ def test_a_workbook_that_unpacks_too_far_is_refused(monkeypatch):
 async def test_a_table_stays_verbatim_and_gains_a_row_count(call, put, table):
     put("a.CSV", table)
     note = "[2 rows with content, counting any headers and totals.]"
-    assert await call(read_file, path="a.CSV") == table + note
+    assert without_line_numbers(await call(read_file, path="a.CSV")) == table + note
 
 
 async def test_a_table_with_an_open_quote_gets_no_wrong_count(call, put):
@@ -215,7 +216,7 @@ async def test_an_image_goes_to_a_model_with_vision_whatever_its_name(context, p
         (png() + bytes(images.LARGEST_IMAGE), "smaller copy"),
         (png()[:20], "damaged"),
         (b"\xff\xd8\xff\xe0\0\0", "damaged"),
-        ("a,b".encode("utf-16"), "UTF-16"),
+        ("a,b".encode("utf-16-le"), "UTF-16"),
         (b"\xd0\xcf\x11\xe0\0", "old or encrypted Office"),
         (b"PK\x03\x04word/document.xml", "zip archive, as .docx"),
         (b"\x7fELF\0", "binary"),

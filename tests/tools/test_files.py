@@ -29,20 +29,20 @@ async def test_changes_show_in_the_draft_and_not_in_the_workspace(call, put, con
     await call(edit_file, path="a.txt", old="one", new="two")
     await call(write_file, path="deep/er/b.txt", content="")
     result = await read_file.run(context, {"path": "./deep/../a.txt"})
-    assert (result.text, result.source) == ("two", "draft")
+    assert (result.text, result.source) == ("1→two", "draft")
     assert await call(read_file, path="deep/er/b.txt") == "[The file is empty.]"
     assert real.read_text() == "one" and os.listdir(workspace) == ["a.txt"]
 
 
 async def test_reading_drops_the_byte_order_mark_and_spells_out_other_bytes(call, put):
     put("a", b"\xef\xbb\xbfcaf\xe9\r\n")
-    assert await call(read_file, path="a") == "caf\\xe9\r\n"
+    assert (await call(read_file, path="a")).startswith("1→caf\\xe9\r\n[Some bytes are not UTF-8")
 
 
 async def test_no_page_boundary_splits_a_secret(call, put, context):
     context.page_characters = 400
     put("a", "x" * 190 + f" {SECRET} " + "y" * 900)
-    assert "Go on with line=1, column=201" in await call(read_file, path="a")
+    assert "Go on with line=1, column=199" in await call(read_file, path="a")
     for column in (1, 195, 201):
         assert "Zq7" not in await call(read_file, path="a", column=column)
 
@@ -101,7 +101,7 @@ async def test_a_link_is_edited_through_but_moved_and_deleted_itself(call, put, 
     await call(move_file, source="link", destination="renamed")
     await call(delete_file, path="out")
     assert draft.children("") == {"real": "file", "renamed": "link"}
-    assert await call(read_file, path="renamed") == "two"
+    assert await call(read_file, path="renamed") == "1→two"
 
 
 async def test_a_mode_survives_every_change(call, put, draft):
@@ -116,7 +116,7 @@ async def test_a_mode_survives_every_change(call, put, draft):
 async def test_odd_names_are_only_names(call, draft, name):
     await call(write_file, path=name, content="text")
     await call(move_file, source=name, destination="folder/")
-    assert await call(read_file, path=f"folder/{name}") == "text"
+    assert await call(read_file, path=f"folder/{name}") == "1→text"
     await call(delete_file, path="folder")
     assert not draft.changes
 
@@ -125,7 +125,7 @@ async def test_a_folder_moves_and_is_deleted_with_all_that_is_in_it(call, put, d
     put("old/deep/a", "text")
     put("old/node_modules/b")
     await call(move_file, source="old/", destination="new/")
-    assert await call(read_file, path="new/deep/a") == "text"
+    assert await call(read_file, path="new/deep/a") == "1→text"
     assert draft.kind("new/node_modules/b") == "file" and draft.kind("old/deep/a") is None
     await call(delete_file, path="new")
     assert list(draft.walk("", ignored=True)) == []
@@ -197,7 +197,7 @@ async def test_the_agents_own_changes_are_never_a_conflict(call, put):
     await call(delete_file, path="a")
     for content in ("two", "three"):
         await call(write_file, path="a", content=content)
-        assert await call(read_file, path="a") == content
+        assert await call(read_file, path="a") == f"1→{content}"
 
 
 def test_importing_the_tools_loads_no_heavy_library():

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from engine.base.errors import ToolError
 from engine.base.redaction import MARKER
-from engine.base.text import byte_size, count, decode, is_binary, shorten
+from engine.base.text import as_utf8, byte_size, count, decode, is_binary, shorten
 from engine.tools.arithmetic import calculate
 from engine.tools.editing import edited, hidden_text_note, rewritten
 from engine.tools.paging import page
@@ -54,7 +54,7 @@ class EnvironmentTools:
         self, context: ToolContext, path: str, line: int = 1, column: int = 1
     ) -> str:
         """Read a text file. A long one comes in pages: `line` is where to start."""
-        if is_binary(data := await self._read(context, path)):
+        if is_binary(data := as_utf8(await self._read(context, path))):
             raise ToolError(f"{path} is not text. Use run_shell to look into it.")
         text = context.redact(decode(data), path)
         return page(text, context.page_characters, line, column) or "[The file is empty.]"
@@ -67,15 +67,21 @@ class EnvironmentTools:
         return ToolResult(f"Wrote {path} ({count(len(new), 'byte')}).", source="effect")
 
     async def edit_file(
-        self, context: ToolContext, path: str, old: str, new: str, replace_all: bool = False
+        self,
+        context: ToolContext,
+        path: str,
+        old: str,
+        new: str,
+        replace_all: bool = False,
+        encoding: str | None = None,
     ) -> ToolResult:
         """Replace the exact text `old` with `new`. It must occur once, unless `replace_all`."""
         if not old:
             raise ToolError("`old` is empty. Give the text to replace, or use write_file.")
         before = await self._read(context, path)
-        after, found = edited(before, old, new, replace_all, context.redact, path)
+        after, found = edited(before, old, new, replace_all, context.redact, path, encoding)
         await self._write(context, path, before, after)
-        note = hidden_text_note(before, context.redact, path) if replace_all else ""
+        note = hidden_text_note(before, context.redact, path, encoding) if replace_all else ""
         return ToolResult(f"Edited {path} ({count(found, 'replacement')}).{note}", source="effect")
 
     async def _read(self, context: ToolContext, path: str, *, or_empty: bool = False) -> bytes:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
+from unicodedata import normalize
 
 from textual import events
 from textual.binding import BindingType
@@ -24,10 +25,10 @@ def completions(workspace: Path, typed: str) -> list[str]:
     """Names in the folder typed so far that start with the rest. Folders end in `/`."""
     folder, _, start = typed.rpartition("/")
     with suppress(OSError, ValueError), os.scandir(workspace / folder.lstrip("/")) as entries:
+        # macOS stores an accent apart from its letter, and a keyboard types the two as one.
+        names = (normalize("NFC", entry.name) + "/" * entry.is_dir() for entry in entries)
         return sorted(
-            entry.name + "/" * entry.is_dir()
-            for entry in entries
-            if entry.name.startswith(start) and (start or entry.name[0] != ".")
+            name for name in names if name.startswith(start) and (start or name[0] != ".")
         )
     return []
 
