@@ -10,6 +10,13 @@ KEYS = [MADE, "9f8e7d6c5b4a39281706f5e4d3c2b1a0"]
 
 # Each is a file's name and its text, with § for the secret.
 FOR_PASSWORDS = [
+    ("zugaenge.csv", "Dienst;Benutzer;Passwort\nMail;lee;§"),
+    ("sssd.conf", "[domain/corp]\nldap_default_authtok = §"),
+    ("fstab", "//nas/share /mnt cifs username=lee,password=§,uid=1000 0 0"),
+    ("profiles.yml", "shop:\n  outputs:\n    dev:\n      user: dbt\n      pass: §"),
+    ("db.php", '$link = new mysqli("localhost", "shop", "§", "shop");'),
+    ("mail.py", 'server.login("lee@example.org", "§")'),
+    ("inventory", "web1 ansible_user=lee ansible_password=§"),
     (".env.production", "MAILER_PASSWORD_EU='§'"),
     ("deploy/app.env", 'export RABBIT_PASS="§"'),
     (".envrc", "export WAREHOUSE_LOGIN_PW='§'"),
@@ -48,6 +55,13 @@ FOR_PASSWORDS = [
     ("deploy.ps1", "$AdminPassword = '§'"),
 ]
 FOR_KEYS = [
+    ("kaggle.json", '{"username":"lee","key":"§"}'),
+    ("auth.json", '{"github-oauth": {"git.example.org": "§"}}'),
+    ("airflow.cfg", "[core]\nfernet_key = §"),
+    ("consul.hcl", 'encrypt = "§"'),
+    ("sonar-project.properties", "sonar.login=§"),
+    ("Web.config", '<machineKey validationKey="§" validation="SHA1" />'),
+    ("AndroidManifest.xml", '<meta-data android:name="geo.API_KEY" android:value="§"/>'),
     (".env.local", "GEOCODER=§"),
     (".env", "ALERT_HOOK=https://hooks.example.org/in/§"),
     (".dev.vars", "TURNSTILE_SECRET_STAGING=§"),

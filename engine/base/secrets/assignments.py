@@ -16,7 +16,7 @@ SHORTEST_VALUE = 6
 
 _JOINT = (
     r"(?P<element>[\"']?(?:</\w{1,9}>\s{0,40}<\w{1,9})?>(?![=:]))"  # <name>value</name>
-    r"|(?P<pair>[\"']?,?\s{1,40}[\"']?value[\"']?(?:=|: ?))"  # name="…" value="…"
+    r"|(?P<pair>[\"']?,?\s{1,40}[\"']?(?:\w{1,12}:)?value[\"']?(?:=|: ?))"  # name="…" value="…"
     r"|(?:\\?[\"']]?)?[ \t]{0,40}"
     r"(?P<sign>: ?\w{3,12} ?=(?!=)|=>|[:?]=|=(?!=)|:\*\*|:(?!:))[ \t]{0,40}"
     r"|(?P<argument>[\"'], ?(?=[\"']))"  # define("name", "value")
@@ -35,6 +35,7 @@ _GREP_CONTEXT = re.compile(r"^.*-\d+-")
 _LINE_START = r"(?:\n(?: *\d+[\t:-])?|[:-]\d+[:-]|[./][\w-]+:)"
 _STARTS_A_LINE = re.compile(rf"{_LINE_START}[ \t+<>#;\ufeff-]*\Z")
 _STARTS_AN_UNINDENTED_LINE = re.compile(rf"{_LINE_START}[+<>-]?[#;]? ?[\t\ufeff]?\Z")
+_AFTER_A_USER = re.compile(r"\b(?:user|username|login)[\"']? ?[:=][^\n]*\n?[^\n]{0,20}\Z")
 _TAKES_A_WORD = re.compile(r"(?:\b(?:ENV|setx?|setenv|define)(?: -\w+)?|\blogin \S+)\s+\Z")
 _SETS_A_NAME = re.compile(r"(?i:define|env|environ|property|header|put|set)[\w.]*\( ?[\"']\Z")
 
@@ -57,6 +58,7 @@ _EXPRESSION = re.compile(
 _IDENTIFIER = re.compile(
     r"[A-Za-z_]+\d{0,2}(?:_[A-Za-z_]+\d?)+|[A-Za-z_]+\d?|[A-Za-z]+\d{1,2}[A-Z][a-z]+"
 )
+_WORDS_WITH_HYPHENS = re.compile(r"[A-Za-z]{3,}(?:-[A-Za-z]{3,}){2,}")
 _TYPE_NAME = re.compile(r"[A-Za-z]*(?:Password|Secret|Str|String)(?:[A-Z][a-z]+)*")
 _CONSTANT = re.compile(r"[A-Z]+\d?(?:_[A-Z]+\d?)+")
 _TERM = re.compile(r"[A-Za-z]+-\d{1,4}|\d{1,3}-[a-z]+")  # ERC-20, 10-minute
@@ -98,6 +100,8 @@ def _end_of_word(text: str, position: int) -> int:
 def _what_it_holds(name: str, before: str) -> Holds:
     if name in ("key", "sig") and before.endswith(("?", "&")):
         return Holds.MAYBE_A_KEY  # in a URL
+    if name == "pass" and _AFTER_A_USER.search(before):
+        return Holds.A_PASSWORD
     return what_it_holds(name)
 
 
@@ -170,6 +174,8 @@ class _Assignment:
         is_parameter = self.before.endswith((";", "?", "&")) or self.name.startswith("--")
         if self._is_variable or self.joint["element"] or (is_parameter and self._has_bare_sign):
             return True
+        if self._has_bare_sign and _WORDS_WITH_HYPHENS.fullmatch(bare):
+            return self.holds is Holds.A_PASSWORD  # no name in code has them
         if _EXPRESSION.fullmatch(bare) and not values.looks_generated(bare.replace(".", "")):
             return False
         if values.looks_generated(bare):

@@ -37,7 +37,7 @@ _FILE_NAMES = {  # the first match decides
     FileKind.PGPASS: r"\.?pgpass(?:\.conf)?",
     FileKind.CREDENTIALS: (
         rf"(?:.*[._-])?(?:secrets?|credentials?)(?:[._-].*)?\.(?:{_SETTINGS_FORMATS})"
-        r"|rclone\.conf|\.?credentials"
+        r"|(?:auth|kaggle|tokens?)\.json|rclone\.conf|\.?credentials"
         r"|\.(?:pypirc|my\.cnf|s3cfg|boto|git-credentials|dockercfg|htpasswd)"
     ),
     FileKind.CREDENTIALS_TABLE: (

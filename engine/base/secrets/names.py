@@ -6,7 +6,17 @@ from functools import lru_cache
 
 from engine.base.secrets.values import is_other_data, is_uuid, looks_generated, words_of
 
-HINTS = ("p(?:ass|w|sk)", "s(?:ecret|alt|ig(?==))", "token", "key", "auth", "cred", r"_pat\b")
+HINTS = (
+    "p(?:ass|w|sk)",
+    "s(?:ecret|alt|ig(?==))",
+    "token",
+    "key",
+    "auth",
+    "cred",
+    r"_pat\b",
+    "encrypt",
+    r"\.login",
+)
 """Nearly every name of a secret matches one of these, so a search can skip to them."""
 
 
@@ -26,19 +36,23 @@ _ACCOUNTS = r"db|ssh|user|admin|root|smtp|e?mail|ftp|(?:my)?sql|store|key|pg|red
 _KEY_USES = (
     r"api|access|secret|private|account|app(?:lication)?|auth|client|encryption|master|shared"
     r"|service|signing|licen[cs]e|subscription|hmac|admin|server|deploy|webhook"
+    r"|(?:de|en)?crypt(?:ion)?|cipher|aes|fernet|validation|session|recovery|unseal"
 )
 # The patterns match the name's words, in small letters and with spaces between them.
 _SECRET_WORDS = {
     Holds.A_PASSWORD: re.compile(
         rf"pass ?(?:word|wd|phrase|code)\b|(?:{_ACCOUNTS}|auth|require) ?(?:pass|pwd?)\b"
-        r"|\bpsk\b| pass$"
+        r"|\bpsk\b| pass$|\bauthtok\b|passwor[td]\b|kennwort|wachtwoord|contrase|\bsenha\b|mot de passe"
         r"|(?:jwt|client|session|cookie|app|signing|shared) ?secret\b|\bsecret ?key(?: base)?\b"
     ),
     Holds.A_KEY: re.compile(
         r"secret\b|\b(?:auth|access|api|bot|refresh|session)?token\b|pass\b|\bpwd?\b"
         r"|(?:api|access|private) ?key\b"
     ),
-    Holds.MAYBE_A_KEY: re.compile(rf"(?:{_KEY_USES}) ?key\b|\b(?:auth|credentials?|creds|pat)\b"),
+    Holds.MAYBE_A_KEY: re.compile(
+        rf"(?:{_KEY_USES}) ?key\b"
+        r"|\b(?:auth|credentials?|creds|pat)\b|\b(?:encrypt|login)$"
+    ),
 }
 _ONLY_WHICH_ONE = re.compile(r"(?: (?:prod|production|dev|test|staging|live|ci|old|new|\d+))*")
 _ABOUT_A_SECRET = re.compile(

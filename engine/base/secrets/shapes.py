@@ -55,6 +55,8 @@ def _tokens_starting_with(letter: str) -> re.Pattern[str]:
 
 _TOKENS = [_tokens_starting_with(letter) for letter in {start[0] for start, _ in _TOKEN_SHAPES}]
 _BEARER = r"(?=[\w.~+/-]{0,80}[\dA-Z])([\w.~+/-]{16,}=*)"
+_ARGUMENT = r"[^,()\n]{1,200}, ?"
+_QUOTED_ARGUMENT = r"[\"']([^\"'\n]{6,200})[\"']"
 _AFTER_A_PREFIX = [
     re.compile(r"://[^\s:/\[\"',?]{0,200}:(?![$<{\[])([^\s/\"',?]{1,200})@"),
     re.compile(rf"earer(?<=[Bb]earer) +{_BEARER}"),
@@ -65,6 +67,13 @@ _AFTER_A_PREFIX = [
     re.compile(r"Cookie: ([\w.-]{1,99}=[\w%][^\s\"']{15,}(?: [\w.-]{1,99}=[^\s\"']+)*)"),
     re.compile(r"mysql[^\n|;]{0,200}? -p[\"']?(?![$<{\[])([^\s\"']{4,200})"),
     re.compile(r"sshpass -p ?[\"']?(?![$<{\[])([^\s\"']{4,200})"),
+    # Calls that take a password after a user's name, or after a host and a user's name.
+    re.compile(rf"login(?<=\.login)\({_ARGUMENT}{_QUOTED_ARGUMENT}\)"),
+    re.compile(rf"mysql(?:i|i?_connect)\({_ARGUMENT * 2}{_QUOTED_ARGUMENT}"),
+    re.compile(rf"PDO\({_ARGUMENT * 2}{_QUOTED_ARGUMENT}"),
+    re.compile(rf"getConnection\({_ARGUMENT * 2}{_QUOTED_ARGUMENT}"),
+    re.compile(rf"BasicAuth\({_ARGUMENT}{_QUOTED_ARGUMENT}"),
+    re.compile(rf"auth ?= ?\({_ARGUMENT}{_QUOTED_ARGUMENT}\)"),
     re.compile(r"IDENTIFIED BY '(?![$<{\[*%])([^'\n]{1,200})'"),
 ]
 _GO_DATABASE_ADDRESS = re.compile(r"(?<!REDACTED):(?![$<{\[])([^\s:/\"']{1,200})@tcp\(")
