@@ -197,7 +197,9 @@ class Engine:
         transcript = replay(self.ledger, self.home, run)
         work = transcript.work_to_judge(run.changes, run.cautions)
         judge = self.services.exact_judge(settings)
-        verdict = await verify(judge, work, self.redact, transcript.images(), transcript.attempts)
+        verdict = await verify(
+            judge, work, self.ownership.redactor(run), transcript.images(), transcript.attempts
+        )
         await self.ledger.unlocked()
         with self.ledger.transaction(durable=True):
             current = self.ledger.run(run.id)

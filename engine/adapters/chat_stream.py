@@ -16,7 +16,7 @@ from engine.adapters.wire import (
     parse,
     text_at,
 )
-from engine.base.errors import PassingFault
+from engine.base.errors import TransientError
 from engine.records.model import Ending, OnText, ToolCall
 
 _ENDINGS: dict[str, Ending] = {
@@ -68,7 +68,7 @@ class ChatReader(ReplyReader):
             self._take_delta(object_at(choice, "delta") or whole)
             reason = text_at(choice, "finish_reason").lower().partition(":")[0]  # Gemini adds why
             if reason in _FAILURES or at(choice, "error"):
-                raise PassingFault("The model's server failed partway through the reply.")
+                raise TransientError("The model's server failed partway through the reply.")
             if reason or (whole and "delta" not in choice):
                 self._end(reason)
         return False

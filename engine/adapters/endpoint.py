@@ -11,7 +11,7 @@ from engine.adapters.faults import Unreachable, is_web_page, reported_error, tra
 from engine.adapters.servers import ModelServer
 from engine.adapters.sse import ServerSentEvent, Splitter
 from engine.adapters.wire import Json, at, parse
-from engine.base.errors import ModelError, PassingFault
+from engine.base.errors import ModelError, TransientError
 from engine.base.text import byte_size, decode
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ class Endpoint:
                     )
                 yield response, deadline
         except TimeoutError:
-            raise PassingFault(
+            raise TransientError(
                 f"{self.server.subject} sent nothing for {self._timeout:g} s. "
                 "If the model is that slow, raise model_timeout."
             ) from None
@@ -102,7 +102,7 @@ class Endpoint:
             fault = transport_fault(self.server, error)
             # A server that has answered before has the right address, and may come back.
             if isinstance(fault, Unreachable) and self._has_answered:
-                fault = PassingFault(str(fault))
+                fault = TransientError(str(fault))
             raise fault from None
 
     async def _read(self, response: "httpx.Response") -> str:
@@ -152,7 +152,7 @@ class Endpoint:
             raise reported_error(self.server, 200, {}, event.data)
         if not isinstance(payload, dict):
             message = f"{self.server.subject} sent a garbled reply."
-            raise PassingFault(message, body=self.server.record(event.data))
+            raise TransientError(message, body=self.server.record(event.data))
         return payload
 
     def _checked(self, document: str) -> str:

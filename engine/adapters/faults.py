@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.adapters.servers import ModelServer
 from engine.adapters.wire import at, count_at, objects_at, parse, text_at
-from engine.base.errors import ContextOverflow, ModelError, PassingFault
+from engine.base.errors import ContextOverflow, ModelError, TransientError
 
 _NO_MONEY = re.compile(
     r"insufficient_quota|billing_(hard_limit_reached|error)|credit.balance"
@@ -78,14 +78,16 @@ def reported_error(
         cause = "refused the key" if server.key else "needs a key"
         return ModelError(f"{subject} {cause}{code}. Check {server.key_source}.", body=record)
     if _BAD_TOOL_CALL.search(clues):
-        return PassingFault(f"The model wrote a tool call that {name} refused{said}.", body=record)
+        return TransientError(
+            f"The model wrote a tool call that {name} refused{said}.", body=record
+        )
     if _UNKNOWN_MODEL.search(clues):
         message = f"{subject} does not have that model{said}. {server.if_unknown_model}"
         return ModelError(message, body=record)
     if _is_worth_retrying(status, headers, clues):
         cause = "is limiting the rate of requests" if status == 429 else "failed"
         message = f"{subject} {cause}{code}{said}."
-        return PassingFault(message, body=record, wait=_wait_hint(headers))
+        return TransientError(message, body=record, wait=_wait_hint(headers))
     if 300 <= status < 400:
         message = f"{subject} redirects{code}, which is never followed. Check the base URL."
         return ModelError(message, body=record)
@@ -107,7 +109,7 @@ def transport_fault(server: ModelServer, error: Exception) -> ModelError:
         return Unreachable(f"Cannot reach {server.name} at {server.address}{said}. {remedy}")
     if isinstance(error, httpx.InvalidURL | UnicodeError):
         return ModelError(f"{server.subject} has a bad address{said}. Check the base URL.")
-    return PassingFault(f"The connection to {server.name} broke before the reply was whole.")
+    return TransientError(f"The connection to {server.name} broke before the reply was whole.")
 
 
 def _read_error(body: str) -> tuple[str, str, int]:

@@ -14,7 +14,7 @@ from engine.adapters.streaming import (
     with_calls,
 )
 from engine.adapters.wire import Json, count_at, object_at, text_at
-from engine.base.errors import ContextOverflow, PassingFault
+from engine.base.errors import ContextOverflow, TransientError
 from engine.records.model import (
     AssistantMessage,
     Ending,
@@ -120,7 +120,7 @@ class MessagesReader(ReplyReader):
         if self._stop_reason == "model_context_window_exceeded":
             raise ContextOverflow("The model's context filled up before its reply was whole.")
         if self._stop_reason == "schema_enforcement_failed":
-            raise PassingFault("The model could not keep its reply to the JSON schema.")
+            raise TransientError("The model could not keep its reply to the JSON schema.")
         self.ending = _ENDINGS.get(self._stop_reason)
         if self.ending == "refusal":
             parts = (text_at(self._stop_details, name) for name in ("category", "explanation"))

@@ -19,7 +19,7 @@ from engine.adapters.reasoning import EarlierReasoning, ReasoningScope, without_
 from engine.adapters.servers import ModelServer
 from engine.adapters.sse import EventSplitter, Splitter
 from engine.adapters.wire import Json
-from engine.base.errors import ModelError, PassingFault
+from engine.base.errors import ModelError, TransientError
 from engine.config.providers import ChatApi
 from engine.records.model import (
     AssistantMessage,
@@ -178,7 +178,7 @@ class StreamingModel(Model):
         await self.endpoint.stream(self.path, body, self.splitter(), reader.take)
         ending = reader.ending
         if ending is None:
-            raise PassingFault(f"The reply from {self.endpoint.server.name} was cut off.")
+            raise TransientError(f"The reply from {self.endpoint.server.name} was cut off.")
         message = AssistantMessage(reader.text.finish(), portable_calls(reader.calls(), request))
         if ending == "complete" and not message.calls:
             if reader.text.thinking:

@@ -57,7 +57,7 @@ class ModelError(GeodeError):
         self.body = body
 
 
-class PassingFault(ModelError):
+class TransientError(ModelError):
     """A temporary failure: the call may work later. `wait` is the server's hint, in seconds."""
 
     def __init__(self, message: str, *, body: str = "", wait: float | None = None) -> None:

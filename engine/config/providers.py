@@ -11,8 +11,6 @@ from typing import Literal, NamedTuple
 DEFAULT_CHAT_MODEL = "unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
 DEFAULT_DECISION_MODEL = "ggml-org/Kev-4B-GGUF/Kev-4B-Q4_K_M.gguf"
 
-MOST_QUESTIONS = 64
-"""The most that Ollama, vLLM and laya-serve take in one call to a decision model."""
 JEV_CONTEXT_WINDOW = 32_000
 
 ChatProtocol = Literal["chat_completions", "messages", "responses", "ollama", "embedded"]
@@ -64,7 +62,6 @@ class DecisionApi(NamedTuple):
     """What it calls Jev, with `{version}` for 1.13.0 or `{series}` for 1.13."""
     model: str | None = None
     """The name of its one decision model, if that is not Jev."""
-    most_questions: int = MOST_QUESTIONS
     context_window: int | None = None
     """Unset, it is the setting `jev_context_window`."""
     price_list: str | None = None
@@ -84,9 +81,7 @@ class DecisionApi(NamedTuple):
 
 def jev_api(jev_name: str) -> DecisionApi:
     """Jev, at a provider that calls it `jev_name`."""
-    # Jev takes any number of questions, but they share 64,000 tokens with the state. A full state
-    # takes half, which leaves 320 tokens for each of 100.
-    return DecisionApi("systemone", jev_name, most_questions=100, context_window=JEV_CONTEXT_WINDOW)
+    return DecisionApi("systemone", jev_name, context_window=JEV_CONTEXT_WINDOW)
 
 
 class Provider(NamedTuple):
@@ -225,7 +220,6 @@ PROVIDERS = [
         decisions=DecisionApi(
             "openai_decisions",
             model="gpt-6-luna",
-            most_questions=400,
             context_window=1_050_000,
             price_list="openai-decisions",
         ),

@@ -10,7 +10,7 @@ from engine.adapters.pricing import Pricing, TokenCounts, with_estimate
 from engine.adapters.wire import amount_at, at, count_at, parse, text_at
 from engine.base.errors import Refused
 from engine.base.text import shorten
-from engine.config.providers import JEV_CONTEXT_WINDOW, MOST_QUESTIONS, DecisionProtocol, jev_names
+from engine.config.providers import JEV_CONTEXT_WINDOW, DecisionProtocol, jev_names
 from engine.judging.admission import TOLERANCE, NotAdmitted, admit_tables, parse_reply
 from engine.judging.contracts import Answer, Questions
 from engine.judging.decision_formats import read_answers, write_request
@@ -45,8 +45,6 @@ class DecisionJudge(Judge):
     context_window: int = JEV_CONTEXT_WINDOW
     tolerance: float = TOLERANCE
     timeout: float = Judge.timeout
-    most_questions: int = MOST_QUESTIONS
-    """How many questions one call takes."""
     protocol: DecisionProtocol = "systemone"
     pricing: Pricing = field(default_factory=lambda: Pricing(is_free=True))
 

@@ -8,12 +8,14 @@ from typing import cast
 
 from engine.base.errors import GeodeError
 from engine.base.redaction import Redactor
+from engine.config.providers import LOCAL
 from engine.judging.asking import ask_for_reflection, ask_for_verdict
 from engine.judging.claims import check_claims
 from engine.judging.contracts import ChoiceAnswer, only_choice
 from engine.judging.detail_questions import MOST_DECIDED_STATEMENTS
 from engine.judging.evidence import EVIDENCE_TOKENS, MOST_STATEMENTS, Evidence, WorkToJudge, gather
 from engine.judging.judge import Judge, Judgment
+from engine.judging.route import UNNAMED_MODEL
 from engine.judging.statements import Statements
 from engine.records.model import Image
 from engine.records.verdicts import Completion, Outcome, Verdict
@@ -60,7 +62,7 @@ def read_verdict(judge: Judge, judgment: Judgment, evidence: Evidence, redact: R
         judge_input=judgment.judge_input,
         raw_reply=redact(judgment.raw_reply)[:LONGEST_RAW_REPLY],
     )
-    if judge.route == "local":
+    if judge.route == LOCAL.name:
         verdict = replace(verdict, judge=local_name(judge.name, verdict.served_model))
     answer = judgment.answers.get("verdict")
     if not isinstance(answer, ChoiceAnswer):
@@ -100,7 +102,7 @@ def _held_to_its_details(verdict: Verdict, judgment: Judgment, redact: Redactor)
 def local_name(asked: str, served: str) -> str:
     """The served name, else the one asked for, but never a path or a name that poses as Jev."""
     names = (name for name in (served, asked) if name and not _NO_LOCAL_NAME.search(name))
-    return next(names, "decision model")
+    return next(names, UNNAMED_MODEL)
 
 
 async def _ask(

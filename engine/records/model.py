@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from engine.base.errors import ModelError, PassingFault
+from engine.base.errors import ModelError, TransientError
 from engine.records.usage import Usage
 
 RETRY_WAITS = (0.5, 2.0, 5.0)
@@ -125,7 +125,7 @@ class Model(ABC):
         """Make one attempt at a reply, passing its text to `on_text` as it arrives.
 
         Raises:
-            ModelError: No whole reply arrived. The engine retries a `PassingFault`, and
+            ModelError: No whole reply arrived. The engine retries a `TransientError`, and
                 shortens the request after a `ContextOverflow`.
         """
 
@@ -142,7 +142,7 @@ async def complete_with_retries(
     for usual_wait in RETRY_WAITS:
         try:
             return await model.complete(request, on_text)
-        except PassingFault as fault:
+        except TransientError as fault:
             wait = usual_wait if fault.wait is None else fault.wait
             if wait > LONGEST_RETRY_WAIT:
                 message = f"{fault} The server asks for a wait of {wait:.0f} s; try again then."

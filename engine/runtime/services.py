@@ -182,7 +182,6 @@ class Services:
             context_window=api.context_window or settings.jev_context_window,
             tolerance=settings.jev_tolerance if api.is_users_choice else TOLERANCE,
             timeout=settings.judge_timeout,
-            most_questions=api.most_questions,
             protocol=api.protocol,
             pricing=decision_pricing(provider, model, settings),
         )

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from engine.base.errors import ContextOverflow, PassingFault
+from engine.base.errors import ContextOverflow, TransientError
 from tests.adapters.support import TASK, ask, called, round_of
 from tests.server import Raw, call, delta, event, sse, streamed
 
@@ -52,7 +52,7 @@ async def test_comment_lines_are_skipped(server, model):
 )
 async def test_a_failure_under_http_200_is_never_an_answer(server, model, failure):
     server.chat(Raw(chunks=[event(delta(content="All done.")), *failure, event("[DONE]")]))
-    with pytest.raises(PassingFault):
+    with pytest.raises(TransientError):
         await ask(model)
 
 
@@ -152,7 +152,7 @@ async def test_either_a_finish_reason_or_done_ends_a_reply(server, model, end):
 )
 async def test_a_stream_that_is_cut_off_is_a_passing_fault(server, model, reply):
     server.chat(reply)
-    with pytest.raises(PassingFault):
+    with pytest.raises(TransientError):
         await ask(model)
 
 

@@ -8,7 +8,7 @@ from itertools import cycle, repeat
 
 import pytest
 
-from engine.base.errors import ContextOverflow, ModelError, PassingFault
+from engine.base.errors import ContextOverflow, ModelError, TransientError
 from tests.adapters.support import KEY, ask
 from tests.server import Raw, ScriptedServer, delta, event, sse
 
@@ -53,7 +53,7 @@ async def fault_of(server, model, reply):
 )
 async def test_a_lasting_fault_is_named_and_not_retried(server, model, status, body, words):
     fault = await fault_of(server, model, Raw(status, body))
-    assert not isinstance(fault, PassingFault | ContextOverflow)
+    assert not isinstance(fault, TransientError | ContextOverflow)
     assert words in str(fault)
     assert "<" not in str(fault)
     assert fault.body
@@ -84,7 +84,7 @@ async def test_a_request_larger_than_a_minutes_allowance_is_an_overflow(server, 
 @pytest.mark.parametrize("status", [408, 409, 429, 500, 502, 503, 529])
 async def test_a_busy_or_failing_server_is_a_passing_fault(server, model, status):
     fault = await fault_of(server, model, Raw(status, PAGE))
-    assert (type(fault), fault.wait, fault.body) == (PassingFault, None, PAGE)
+    assert (type(fault), fault.wait, fault.body) == (TransientError, None, PAGE)
     assert "<" not in str(fault)
 
 
@@ -106,7 +106,7 @@ async def test_the_servers_wait_hint_is_passed_on(server, model, headers, wait):
 @pytest.mark.parametrize(("status", "advice"), [(500, "false"), (400, "true")])
 async def test_the_servers_word_on_retrying_is_obeyed(server, model, status, advice):
     fault = await fault_of(server, model, Raw(status, headers={"x-should-retry": advice}))
-    assert isinstance(fault, PassingFault) == (advice == "true")
+    assert isinstance(fault, TransientError) == (advice == "true")
 
 
 @pytest.mark.parametrize("status", [200, 400, 401, 500])
@@ -120,19 +120,19 @@ async def test_a_refused_connection_names_the_address_and_is_not_retried(server,
     server.close()
     with pytest.raises(ModelError, match=f"Cannot reach .* at {address}.* Start it") as caught:
         await ask(connect(base_url=server.url))
-    assert not isinstance(caught.value, PassingFault)
+    assert not isinstance(caught.value, TransientError)
 
 
 async def test_a_server_that_has_answered_and_is_gone_may_come_back(server, model):
     server.chat(sse(delta(content="Hi"), "[DONE]", headers={"Connection": "close"}))
     await ask(model)
     server.close()
-    with pytest.raises(PassingFault, match="Cannot reach"):
+    with pytest.raises(TransientError, match="Cannot reach"):
         await ask(model)
 
 
 async def test_a_connection_dropped_before_the_reply_is_a_passing_fault(server, model):
-    assert isinstance(await fault_of(server, model, Raw(drop=True)), PassingFault)
+    assert isinstance(await fault_of(server, model, Raw(drop=True)), TransientError)
 
 
 async def test_a_redirect_is_not_followed(server, model):
@@ -202,7 +202,7 @@ async def test_no_pool_holds_back_many_calls_at_once(server, model):
 )
 async def test_silence_ends_a_call(server, connect, reply):
     server.chat(reply)
-    with pytest.raises(PassingFault, match="model_timeout"):
+    with pytest.raises(TransientError, match="model_timeout"):
         await ask(connect(model_timeout=0.1))
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from engine.adapters.discovery import available_models
 from engine.adapters.markup import VisibleText, is_leaked_call
 from engine.adapters.sse import EventSplitter
-from engine.base.errors import ModelError, PassingFault
+from engine.base.errors import ModelError, TransientError
 from engine.base.text import well_formed
 from engine.config.keys import Keys
 from engine.config.settings import Settings
@@ -82,7 +82,7 @@ async def test_a_stream_that_ends_anywhere_gives_the_whole_reply_or_none(server,
     line_ends = [at + 1 for at, character in enumerate(data) if character == "\n"]
     for cut in [*line_ends, *random.Random(name).sample(range(len(data)), 40)]:
         server.chat(Raw(chunks=[data[:cut]]))
-        with suppress(PassingFault):
+        with suppress(TransientError):
             reply = await ask(model)
             assert (reply.text, called(reply)) == (whole.text, called(whole))
 
@@ -100,7 +100,7 @@ async def test_a_stream_that_ends_anywhere_gives_the_whole_reply_or_none(server,
 )
 async def test_a_server_that_fails_partway_is_named(server, connect, name, rest, words):
     server.chat(Raw(**rest | {"chunks": [*STREAMS[name][:-3], *rest["chunks"]]}))
-    with pytest.raises(PassingFault, match=words):
+    with pytest.raises(TransientError, match=words):
         await ask(connect(name, model_timeout=0.2 if "nothing" in words else 30))
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from engine.base.errors import ContextOverflow, ModelError, PassingFault
+from engine.base.errors import ContextOverflow, ModelError, TransientError
 from engine.records.model import AssistantMessage, ToolCall, ToolMessage, UserMessage
 from tests.adapters.support import KEY, PATH_ONLY, PICTURE, READ_FILE, TASK, ask, called, round_of
 from tests.server import Raw, sse
@@ -137,9 +137,9 @@ async def test_a_reply_that_is_not_whole_says_why(server, model, stop, ending):
 @pytest.mark.parametrize(
     ("stream", "kind"),
     [
-        (list(events(TEXT))[:-1], PassingFault),
-        (list(events(TEXT, stop=None)), PassingFault),
-        ([{"type": "error", "error": {"type": "overloaded_error"}}], PassingFault),
+        (list(events(TEXT))[:-1], TransientError),
+        (list(events(TEXT, stop=None)), TransientError),
+        ([{"type": "error", "error": {"type": "overloaded_error"}}], TransientError),
         (list(events(TEXT, stop="model_context_window_exceeded")), ContextOverflow),
     ],
 )

@@ -9,7 +9,7 @@ import pytest
 from engine import Engine, Settings
 from engine.adapters.discovery import list_models
 from engine.adapters.ollama import OllamaModel
-from engine.base.errors import ContextOverflow, ModelError, PassingFault
+from engine.base.errors import ContextOverflow, ModelError, TransientError
 from engine.config.keys import Keys
 from engine.config.providers import find_provider
 from engine.doctor import examine
@@ -78,8 +78,8 @@ async def test_calls_thoughts_and_images_go_there_and_back(server, connect):
     [
         (Raw(400, {"error": "the input length exceeds the context length"}), ContextOverflow),
         (ollama_lines("From a cut prompt.", prompt_eval_count=32_768), ContextOverflow),
-        (Raw(chunks=['{"message": {"content": "Half"}}\n']), PassingFault),
-        (Raw(chunks=['{"error": "the runner crashed"}\n']), PassingFault),
+        (Raw(chunks=['{"message": {"content": "Half"}}\n']), TransientError),
+        (Raw(chunks=['{"error": "the runner crashed"}\n']), TransientError),
     ],
 )
 async def test_a_cut_request_or_reply_is_never_an_answer(server, connect, reply, error):

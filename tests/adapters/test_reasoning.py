@@ -3,7 +3,7 @@
 import pytest
 
 from engine import Engine, Settings
-from engine.base.errors import PassingFault
+from engine.base.errors import TransientError
 from engine.records.events import ModelReplied
 from engine.records.model import AssistantMessage, ModelRequest, ToolCall, ToolMessage
 from tests.adapters.support import KEY, PATH_ONLY, TASK, ask
@@ -128,5 +128,5 @@ INVALID_CALL = {
 @pytest.mark.parametrize("reply", [Raw(400, {"error": INVALID_CALL}), sse({"error": INVALID_CALL})])
 async def test_a_tool_call_that_the_server_found_invalid_is_worth_another_try(server, model, reply):
     server.chat(reply)
-    with pytest.raises(PassingFault, match="wrote a tool call"):
+    with pytest.raises(TransientError, match="wrote a tool call"):
         await ask(model)

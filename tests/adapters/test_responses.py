@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from engine.base.errors import ContextOverflow, ModelError, PassingFault
+from engine.base.errors import ContextOverflow, ModelError, TransientError
 from engine.records.model import AssistantMessage, ToolCall, ToolMessage, UserMessage
 from tests.adapters.support import KEY, PATH_ONLY, PICTURE, PICTURE_URL, TASK, ask, called, round_of
 from tests.server import sse
@@ -99,10 +99,10 @@ async def test_a_reply_that_is_not_whole_says_why(server, model, events, ending)
 @pytest.mark.parametrize(
     ("last", "kind"),
     [
-        ("[DONE]", PassingFault),
-        (end("failed", error={"code": "server_error"}), PassingFault),
+        ("[DONE]", TransientError),
+        (end("failed", error={"code": "server_error"}), TransientError),
         (end("failed", error={"code": "context_length_exceeded"}), ContextOverflow),
-        ({"type": "error", "code": "rate_limit_exceeded"}, PassingFault),
+        ({"type": "error", "code": "rate_limit_exceeded"}, TransientError),
     ],
 )
 async def test_a_stream_that_fails_or_stops_short_is_no_answer(server, model, last, kind):

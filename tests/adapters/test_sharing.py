@@ -3,7 +3,7 @@
 import pytest
 
 from engine import Engine, Settings
-from engine.base.errors import PassingFault
+from engine.base.errors import TransientError
 from engine.runtime.services import Services
 from tests.adapters.support import KEY, ask
 from tests.rig import weights
@@ -37,7 +37,7 @@ async def test_each_run_pays_its_own_prices(server, settings, workspace):
 async def test_each_run_has_its_own_time_out(server, services, settings):
     server.chat("Hi", Raw(delay=30))
     await ask(services.model(settings))
-    with pytest.raises(PassingFault, match=r"sent nothing for 0\.05 s"):
+    with pytest.raises(TransientError, match=r"sent nothing for 0\.05 s"):
         await ask(services.model(settings.changed(model_timeout=0.05)))
 
 

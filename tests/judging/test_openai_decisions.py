@@ -62,7 +62,6 @@ async def test_all_three_contracts_are_asked_and_answered(server, judge):
     colour, is_round, size = judgment.answers.values()
     assert (colour.choice, is_round.probability, size.expected) == ("red", 0.2, 0.75)
     assert judgment.usage.cost == pytest.approx(0.0001)
-    assert judge.most_questions == 400
 
     [request] = server.requests
     assert request.headers["Authorization"] == f"Bearer {KEY}"

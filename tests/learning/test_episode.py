@@ -3,7 +3,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from engine.base.errors import ContextOverflow, GeodeError, ModelError, PassingFault
+from engine.base.errors import ContextOverflow, GeodeError, ModelError, TransientError
 from engine.lab.serve_learn.drift import generate
 from engine.lab.serve_learn.episode import play
 from engine.records.model import Reply, ToolCall
@@ -89,7 +89,7 @@ async def test_an_episode_that_ends_without_finish_earns_nothing(rest, kind, nam
 
 
 async def test_a_retried_call_does_not_repeat_the_history():
-    episode, requests = await played(RIGHT, PassingFault("Busy.", wait=0), FINISH)
+    episode, requests = await played(RIGHT, TransientError("Busy.", wait=0), FINISH)
     assert requests[1].messages == requests[2].messages and episode.reward == 1
 
 

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from engine import Engine, Model, Reply, Settings, ToolCall, tool
-from engine.base.errors import ModelError, PassingFault, Refused, UsageError
+from engine.base.errors import ModelError, Refused, TransientError, UsageError
 from engine.records import events
 from engine.records.verdicts import REPAIR_CHECKS
 from engine.scripted import call
@@ -57,7 +57,7 @@ async def test_after_two_repairs_the_answer_is_held(rig):
 
 
 async def test_a_judge_error_holds_at_once_and_is_never_retried(rig):
-    agent = rig("answer", verdicts=[PassingFault("The service is overloaded."), "supported"])
+    agent = rig("answer", verdicts=[TransientError("The service is overloaded."), "supported"])
     run = await agent.run()
     assert (run.status, run.verdict.outcome) == ("held", "verification_error")
     assert run.verdict.probabilities is None and "overloaded" in run.cause
@@ -80,7 +80,7 @@ async def test_an_unfinished_reply_is_never_an_answer_and_runs_nothing(rig, endi
 
 
 async def test_a_passing_fault_is_retried_after_the_servers_wait(rig):
-    agent = rig(PassingFault("Busy.", wait=0.01), "done")
+    agent = rig(TransientError("Busy.", wait=0.01), "done")
     run = await agent.run()
     assert run.text == "done"
     assert agent.events(run, events.CallRetried) == [events.CallRetried("Busy.", 0.01)]

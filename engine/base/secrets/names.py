@@ -42,7 +42,8 @@ _KEY_USES = (
 _SECRET_WORDS = {
     Holds.A_PASSWORD: re.compile(
         rf"pass ?(?:word|wd|phrase|code)\b|(?:{_ACCOUNTS}|auth|require) ?(?:pass|pwd?)\b"
-        r"|\bpsk\b| pass$|\bauthtok\b|passwor[td]\b|kennwort|wachtwoord|contrase|\bsenha\b|mot de passe"
+        r"|\bpsk\b| pass$|\bauthtok\b|passwor[td]\b|kennwort|wachtwoord"
+        r"|contrase|\bsenha\b|mot de passe"
         r"|(?:jwt|client|session|cookie|app|signing|shared) ?secret\b|\bsecret ?key(?: base)?\b"
     ),
     Holds.A_KEY: re.compile(

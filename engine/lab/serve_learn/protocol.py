@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-from engine.base.errors import ModelError, PassingFault, UsageError
+from engine.base.errors import ModelError, TransientError, UsageError
 from engine.base.text import well_formed
 from engine.lab.serve_learn.bundle import MeteredModel, bundle_for
 from engine.lab.serve_learn.dataset import Problem, Scenario
@@ -150,7 +150,7 @@ class BenchmarkRun:
             try:
                 return await attempt()
             except ModelError as error:
-                if not self._rows and not isinstance(error.__cause__, PassingFault):
+                if not self._rows and not isinstance(error.__cause__, TransientError):
                     raise
                 self.on_retry(str(error), pause)
                 await asyncio.sleep(pause)

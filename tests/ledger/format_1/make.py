@@ -14,7 +14,7 @@ from unittest.mock import patch
 from zlib import crc32
 
 from engine import Reply, tool
-from engine.base.errors import ModelError, PassingFault
+from engine.base.errors import ModelError, TransientError
 from engine.base.home import Home
 from engine.ledger.migrations import FORMAT
 from engine.records import events
@@ -51,7 +51,7 @@ async def history(agent):
     edit = call("write_file", path="totals.txt", content="Café: 42\n")
     cut_short = Reply("The tot", ending="length", usage=Usage.of_call(9, 3, cost=0.001))
     read = call("read_file", path="totals.txt")
-    first = await run("Total?", PassingFault("Busy.", wait=0), cut_short, read, "40.", "41.")
+    first = await run("Total?", TransientError("Busy.", wait=0), cut_short, read, "40.", "41.")
     reviews.mark(first.id, "right", "Checked by hand.")
     reviews.undo(reviews.approve((await run("Raise it.", edit, "Raised.")).id).id)
     agent.model.steps = [edit, "Raised again."]
