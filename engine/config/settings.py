@@ -298,6 +298,11 @@ class Settings(_TomlTable):
     readable_folders: Annotated[
         tuple[Annotated[str, AfterValidator(_check_folder)], ...], CommaSeparated
     ] = Field((), description="Folders outside the workspace that tools and commands may read.")
+    web_contact: str | None = Field(
+        None,
+        pattern=r"^[ -~]{1,200}$",
+        description="An email address or URL that `fetch_url` gives every site, as Wikimedia asks.",
+    )
     theme: str = Field("geode-dark", description="The workbench's theme.")
 
     hooks: HookCommands = Field(

@@ -21,7 +21,6 @@ CONNECT_SECONDS = 8
 LARGEST_BODY = 20_000_000
 MOST_REDIRECTS = 10
 
-_HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; geode-tui)", "Accept-Encoding": "gzip"}
 _TRANSLATED_IPV4 = ipaddress.ip_network("64:ff9b::/96")
 _PROTOCOL_USE = ipaddress.ip_network("192.0.0.0/24")  # global to Python before 3.11.10
 
@@ -48,7 +47,7 @@ async def download(context: ToolContext, address: str) -> Download:
         async with asyncio.timeout(SECONDS):
             for _ in range(MOST_REDIRECTS + 1):
                 addresses = await gate.addresses(url)
-                response = await _get(url, addresses)
+                response = await _get(url, addresses, _headers(context.settings.web_contact))
                 if not response.has_redirect_location:
                     return Download(str(url), response, not all(map(is_public, addresses)))
                 url = _checked(url.join(response.headers["location"]))
@@ -129,7 +128,12 @@ def _checked(url: httpx.URL) -> httpx.URL:
     return url.copy_with(fragment=None)
 
 
-async def _get(url: httpx.URL, addresses: Sequence[str]) -> httpx.Response:
+def _headers(contact: str | None) -> dict[str, str]:
+    about = f"geode-tui; {contact}" if contact else "geode-tui"
+    return {"User-Agent": f"Mozilla/5.0 (compatible; {about})", "Accept-Encoding": "gzip"}
+
+
+async def _get(url: httpx.URL, addresses: Sequence[str], headers: dict[str, str]) -> httpx.Response:
     """Connects to an address that was checked, never to the name, whose answer could change."""
     async with httpx.AsyncClient(
         transport=await asyncio.to_thread(httpx.AsyncHTTPTransport),  # loads certificates
@@ -140,20 +144,23 @@ async def _get(url: httpx.URL, addresses: Sequence[str]) -> httpx.Response:
             async with client.stream(
                 "GET",
                 url.copy_with(host=addresses[0]),
-                headers={"Host": url.netloc.decode(), **_HEADERS},
+                headers={"Host": url.netloc.decode(), **headers},
                 extensions={"sni_hostname": url.raw_host.decode()},
             ) as response:
                 return response if response.has_redirect_location else await _read(response)
         except (httpx.ConnectError, httpx.ConnectTimeout):
             if len(addresses) == 1:
                 raise
-    return await _get(url, addresses[1:])
+    return await _get(url, addresses[1:], headers)
 
 
 async def _read(response: httpx.Response) -> httpx.Response:
     if not response.is_success:
         status = f"{response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}"
-        raise DownloadFailed(f"The server answered HTTP {status.strip()}.")
+        hint = ""
+        if response.status_code in (403, 429):
+            hint = " Some sites, such as Wikipedia, want the user's `web_contact` setting."
+        raise DownloadFailed(f"The server answered HTTP {status.strip()}.{hint}")
     _check_size(int(response.headers.get("content-length", 0)))
     received = bytearray()
     async for chunk in response.aiter_raw():

@@ -89,7 +89,7 @@ def search_files(
     ignored: bool = False,
     encoding: str | None = None,
 ) -> str:
-    """Find lines that contain `query` in text files. `pattern` is a glob such as *.py."""
+    """Find lines that contain `query` in text and documents. `pattern` is a glob like *.py."""
     from engine.tools.query import Query
     from engine.tools.searching import Search
 
@@ -104,6 +104,9 @@ def search_files(
     if search.in_unknown_encodings:
         files = count(search.in_unknown_encodings, "non-UTF-8 file")
         total += f" Only ASCII can match in {files}, without the right `encoding`."
+    if search.documents_left:
+        documents = count(search.documents_left, "document")
+        total += f" INCOMPLETE: no time for {documents}. The same search again goes further."
     if search.may_have_hidden_text:
         total += " Text hidden as a secret cannot match."
     return _with_totals(lines, total, walk)
@@ -156,7 +159,9 @@ def _describe(draft: Draft, path: str, kind: EntryKind) -> str:
 
 def _result_line(draft: Draft, path: str, line: "MatchingLine") -> str:
     mark = _DRAFT_MARK if draft.is_own(path) else ""
-    return f"{_one_line(path)}:{line.number}: {_excerpt(line.text, line.offset)}{mark}"
+    return (
+        f"{_one_line(path)}:{line.place or line.number}: {_excerpt(line.text, line.offset)}{mark}"
+    )
 
 
 def _excerpt(line: str, at: int) -> str:

@@ -22,6 +22,8 @@ class MatchingLine(NamedTuple):
     number: int
     text: str
     offset: int
+    place: str = ""
+    """In a document, the page or sheet."""
 
 
 class Query:

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from engine.base.errors import ToolError
 from engine.base.text import byte_size
-from engine.tools.conversion import to_text
-from engine.tools.documents import document_format, is_table, why_unreadable
+from engine.tools.documents import document_format, is_table, readable_format, why_unreadable
+from engine.tools.documents.showing import Selection, show_document
 from engine.tools.encodings import text_to_read
 from engine.tools.images import as_image, checked_size
 from engine.tools.near_misses import require_existing
@@ -57,8 +57,10 @@ async def read_file(
     lines: int | None = None,
     column: int = 1,
     encoding: str | None = None,
+    pages: str = "",
+    sheet: str = "",
 ) -> ToolResult:
-    """Read text, PDF, xlsx or an image. A long file comes in pages: `line` is where to start.
+    """Read text, PDF, office files or images. `line` is where to start; `pages` is like 2-5.
 
     The 1→ before a line is its number, and is not in the file.
     """
@@ -70,8 +72,14 @@ async def read_file(
     # A later page does not show what changed on an earlier one.
     if (line, column) == (1, 1) or path not in draft.last_read:
         draft.last_read[path] = base_version(draft, path, data)
+    # Naming an encoding asks for a notebook's source.
+    kind = document_format(path, data) if encoding else readable_format(path, data)
     try:
-        result = await _shown(context, path, data, line, column, lines, encoding)
+        if kind:
+            selection = Selection(pages, sheet, line, column, lines)
+            result = await show_document(context, data, kind, selection, context.page_characters)
+        else:
+            result = await _shown(context, path, data, line, column, lines, encoding)
     except ToolError as error:
         raise ToolError(f"Cannot read {path}. {error}") from None
     return replace(result, source="draft") if draft.is_own(path) else result
@@ -93,11 +101,10 @@ async def _shown(
         return ToolResult(f"[Image {path}, {width}×{height} pixels.]", images=(image,))
     key = (context.draft.store, path, encoding, hashlib.sha256(data).digest())
     text, note = _recent.get(key) or await _text_and_note(context, path, data, encoding)
-    is_document = document_format(path, data) is not None
-    if len(text) > context.page_characters or is_document:
+    if len(text) > context.page_characters:
         _recent.keep(key, text, note)
     room = context.page_characters - len(note)
-    shown = page(text, room, line, column, lines, numbered=bool(text) and not is_document)
+    shown = page(text, room, line, column, lines, numbered=bool(text))
     if note and not shown.endswith("\n"):
         shown += "\n"
     return ToolResult(shown + note or "[The file is empty.]")
@@ -107,15 +114,12 @@ async def _text_and_note(
     context: ToolContext, path: str, data: bytes, encoding: str | None
 ) -> tuple[str, str]:
     """The whole text, redacted, and what goes below each page of it."""
-    if kind := document_format(path, data):
-        text, note = await to_text(data, kind), ""
-    elif cause := why_unreadable(data):
+    if cause := why_unreadable(data):
         raise ToolError(cause)
-    else:
-        text, note = text_to_read(data, encoding)
-        if text and is_table(path):
-            rows = await _in_thread_if_large(len(text), row_count_note, text)
-            note = f"{rows}\n{note}".rstrip()
+    text, note = text_to_read(data, encoding)
+    if text and is_table(path):
+        rows = await _in_thread_if_large(len(text), row_count_note, text)
+        note = f"{rows}\n{note}".rstrip()
     return await _in_thread_if_large(len(text), context.redact, text, path), note
 
 

@@ -5,14 +5,19 @@ reason, none of its counts depends on what the raw bytes matched.
 """
 
 import os
+import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain
+from pathlib import Path
 
 from engine.base.errors import ToolError
 from engine.base.redaction import Redactor
 from engine.base.text import as_utf8, is_binary, is_utf8
-from engine.tools.documents import is_pdf
+from engine.tools.documents import DOCUMENT_SUFFIXES, is_pdf, readable_format
+from engine.tools.documents.conversion import parts_to_search
+from engine.tools.documents.parts import Part
 from engine.tools.encodings import codec_name, decode_as, evident_encoding
 from engine.tools.query import MatchingLine, Query
 from engine.tools.reading import LARGEST_FILE
@@ -21,6 +26,7 @@ from engine.tools.walk import FileWalk, WalkEntry
 
 MOST_CHECKED_FOR_SECRETS = 50_000
 """After this many characters, a search assumes that some of its text is hidden."""
+DOCUMENTS_AT_ONCE = 4
 
 
 class _Unsearchable(Exception):
@@ -38,6 +44,8 @@ class Search:
         self.in_unknown_encodings = 0
         """How many files that are not UTF-8 had a match, or could hide one."""
         self.may_have_hidden_text = False
+        self.documents_left = 0
+        """How many there was no time to read."""
         self._characters_checked = 0
         self._walk, self._query, self._redact = walk, query, redact
         self._encoding = encoding and codec_name(encoding)
@@ -45,14 +53,19 @@ class Search:
     def __iter__(self) -> Iterator[tuple[str, MatchingLine]]:
         walk = self._walk
         entries, raw_matches = self._scanned_entries()
+        documents = []
         try:
             for path, kind in entries:
-                if path in raw_matches and walk.is_untouched(path):
+                if kind == "file" and path.lower().endswith(DOCUMENT_SUFFIXES):
+                    if walk.shows(path, kind):
+                        documents.append(path)
+                elif path in raw_matches and walk.is_untouched(path):
                     yield from self._in_scanned_file(path, raw_matches[path])
                 elif kind == "file" and walk.shows(path, kind):
                     yield from self._in_other_file(path)
                 elif kind == "link" and walk.shows(path, kind):
                     walk.skipped["link"] += 1
+            yield from self._in_documents(documents)  # last, since they are slow to read
         except TimeoutError:
             walk.out_of_time = True
 
@@ -91,6 +104,51 @@ class Search:
         else:
             self.files += 1
             yield from self._lines(path, data)
+
+    def _in_documents(self, paths: list[str]) -> Iterator[tuple[str, MatchingLine]]:
+        with ThreadPoolExecutor(DOCUMENTS_AT_ONCE) as pool:
+            for start in range(0, len(paths), DOCUMENTS_AT_ONCE):
+                batch = paths[start : start + DOCUMENTS_AT_ONCE]
+                readings = [pool.submit(self._document_parts, path) for path in batch]
+                for path, reading in zip(batch, readings, strict=True):
+                    try:
+                        parts = reading.result()
+                    except _Unsearchable as what:
+                        self._walk.skipped[str(what)] += 1
+                    except TimeoutError:
+                        self.documents_left += 1
+                    else:
+                        yield from self._in_parts(path, parts)
+
+    def _document_parts(self, path: str) -> list[Part]:
+        """Empty, for a file that only has a document's name."""
+        if not self._walk.seconds_left:
+            raise TimeoutError
+        try:
+            location = Path(self._walk.location(path))
+            if location.stat().st_size > LARGEST_FILE:
+                raise _Unsearchable("oversized file")
+            data = location.read_bytes()
+            kind = readable_format(path, data)
+            return parts_to_search(data, kind, self._walk.seconds_left) if kind else []
+        except TimeoutError:  # which is an OSError
+            raise
+        except (OSError, ToolError):
+            raise _Unsearchable("unreadable document") from None
+
+    def _in_parts(self, path: str, parts: list[Part]) -> Iterator[tuple[str, MatchingLine]]:
+        if not parts:
+            yield from self._in_other_file(path)
+            return
+        self.files += 1
+        for part in parts:
+            if part.is_unread:
+                self._walk.skipped["scanned page"] += 1
+                continue
+            # Without our own heading, and with a page's columns drawn close to fit an excerpt.
+            text = part.text.partition("\n")[2] if part.place else part.text
+            for _, line in self._lines(path, re.sub("   +", "  ", text).encode()):
+                yield path, line._replace(place=part.place)
 
     def _read(self, path: str) -> bytes:
         if not self._walk.seconds_left:

@@ -22,13 +22,19 @@ def names(**entries):
 
 
 def pdf(*pages, change=lambda writer: None):
+    """Each page has one line of text."""
+    return drawn_pdf(*(f"BT /F1 12 Tf 10 100 Td ({text}) Tj ET" for text in pages), change=change)
+
+
+def drawn_pdf(*pages, change=lambda writer: None):
+    """Each page is given as drawing operators."""
     writer = PdfWriter()
     font = names(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica")
-    for text in pages:
-        page = writer.add_blank_page(200, 200)
+    for content in pages:
+        page = writer.add_blank_page(600, 600)
         page[NameObject("/Resources")] = names(Font=names(F1=font))
         stream = DecodedStreamObject()
-        stream.set_data(f"BT /F1 12 Tf 10 100 Td ({text}) Tj ET".encode())
+        stream.set_data(content.encode())
         page.replace_contents(stream.flate_encode())
     change(writer)
     writer.write(file := io.BytesIO())

@@ -205,7 +205,7 @@ def test_importing_the_tools_loads_no_heavy_library():
         ", engine.tools.".join(["files", "finding", "arithmetic", "web", "mcp"])
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    heavy = {"ddgs", "httpx", "mcp", "openpyxl", "pathspec", "pypdf", "regex", "trafilatura"}
+    heavy = {"ddgs", "httpx", "mcp", "lxml", "pathspec", "pypdfium2", "regex", "selectolax"}
     assert not heavy & set(loaded)
 
 

@@ -151,7 +151,9 @@ async def test_search_says_what_it_could_not_look_in(call, put, monkeypatch):
     put("a.bin", b"needle\0")
     put("b.pdf", b"%PDF-1.4 needle")
     put("c.txt", "needle" * 100)
-    assert "Left out: 2 binary files, 1 oversized file." in await call(search_files, query="needle")
+    assert "Left out: 1 binary file, 1 oversized file, 1 unreadable document." in await call(
+        search_files, query="needle"
+    )
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,19 @@ async def test_text_json_and_pdf_are_read(site, fetch, body, kind, text):
     assert (await fetch(url)).text == f"Read {url}\n{text}"
 
 
+async def test_a_documents_later_pages_come_from_the_same_download(site, fetch):
+    url = site.serve("/", pdf("one", "two"), content_type="application/pdf")
+    await fetch(url)
+    assert (await fetch(url, pages="2")).text == f"Read {url}\n[Page 2 of 2]\ntwo"
+    assert len(site.requests) == 1
+
+
+async def test_a_site_is_given_the_users_contact(site, fetch, context):
+    context.settings = context.settings.changed(web_contact="ada@example.com")
+    await fetch(site.serve("/"))
+    assert "(compatible; geode-tui; ada@example.com)\r\n" in site.requests[0]
+
+
 async def test_a_certificate_is_checked_against_the_name(site, fetch, tmp_path, monkeypatch):
     pem = tmp_path / "site.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=site.test -addext"
