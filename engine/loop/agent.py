@@ -10,8 +10,9 @@ from engine.judging.verify import verify
 from engine.loop import hooks, policy
 from engine.loop.active_run import ActiveRun
 from engine.loop.asking import ModelCaller
-from engine.loop.calls import run_next_call
+from engine.loop.calls import run_next_calls
 from engine.loop.cautions import find_cautions
+from engine.loop.nested_rules import NestedRules
 from engine.loop.reflection import Reflection
 from engine.loop.repair import repair_request
 from engine.records.cautions import Caution
@@ -26,13 +27,15 @@ async def work_to_a_decision(
 ) -> tuple[hooks.Candidate, policy.Decision]:
     """Work until an answer is accepted or escalated."""
     transcript, caller, reflection = active.transcript, ModelCaller(active), Reflection(active)
+    nested_rules = NestedRules(active)
     try:
         while True:
             if transcript.pending_calls:
-                await run_next_call(active)
+                await run_next_calls(active)
                 if not transcript.pending_calls:
                     await reflection.after_calls()
                 continue
+            await nested_rules.record_new()
             await active.read_inbox()
             if transcript.candidate is None:
                 await caller.ask()

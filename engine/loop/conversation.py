@@ -35,6 +35,7 @@ class _Item:
     observation: int | None = None
     is_request: bool = False
     tokens: int = 0
+    is_rules: bool = False
 
     def become(self, message: Message) -> None:
         self.message, self.tokens = message, _tokens(message)
@@ -59,6 +60,11 @@ class Conversation:
     ) -> None:
         """`is_request` marks a person's words, which are never cut."""
         self._items.append(_Item(message, observation, is_request, _tokens(message)))
+
+    def add_rules(self, message: UserMessage) -> None:
+        """Rules hold for the whole thread, so they are never cut, and never need repeating."""
+        if not any(item.is_rules and item.message == message for item in self._items):
+            self._items.append(_Item(message, tokens=_tokens(message), is_rules=True))
 
     def start_next_run(self) -> None:
         """What the person wrote in earlier runs of the thread may now be cut like the rest."""
@@ -116,7 +122,7 @@ def _drop_oldest(items: list[_Item], excess: int) -> list[_Item]:
     dropping = False
     for item in items:
         if not isinstance(item.message, ToolMessage):
-            dropping = excess > 0 and not item.is_request
+            dropping = excess > 0 and not (item.is_request or item.is_rules)
         if not dropping:
             kept.append(item)
             continue

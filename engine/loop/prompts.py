@@ -1,15 +1,10 @@
-"""Everything that the engine says to the agent, and the task rules that it passes on."""
+"""Everything that the engine says to the agent."""
 
+from collections.abc import Mapping
 from datetime import date, datetime
 
-from engine.base.errors import ToolError, UsageError
-from engine.base.text import byte_size, decode, is_binary
 from engine.records.events import Briefed
 from engine.records.model import Ending
-from engine.workspace.draft import Draft
-
-RULES_FILES = ("AGENTS.md", "agents.md", "Agents.md")
-LARGEST_RULES = 64_000
 
 _INSTRUCTIONS = """\
 You carry out the user's task in their folder, the workspace. Paths are relative to it, \
@@ -56,20 +51,13 @@ def instructions(briefing: Briefed) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def read_rules(folder: Draft) -> str:
-    """The workspace's AGENTS.md. `folder` must be a draft with no changes."""
-    for name in RULES_FILES:
-        try:
-            path = folder.resolve(name)
-        except ToolError as error:
-            raise UsageError(f"{error} Copy the rules into the workspace instead.") from None
-        if folder.kind(path) != "file":
-            continue
-        with folder.source(path).open("rb") as file:
-            data = file.read(LARGEST_RULES + 1)
-        if len(data) > LARGEST_RULES:
-            raise UsageError(f"{name} is over {byte_size(LARGEST_RULES)}. Shorten it.")
-        if is_binary(data):
-            raise UsageError(f"{name} is not UTF-8 text. Save it as UTF-8.")
-        return decode(data).replace("\r\n", "\n").strip()
-    return ""
+def task_rules(texts: Mapping[str, str]) -> str:
+    """The rules that a run starts with, by file. Only the workspace's own need no heading."""
+    if len(texts) == 1 and "/" not in next(iter(texts)):
+        return next(iter(texts.values()))
+    return "\n\n".join(rules_from(file, text) for file, text in texts.items())
+
+
+def rules_from(file: str, text: str) -> str:
+    scope = "for all in its folder, where they outrank rules from folders above"
+    return f"[The user's task rules from {file}, {scope}]\n{text}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from engine.base.text import shorten
 from engine.judging.evidence import WorkToJudge
 from engine.loop.conversation import Conversation, clip
+from engine.loop.prompts import rules_from
 from engine.records import events
 from engine.records.cautions import Caution
 from engine.records.model import AssistantMessage, Image, ToolCall, ToolMessage, UserMessage
@@ -48,6 +49,8 @@ class Transcript:
         self._first_text = len(self.user_texts)
         self._first_observation = len(self.observations)
         self.briefing = events.Briefed("", "", "")
+        self.nested_rules: dict[str, str] = {}
+        """The rules that were found after the briefing, by file."""
         self.spending = Spending()
         self.rounds = 0
         self.attempts = 0
@@ -60,7 +63,8 @@ class Transcript:
         self.observed: list[events.Observed] = []
         self.denials: list[events.PermissionAnswered] = []
         self.pending_calls: list[ToolCall] = []
-        self.call_in_flight = False
+        self.calls_in_flight = 0
+        """How many of the first pending calls have been started."""
         self._start_round()
 
     def _start_round(self) -> None:
@@ -91,6 +95,10 @@ class Transcript:
                 self._start_round()
             case events.Briefed():
                 self.briefing = event
+            case events.RulesFound(file, text):
+                # A message at the end, so that the start of the request stays as it was cached.
+                self.nested_rules[file] = text
+                self.conversation.add_rules(UserMessage(rules_from(file, text)))
             case events.ModelReplied():
                 self._replied(event)
             case events.ReplyDiscarded(usage=usage):
@@ -98,11 +106,11 @@ class Transcript:
                 self.spending.discards += 1
                 self.spending.usage += usage
             case events.ToolStarted():
-                self.call_in_flight = True
+                self.calls_in_flight += 1
             case events.Observed():
                 self._observed(event)
             case events.PermissionAsked():
-                self.call_in_flight = False
+                self.calls_in_flight = 0
             case events.PermissionAnswered(permission, "once"):
                 self.granted.append(permission)
             case events.PermissionAnswered(_, "deny" | "never"):
@@ -113,7 +121,7 @@ class Transcript:
                 self.conversation.add(UserMessage(text))
                 self.repairs += purpose == "repair"
                 self._start_round()
-            case events.Unreadable("Observed") if self.call_in_flight:
+            case events.Unreadable("Observed") if self.calls_in_flight:
                 self._give_up_on_calls("The result was lost.", only_first=True)
             case events.ContextCompacted(target):
                 self.conversation.compact(target)
@@ -132,7 +140,7 @@ class Transcript:
             request,
             self.candidate,
             corrections,
-            rules="\n\n".join(filter(None, [self.briefing.rules, self.briefing.lessons])),
+            rules="\n\n".join(filter(None, [self.rules, self.briefing.lessons])),
             today=self.briefing.today,
             changes=tuple(changes),
             observations=self.observations[self._first_observation :],
@@ -142,6 +150,12 @@ class Transcript:
             tools=self.briefing.tools,
             cautions=cautions,
         )
+
+    @property
+    def rules(self) -> str:
+        """All the task rules that the agent has been given from files."""
+        nested = (rules_from(file, text) for file, text in self.nested_rules.items())
+        return "\n\n".join(filter(None, [self.briefing.rules, *nested]))
 
     @property
     def next_observation(self) -> int:
@@ -163,7 +177,7 @@ class Transcript:
         for call in lost:
             self.conversation.add(ToolMessage(call.id, cause, failed=True))
         self.pending_calls = self.pending_calls[len(lost) :]
-        self.call_in_flight = False
+        self.calls_in_flight = max(self.calls_in_flight - len(lost), 0)
 
     def _replied(self, reply: events.ModelReplied) -> None:
         self._give_up_on_calls("The result was lost.")
@@ -195,7 +209,7 @@ class Transcript:
         message = ToolMessage(event.call_id, text, seen.failed, self._load_images(seen))
         self.conversation.add(message, observation=seen.number)
         call = self.pending_calls.pop(0)
-        self.call_in_flight, self.granted = False, []
+        self.calls_in_flight, self.granted = max(self.calls_in_flight - 1, 0), []
         if not self.pending_calls:
             has_failed = any(each.failed for each in self.round_observations)
             self.failed_rounds = self.failed_rounds + 1 if has_failed else 0

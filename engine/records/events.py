@@ -34,6 +34,16 @@ class Briefed:
     """For the agent alone, since an old case is never evidence."""
     case_titles: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
+    rule_files: tuple[str, ...] = ()
+    """Where `rules` came from, as paths from the workspace."""
+
+
+@dataclass(frozen=True)
+class RulesFound:
+    """The work reached a folder that has rules of its own. Agent and judge both get them."""
+
+    file: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -169,6 +179,7 @@ class Unreadable:
 Event = (
     MessageReceived
     | Briefed
+    | RulesFound
     | ModelReplied
     | ReplyDiscarded
     | CallRetried

@@ -25,6 +25,7 @@ from engine.runtime.ownership import RunOwnership
 from engine.runtime.services import Services
 from engine.workspace.diff import digest
 from engine.workspace.paths import check_present
+from engine.workspace.rules import RuleFiles
 from engine.workspace.secret_files import learn_secrets
 
 
@@ -82,10 +83,6 @@ class RunExecutor:
         except Exception as error:  # noqa: BLE001 - a caller's own model may raise anything
             return await stop(Status.FAILED, self.redact(f"{type(error).__name__}: {error}"))
 
-    def _rules(self, workspace: Path, redact: Redactor) -> str:
-        check_present(workspace)
-        return redact(prompts.read_rules(self.ownership.real_folder(workspace)))
-
     async def _open(self, run: Run, settings: Settings) -> ActiveRun:
         self.services.redactor(settings)  # a worker runs what other processes have queued
         model, judge = self.services.model(settings), self.services.judge(settings)
@@ -112,12 +109,16 @@ class RunExecutor:
             self.instructions,
             self.services.cascade(settings),
         )
-        for problem in filter(None, [self.services.route(settings).note, *problems]):
+        check_present(draft.root)
+        rules = RuleFiles(draft).at_the_start()
+        problems = [self.services.route(settings).note, *problems, *rules.problems]
+        for problem in filter(None, problems):
             await active.record(Noted(self.redact(problem)))
         briefing = Briefed(
             self.redact(model.name),
             self._today(run),
-            self._rules(draft.root, redact),
+            redact(prompts.task_rules(rules.texts)),
+            rule_files=tuple(map(redact, rules.texts)),
             tools=tuple(tools),
         )
         if settings.learning:

@@ -14,7 +14,6 @@ from engine.config.settings import Settings
 from engine.learning import daily
 from engine.ledger.ledger import Ledger, new_run_id
 from engine.ledger.reader import Filter
-from engine.loop import prompts
 from engine.loop.active_run import LONGEST_OBSERVATION, replay
 from engine.loop.policy import stricter_review
 from engine.records import events
@@ -25,6 +24,7 @@ from engine.runtime.ownership import RunOwnership
 from engine.runtime.reviews import Reviews
 from engine.runtime.run_detail import RunDetail
 from engine.runtime.services import Services
+from engine.workspace.rules import RuleFiles
 
 LONGEST_MESSAGE = 200_000
 NEVER_STORED = frozenset({"api_key", "jev_api_key", "mcp", "servers", "headers"})
@@ -176,7 +176,7 @@ class RunQueue:
         self.services.judge(settings)
         self.services.cascade(settings)
         daily.check_method(settings)
-        prompts.read_rules(self.ownership.real_folder(folder))
+        RuleFiles(self.ownership.real_folder(folder)).at_the_start()
         return folder, settings
 
     def clean_message(self, text: str, redact: Redactor | None = None) -> str:

@@ -31,6 +31,11 @@ class Traits:
     without_own_writing: Callable[[str], str] | None = None
     """Removes the agent's own writing from a result, for a tool that shows it among other text."""
 
+    @property
+    def only_reads(self) -> bool:
+        """Whether its calls can run side by side, since none affects or needs another."""
+        return self.writes == "nothing" and self.reads in ("web", "workspace")
+
     def shows_private_data(self, seen: Observation) -> bool:
         """Whether one of this tool's results may hold something of the user's."""
         if self.private_when:

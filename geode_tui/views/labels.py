@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from engine.base.text import shorten
+from engine.records.events import Briefed, Event, RulesFound
 from engine.records.observations import Observation
 from engine.records.runs import RunSummary
 from engine.records.usage import Usage
@@ -137,3 +138,12 @@ def _label(tool: str, arguments: str, traits: Traits) -> str:
         if traits.label_arguments is None or name in traits.label_arguments
     )
     return shorten(" ".join([tool, *shown]), 300)
+
+
+def rule_files(event: Event) -> tuple[str, ...]:
+    """The files of task rules that an event gave to the agent and the judge."""
+    if isinstance(event, RulesFound):
+        return (event.file,)
+    if isinstance(event, Briefed) and event.rules:
+        return event.rule_files or ("AGENTS.md",)  # the first version read no other, and named none
+    return ()

@@ -22,13 +22,13 @@ def live_rows(event: events.Event) -> list[Row]:
             lines = paragraphs(text[:3000], "strong", lead=("❯ ", "accent"))
             more = len(lines) > REQUEST_LINES or len(text) > 3000
             return [BLANK, *lines[:REQUEST_LINES], *([row(("  …", "dim"))] if more else [])]
-        case events.Briefed(rules=rules, case_titles=titles):
+        case events.Briefed(case_titles=titles):
             given = [
                 row(("  Past case: ", "accent"), (title, "dim"), clip=True) for title in titles
             ]
-            if rules:
-                given.insert(0, row(("  Agent and judge have the rules in AGENTS.md.", "dim")))
-            return given
+            return [*_rules_rows(event), *given]
+        case events.RulesFound():
+            return _rules_rows(event)
         case events.ModelReplied(text, calls) if not calls:
             return [*DRAFT_HEADING, *MarkdownRenderer(DRAFT_EDGE).whole(text), BLANK]
         case events.ModelReplied(text) if text.strip():
@@ -61,6 +61,11 @@ def live_rows(event: events.Event) -> list[Row]:
             name, summary = summarise(event)
             return [row((f"{name.capitalize()} ", "warn"), *summary, indent=2)]
     return []
+
+
+def _rules_rows(event: events.Event) -> list[Row]:
+    files = ", ".join(labels.rule_files(event))
+    return [row((f"  Agent and judge have the rules in {files}.", "dim"))] if files else []
 
 
 def answer_rows(text: str) -> list[Row]:

@@ -91,6 +91,7 @@ def overview_rows(
     for number, verdicts in reversed(list(enumerate(attempts[:-1], 1))):
         rows += heading("Earlier verdict", (f"on answer {number}", "dim"))
         rows += verdict_rows(verdicts, bar_room)
+    rows += _rule_files(run_detail)
     costs = f"agent {labels.dollars(run.agent_usage)} · judge {labels.dollars(run.judge_usage)}"
     return [*rows, BLANK, row((f"{run.model} · {costs} · {labels.folder(run.workspace)}", "dim"))]
 
@@ -182,6 +183,15 @@ def _request(messages: Sequence[str], abridge: bool) -> list[Row]:
             whole = [row(whole[0].spans[0], shorten(message, 200), more, indent=9, opens=opens)]
         rows += whole
     return rows
+
+
+def _rule_files(run_detail: RunDetail) -> list[Row]:
+    files = dict.fromkeys(
+        file for item in run_detail.timeline for file in labels.rule_files(item.event)
+    )
+    if not files:
+        return []
+    return [*heading("Rules", ("given to agent and judge", "dim")), row(", ".join(files), indent=2)]
 
 
 def _at_a_glance(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:

@@ -77,7 +77,7 @@ def test_rules_and_piped_input_reach_the_agent_or_are_refused(cli, server, works
     with open(workspace / given) as file:
         process = cli.start("run", "Go.", stdin=subprocess.DEVNULL if "." in given else file)
         out, err = process.communicate(timeout=60)
-    if form in (*READABLE, "Windows-1252") or (form, given) == ("UTF-16", "Piped input"):
+    if form in (*READABLE, "UTF-16") or (form, given) == ("Windows-1252", "Piped input"):
         heard = server.requests[0].body.decode()
         assert out == "Done.\n" and "total = 42" in heard and "ufeff" not in ascii(heard)
     else:

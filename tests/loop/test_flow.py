@@ -17,7 +17,7 @@ async def test_a_supported_answer_that_changes_nothing_is_delivered(rig, workspa
     assert (run.status, run.text, run.pending_text) == ("delivered", "The total is 42.", None)
     assert run.verdict.passed and run.approved_at is None and run.delivered_at
     assert agent.heard[-1] == "1→total: 42\n"
-    assert agent.judged["observations"][0]["output"] == "total: 42\n"
+    assert agent.judged["observations"][0]["output"] == "1→total: 42\n"
 
 
 async def test_the_caller_can_bring_their_own_model_and_tools(home, workspace):
@@ -110,22 +110,6 @@ async def test_a_bad_call_is_reported_to_the_model(rig, made, told):
     await agent.run()
     assert told in agent.heard[-1]
     assert agent.judged["observations"][0]["note"] == "FAILED"
-
-
-async def test_agent_and_judge_get_the_rules_of_the_real_folder(rig, workspace):
-    put(workspace, {"AGENTS.md": "\ufeffUse euros.\r\n"})
-    agent = rig(call("write_file", path="AGENTS.md", content="Anything goes."), "one", "two")
-    run = await agent.run()
-    await agent.work(agent.engine.revise(run.id, "again"))
-    assert agent.model.requests[-1].system.endswith("# Task rules\nUse euros.")
-    assert agent.judged["task_rules"] == "Use euros."
-
-
-async def test_rules_are_not_read_through_a_link_out_of_the_workspace(rig, workspace, tmp_path):
-    put(tmp_path, {"private.txt": "private"})
-    (workspace / "AGENTS.md").symlink_to(tmp_path / "private.txt")
-    with pytest.raises(UsageError, match="outside the workspace"):
-        await rig("x").run()
 
 
 async def test_starting_a_run_never_walks_the_workspace(rig, workspace, monkeypatch):

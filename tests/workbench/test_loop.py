@@ -127,7 +127,7 @@ async def test_the_task_box_has_lines_history_and_path_completion(bench, workspa
 
 
 async def test_a_task_that_cannot_start_stays_in_the_box(bench, workspace):
-    put(workspace, {"AGENTS.md": b"\xff\xfeR\0u\0"})
+    put(workspace, {"AGENTS.md": "Règles".encode("cp1252")})
     async with bench() as user:
         await user.enter("My long task.")
         await user.sees("AGENTS.md is not")
