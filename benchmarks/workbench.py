@@ -21,6 +21,7 @@ from engine import Engine, Home, Model, Reply, Settings
 from engine.scripted import ScriptedDecisions
 from geode_tui import gc_tuning
 from geode_tui.workbench.app import Workbench
+from geode_tui.workbench.starting import start_run
 
 TOKENS, SECONDS = 20_000, 10
 
@@ -89,7 +90,7 @@ def open_bench(folder, opening, model=None):
     home, judge = Home.at(folder / "home"), ScriptedDecisions(["supported"]).judge()
     settings = Settings(model="compatible:none", base_url="http://127.0.0.1:1/v1")
 
-    async def measure(bench):
+    async def measure(context, bench):
         await asyncio.sleep(0.5)
         bench.exit(await opening(bench))
 
@@ -112,7 +113,8 @@ def our_stream(folder):
             return Reply("Done.")
 
     async def opening(bench):
-        run = await bench.start(lambda: bench.engine.submit("Write.", folder), watch=True)
+        run = await start_run(bench, bench.context, lambda: bench.engine.submit("Write.", folder))
+        await bench.watch_run(run.id)
         await bench.engine.rest(run.id)
         return result[0]
 

@@ -18,6 +18,7 @@ from engine.scripted import call
 from engine.tools.tool import ToolContext
 from geode_tui.workbench.demo import script
 from geode_tui.workbench.demo.tour import demo_workbench
+from geode_tui.workbench.starting import start_run
 
 NOON = 1_798_891_200.0
 SIZES = {"80x24": (80, 24), "140x40": (140, 40)}
@@ -105,7 +106,8 @@ async def _play(name, pilot):
         app.engine.schedules.pause(added.id)
         await app.engine.work(app.engine.schedules.run_now(1).id)
     if name in SCRIPTS:
-        await app.start(lambda: app.engine.submit(TASK, app.workspace), watch=True)
+        run = await start_run(app, app.context, lambda: app.engine.submit(TASK, app.workspace))
+        await app.watch_run(run.id)
         busy = name == "running"
         await _until(
             lambda: "slow" in app.frame.loop.rows[-1].text if busy else not app.engine.working

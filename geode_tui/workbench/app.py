@@ -5,23 +5,25 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import on
 from textual.binding import BindingType
 from textual.events import Paste
 from textual.screen import Screen
 
-from engine.base.errors import GeodeError, NoModel
+from engine.base.errors import GeodeError
 from engine.base.files import error_message
 from engine.base.home import Home
-from engine.records.runs import Run
-from geode_tui.setting_flags import SETTING_FLAGS
-from geode_tui.views.rows import Detail
+from engine.base.text import count
+from engine.records.runs import STOPPED, Status
 from geode_tui.workbench import sending
-from geode_tui.workbench.actions import ACTIONS, bindings, keys_of
+from geode_tui.workbench.actions import ACTIONS, bindings, key_for
+from geode_tui.workbench.context import Context
 from geode_tui.workbench.frame import WIDE, Frame
+from geode_tui.workbench.messages import RunChosen, TextReturned
 from geode_tui.workbench.resilient import ResilientApp
+from geode_tui.workbench.starting import start_run, stop_run
 from geode_tui.workbench.themes import DEFAULT_THEME, VARIABLE_DEFAULTS, load_themes
 from geode_tui.workbench.widgets.document import Document
 from geode_tui.workbench.widgets.other_runs import OtherRuns
@@ -32,11 +34,8 @@ if TYPE_CHECKING:
 
     from engine.core import Engine
     from geode_tui.workbench.setup import Setup
-    from geode_tui.workbench.widgets.run_view import Amendments
 
 _MAIN_SCREEN_ONLY = {a.call.partition("(")[0] for a in ACTIONS if a.scope == "app"} - {"quit"}
-
-T = TypeVar("T")
 
 
 def _commands() -> "type[Provider]":
@@ -56,6 +55,7 @@ class Workbench(ResilientApp):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
 
     engine: "Engine"
+    context: Context
 
     def __init__(
         self,
@@ -66,16 +66,14 @@ class Workbench(ResilientApp):
         theme: str = DEFAULT_THEME,
         options: dict[str, Any] | None = None,
         banner: str = "",
-        opening: "Callable[[Workbench], Awaitable[None]] | None" = None,
+        opening: Callable[[Context, ResilientApp], Awaitable[None]] | None = None,
     ) -> None:
         super().__init__()
         self.workspace = workspace
-        self.options = options or {}
-        """Settings given as flags. They go with each run, so that they hold wherever it resumes."""
+        self._options = options or {}
         self.connected = asyncio.Event()
-        self.keymap: dict[str, str] = {}
-        self.amendments: dict[tuple[str, int], Amendments] = {}
-        self.frame = Frame(self, banner)
+        self._sending = asyncio.Lock()
+        self.frame = Frame(workspace, banner)
         self._open_engine, self._opening = open_engine, opening
         self._went_back_at = 0.0
         themes, self._problems = load_themes(home.themes)
@@ -93,10 +91,18 @@ class Workbench(ResilientApp):
 
     def on_mount(self) -> None:
         if self.workspace in (Path.home().resolve(), Path("/")):
-            from geode_tui.workbench.scratch import offer_scratch_folder
-
-            self.in_background(partial(offer_scratch_folder, self))
+            self.in_background(self._offer_scratch_folder)
         self.call_after_refresh(self.in_background, self._connect)
+
+    async def _offer_scratch_folder(self) -> None:
+        from geode_tui.workbench.scratch import offer_scratch_folder
+
+        self.workspace = await offer_scratch_folder(self, self.workspace)
+        self.frame.workspace = self.frame.task_box.workspace = self.workspace
+        self.frame.show_welcome()
+        if self.connected.is_set():
+            self.context.workspace = self.workspace
+            self.context.on_change()
 
     async def on_unmount(self) -> None:
         if self.connected.is_set():
@@ -111,117 +117,106 @@ class Workbench(ResilientApp):
             return
         from geode_tui.workbench.feed import Feed
 
-        self._take_keys(self.engine.settings.keys)
-        self._feed = Feed(self)
+        feed = Feed(self, self.engine, self.frame.catch_up, self.frame.loop.show_progress)
+        keymap = self._take_keys(self.engine.settings.keys)
+        warn = partial(self.tell, severity="warning")
+        self.context = Context(self.engine, self.workspace, self._options, keymap, feed.hear, warn)
+        self.frame.context = self.context
+        self.frame.show_welcome()
         self.connected.set()
         self.watch(self, "theme", self._keep_theme, init=False)
         self.frame.catch_up()
+        self._point_out_interruptions()
         for problem in self._problems:
-            self.tell(problem, "warning")
+            warn(problem)
         if self._opening:
-            await self._opening(self)
+            await self._opening(self.context, self)
         elif self.engine.services.model_name(self.engine.settings) is None:
-            await self._setup().show_offers()
+            offers = await self._setup().models_on_offer()
+            if self.frame.loop.run is None and self.engine.settings.model is None:
+                self.frame.show_welcome(offers)
 
-    def _take_keys(self, wanted: dict[str, str]) -> None:
-        if wanted:
-            from geode_tui.workbench.actions.keymap import check_keymap
+    def _take_keys(self, wanted: dict[str, str]) -> dict[str, str]:
+        if not wanted:
+            return {}
+        from geode_tui.workbench.actions.keymap import check_keymap
 
-            self.keymap, problems = check_keymap(wanted)
-            self._problems += problems
-            self.set_keymap(self.keymap)
-            self.frame.show_welcome()
+        keymap, problems = check_keymap(wanted)
+        self._problems += problems
+        self.set_keymap(keymap)
+        return keymap
+
+    def _point_out_interruptions(self) -> None:
+        from engine.ledger.reader import Filter
+
+        runs = self.engine.ledger.summaries(Filter(statuses=[Status.INTERRUPTED]))
+        if unseen := sum(run.unread for run in runs):
+            what, key = count(unseen, "interrupted run"), self.context.key_for("show_ledger")
+            self.tell(f"{what} can be resumed from the ledger: {key}.", "warning")
 
     def _keep_theme(self, name: str) -> None:
         with self.faults_shown():
-            self.change_settings(theme=name)
+            self.context.change_settings(theme=name)
+
+    @property
+    def _keys_in_use(self) -> dict[str, str]:
+        return self.context.keymap if self.connected.is_set() else {}
 
     def _setup(self) -> "Setup":
         from geode_tui.workbench.setup import Setup
 
-        return Setup(self)
+        return Setup(self, self.context)
 
-    # What panes and dialogs call
-
-    def key_for(self, action: str) -> str:
-        return next(iter(keys_of(action, self.keymap)), "the palette")
-
-    async def ask(self, dialog: Screen[T]) -> T:
-        return await self.push_screen_wait(dialog)
-
-    def attempt(self, work: Callable[[], Awaitable[object]], *, only: str = "") -> None:
+    def _when_connected(self, work: Callable[[], Awaitable[object]], *, only: str = "") -> None:
         """Do something in the background, once the engine is open."""
 
-        async def when_connected() -> None:
+        async def wait_and_work() -> None:
             await self.connected.wait()
             await work()
 
-        self.in_background(when_connected, only=only)
-
-    async def start(self, queue: Callable[[], Run], *, watch: bool = False) -> Run | None:
-        """Queue a run, first setting up whatever it lacks, and work on it in the background."""
-        from engine.adapters.downloads import ModelMissing
-
-        await self.engine.ledger.unlocked()
-        try:
-            run = queue()
-        except (NoModel, ModelMissing) as lack:
-            setup = self._setup()
-            step = setup.choose_model() if isinstance(lack, NoModel) else setup.download(lack.spec)
-            return await self.start(queue, watch=watch) if await step else None
-        if self.engine.ownership.holds(run.id) and run.id not in self.engine.working:
-            self.engine.begin(run.id).add_done_callback(lambda t: t.cancelled() or t.result())
-        self.ledger_changed()
-        if watch:
-            await self.watch_run(run.id)
-        return run
+        self.in_background(wait_and_work, only=only)
 
     async def watch_run(self, run_id: str) -> None:
         run = self.engine.ledger.run(run_id)
         if run.unread:
-            self.mark_read(run.id)
+            self.in_background(
+                partial(self.context.write, self.engine.ledger.set_unread, run.id, False)
+            )
         self.frame.loop.follow(self.engine.ledger, run)
         await self.frame.show_page("loop")
 
-    def mark_read(self, run_id: str) -> None:
-        async def mark() -> None:
-            await self.engine.ledger.unlocked()
-            self.engine.ledger.set_unread(run_id, False)
-            self.ledger_changed()
-
-        self.attempt(mark, only=f"read {run_id}")
-
-    def change_settings(self, **values: str | bool) -> None:
-        """For this workbench at once, and in config.toml for next time."""
-        from engine.config.settings import save_settings
-
-        self.engine.settings = self.engine.settings.changed(**values)
-        self.options |= {name: value for name, value in values.items() if name in SETTING_FLAGS}
-        if self.frame.loop.run is None:
-            self.frame.show_welcome()
-        self.ledger_changed()
+    async def _send_text(self, text: str) -> None:
+        """An empty box resumes a run that has stopped. What was typed is never lost."""
+        started = None
         try:
-            save_settings(self.engine.home, **values)
-        except GeodeError as error:
-            self.tell(f"That holds only until you quit. {error}", "warning")
-
-    def ledger_changed(self) -> None:
-        if self.connected.is_set():
-            self._feed.hear()
+            async with self._sending:
+                run = self.frame.loop.run
+                if text.strip() or (run and run.status in STOPPED):
+                    queue = partial(sending.queue_message, self.context, text, run)
+                    if started := await start_run(self, self.context, queue):
+                        await self.watch_run(started.id)
+        finally:
+            if started is None and text.strip():
+                self.post_message(TextReturned(text))
 
     # What the person does
 
     @on(TaskBox.Submitted)
     def _send(self, submitted: TaskBox.Submitted) -> None:
-        self.attempt(partial(sending.send, self, submitted.text))
+        self._when_connected(partial(self._send_text, submitted.text))
+
+    @on(TextReturned)
+    def _keep_text(self, returned: TextReturned) -> None:
+        self.frame.task_box.put(returned.text + self.frame.task_box.text)
 
     @on(TaskBox.Scrolled)
     def _scroll_loop(self, scrolled: TaskBox.Scrolled) -> None:
         self.frame.loop.page(scrolled.direction)
 
     @on(OtherRuns.Chosen)
-    def _watch_chosen(self, chosen: OtherRuns.Chosen) -> None:
-        self.attempt(partial(self.watch_run, chosen.run_id))
+    @on(RunChosen)
+    def _watch_chosen(self, chosen: OtherRuns.Chosen | RunChosen) -> None:
+        self._when_connected(partial(self.watch_run, chosen.run_id))
 
     @on(Document.Opened)
     def _read(self, opened: Document.Opened) -> None:
@@ -249,6 +244,8 @@ class Workbench(ResilientApp):
         return applies.get(action, True)
 
     async def action_show(self, page: str) -> None:
+        if page != "loop":
+            await self.connected.wait()
         await self.frame.show_page(page)
 
     async def action_back(self) -> None:
@@ -258,12 +255,7 @@ class Workbench(ResilientApp):
     def action_cancel(self) -> None:
         """Not when it is the same key pressed once too often on the way back from a page."""
         if (run := self.frame.loop.run) and monotonic() - self._went_back_at > 1:
-            self.attempt(partial(self._cancel, run.id))
-
-    async def _cancel(self, run_id: str) -> None:
-        if run_id not in self.engine.working:  # our own run stops at once, with no write
-            await self.engine.ledger.unlocked()
-        self.engine.cancel(run_id)
+            self._when_connected(partial(stop_run, self.context, run.id))
 
     async def action_switch_run(self) -> None:
         if run_id := self.frame.other_runs.after(self.frame.loop.run):
@@ -274,23 +266,23 @@ class Workbench(ResilientApp):
         await self.frame.show_page("loop")
 
     def action_toggle_judge(self) -> None:
-        self.attempt(self._setup().toggle_judge)
+        self._when_connected(lambda: self._setup().toggle_judge())
 
     def action_choose_model(self) -> None:
-        self.attempt(self._setup().choose_model, only="setup")
+        self._when_connected(lambda: self._setup().choose_model(), only="setup")
 
     def action_show_rules(self) -> None:
-        self.attempt(self._setup().review_rules, only="setup")
+        self._when_connected(lambda: self._setup().review_rules(), only="setup")
 
     def action_show_help(self) -> None:
-        from geode_tui.workbench.dialogs import Reader
-        from geode_tui.workbench.palette import help_rows
+        from geode_tui.workbench.help import help_screen
 
-        self.push_screen(Reader(Detail("Keys", lambda: help_rows(self.keymap))))
+        self.push_screen(help_screen(self._keys_in_use, self.frame.page))
 
     def action_help_quit(self) -> None:
         """What ctrl+c does when there is nothing to copy."""
-        self.tell_once(f"{self.key_for('cancel')} stops a run; {self.key_for('quit')} quits.")
+        stop, leave = (key_for(name, self._keys_in_use) for name in ("cancel", "quit"))
+        self.tell_once(f"{stop} stops a run; {leave} quits.")
 
     async def action_quit(self) -> None:
         self.in_background(self._quit, only="quit")

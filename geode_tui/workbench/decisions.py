@@ -1,9 +1,10 @@
-"""What each deciding key does to the run that is on the screen."""
+"""What each decision does to the run that is on the screen, on whichever page."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Literal, NoReturn
+from typing import Literal, NoReturn
 
 from engine.base.errors import Conflict, Refused
 from engine.base.files import rewriting, typed_path
@@ -13,13 +14,13 @@ from engine.records.permissions import PermissionAnswer
 from engine.records.runs import ACTIVE, CLOSED, NEEDS_A_PERSON, STOPPED, Run, Status
 from engine.runtime.run_detail import RunDetail
 from geode_tui.views.rows import Detail, paragraphs
+from geode_tui.workbench.amendments import Amendments
 from geode_tui.workbench.clipboard import copy_natively
-from geode_tui.workbench.dialogs import Ask, Confirm, Edit, Pick, ReadThenConfirm
-from geode_tui.workbench.intent import Intent
-from geode_tui.workbench.widgets.run_view import RunView
-
-if TYPE_CHECKING:
-    from geode_tui.workbench.app import Workbench
+from geode_tui.workbench.context import Context
+from geode_tui.workbench.dialogs import Ask, Confirm, Edit, Note, Pick, ReadThenConfirm
+from geode_tui.workbench.messages import RunChosen, TextReturned
+from geode_tui.workbench.resilient import ResilientApp
+from geode_tui.workbench.starting import start_run
 
 _HELD, _WAITING = frozenset({Status.HELD}), frozenset({Status.WAITING})
 _STATUSES: dict[str, frozenset[Status]] = {
@@ -50,12 +51,26 @@ def applies(decision: str, run_detail: RunDetail) -> bool:
     return run.status in _STATUSES[decision] and bool(needs.get(decision, True))
 
 
+async def _always() -> bool:
+    return True
+
+
 @dataclass
 class Decisions:
-    bench: "Workbench"
-    view: RunView
+    """The decisions on one run, for any page. Each method is named as its action is."""
+
+    app: ResilientApp
+    context: Context
     run_detail: RunDetail
-    intent: Intent
+    """What the person is looking at. A decision is tied to this, never to a later reading."""
+    redraw: Callable[[], Awaitable[object]]
+    """Shows the run again, after its amendments have changed."""
+    was_meant: Callable[[], Awaitable[bool]] = _always
+    """For a page whose keys are letters: whether the key was a decision, and not typing."""
+
+    @property
+    def amendments(self) -> Amendments:
+        return self.context.amendments.of(self.run)
 
     @property
     def run(self) -> Run:
@@ -63,65 +78,68 @@ class Decisions:
 
     async def approve(self) -> None:
         """Deliver the answer as it is on the screen."""
-        await self._approve(self.run_detail.answer, asked=False)
+        await self._approve(self.amendments.text or self.run_detail.answer, asked=False)
 
     async def edit(self) -> None:
-        amended = self.view.amendments(self.run)
+        amended = self.amendments
         dialog = Edit("Edit the answer", amended.unfinished_text or self.run_detail.answer)
-        edited = await self.bench.ask(dialog)
+        edited = await self.app.ask(dialog)
         amended.unfinished_text = dialog.editor.text
         if edited is not None:
             amended.text = edited if edited.strip() else None
-            await self.view.redraw()
+            await self.redraw()
             await self._approve(edited, asked=True)
 
     async def _approve(self, text: str, *, asked: bool) -> None:
-        reviews, amended = self.bench.engine.reviews, self.view.amendments(self.run)
+        reviews, amended = self.context.engine.reviews, self.amendments
         if reviews.is_override(self.run):
             note = f"{self.run.cause}\n\nDelivering it is recorded as an override."
-            if not await self.bench.ask(Confirm("Deliver against the verdict?", note)):
+            if not await self.app.ask(Confirm("Deliver against the verdict?", note)):
                 return
-        elif not asked and not await self.intent.was_meant():
+        elif not asked and not await self.was_meant():
             return
         left_out = sorted(amended.left_out)
         try:
-            await asyncio.to_thread(
+            await self.context.write(
                 reviews.approve, self.run.id, shown=self.run.digest, text=text, leave_out=left_out
             )
         except Conflict as conflict:
-            key = self.bench.key_for
+            key = self.context.key_for
             amended.obstacle = (
                 f"{conflict} {key('redo')} redoes the task on the current files; "
                 f"{key('choose_files')} leaves a file out."
             )
-            await self.view.redraw()
-            self.view.document.scroll_home(animate=False)
+            await self.redraw()
             raise
         except Refused as refusal:
-            if asked and self.bench.engine.ledger.run(self.run.id).status is not Status.HELD:
+            if asked and self.context.engine.ledger.run(self.run.id).status is not Status.HELD:
                 self._keep_in_task_box(text, refusal)
             raise
 
     def _keep_in_task_box(self, typed: str, refusal: Refused) -> NoReturn:
-        box = self.bench.frame.task_box
-        box.put(typed + box.text)
+        self.app.post_message(TextReturned(typed))
         raise Refused(f"{refusal} Your text is in the task box.") from None
 
     async def reject(self) -> None:
         note = "Why? None of its changes will be applied."
-        if (reason := await self.bench.ask(Ask("Reject", note))) is not None:
-            await asyncio.to_thread(self.bench.engine.reviews.reject, self.run.id, reason)
+        if (reason := await self.app.ask(Note("Reject", note))) is not None:
+            await self.context.write(self.context.engine.reviews.reject, self.run.id, reason)
 
-    async def revise(self) -> None:
-        if note := await self.bench.ask(Ask("Send back", "What should the agent do differently?")):
-            engine, options = self.bench.engine, self.bench.options
+    async def revise(self, drafted_note: str = "") -> None:
+        dialog = Note("Send back", "What should the agent do differently?", drafted_note)
+        if note := await self.app.ask(dialog):
+            engine, options = self.context.engine, self.context.options
             try:
-                await self.bench.start(partial(engine.revise, self.run.id, note, options=options))
+                await start_run(
+                    self.app,
+                    self.context,
+                    partial(engine.revise, self.run.id, note, options=options),
+                )
             except Refused as refusal:
                 self._keep_in_task_box(note, refusal)
 
     async def choose_files(self) -> None:
-        changes, left_out = self.run.changes, self.view.amendments(self.run).left_out
+        changes, left_out = self.run.changes, self.amendments.left_out
         choice: int | None = 0
         while choice is not None:
             options = [
@@ -129,23 +147,23 @@ class Decisions:
                 *((f"[ ] {name}", "ignored; written by a command") for name in self.run.byproducts),
             ]
             note = "Enter switches one. Only those marked x are applied."
-            choice = await self.bench.ask(Pick("Files in this approval", options, note, choice))
+            choice = await self.app.ask(Pick("Files in this approval", options, note, choice))
             if choice is not None and choice >= len(changes):
                 name = self.run.byproducts[choice - len(changes)]
-                await asyncio.to_thread(self.bench.engine.reviews.take, self.run.id, name)
+                await self.context.write(self.context.engine.reviews.take, self.run.id, name)
                 return
             if choice is not None:
                 left_out ^= {changes[choice].path}
-                await self.view.redraw()
+                await self.redraw()
 
     async def judge_again(self, engine: Literal["llm", "jev"] | None = None) -> None:
-        if not await self.intent.was_meant():
+        if not await self.was_meant():
             return
-        self.bench.tell("Asking the judge…")
-        run = await self.bench.engine.judge_again(self.run.id, engine)
-        self.bench.clear_notifications()
+        self.app.tell("Asking the judge…")
+        run = await self.context.engine.judge_again(self.run.id, engine)
+        self.app.clear_notifications()
         if run.verdict:
-            self.bench.tell(finding(run.verdict))
+            self.app.tell(finding(run.verdict))
 
     async def ask_other(self) -> None:
         was_llm = self.run.verdict is None or self.run.verdict.engine == "llm"
@@ -153,17 +171,17 @@ class Decisions:
 
     async def redo(self) -> None:
         note = "This run is rejected, and its task starts again on the files as they are now."
-        if await self.bench.ask(Confirm("Redo the task?", note)):
-            await self.bench.start(partial(self.bench.engine.redo, self.run.id), watch=True)
+        if await self.app.ask(Confirm("Redo the task?", note)):
+            await self._start_and_watch(partial(self.context.engine.redo, self.run.id))
 
     async def rerun(self) -> None:
-        if await self.intent.was_meant():
-            await self.bench.start(partial(self.bench.engine.rerun, self.run.id), watch=True)
+        if await self.was_meant():
+            await self._start_and_watch(partial(self.context.engine.rerun, self.run.id))
 
     async def resume(self) -> None:
-        engine, options = self.bench.engine, self.bench.options
-        if await self.intent.was_meant():
-            await self.bench.start(partial(engine.resume, self.run.id, options=options), watch=True)
+        engine, options = self.context.engine, self.context.options
+        if await self.was_meant():
+            await self._start_and_watch(partial(engine.resume, self.run.id, options=options))
 
     async def allow_once(self) -> None:
         await self._answer("once")
@@ -172,7 +190,7 @@ class Decisions:
         await self._answer("always")
 
     async def deny(self) -> None:
-        if (reason := await self.bench.ask(Ask("Deny", "Why? The agent is told."))) is not None:
+        if (reason := await self.app.ask(Note("Deny", "Why? The agent is told."))) is not None:
             await self._answer("deny", reason)
 
     async def deny_always(self) -> None:
@@ -180,58 +198,63 @@ class Decisions:
 
     async def undo(self) -> None:
         note = f"This puts back {count(len(self.run.changes), 'file')}, and cannot be reversed."
-        if await self.bench.ask(Confirm("Undo this run?", note)):
-            await asyncio.to_thread(self.bench.engine.reviews.undo, self.run.id)
+        if await self.app.ask(Confirm("Undo this run?", note)):
+            await self.context.write(self.context.engine.reviews.undo, self.run.id)
 
     async def mark_right(self) -> None:
-        if await self.intent.was_meant():
-            await asyncio.to_thread(self.bench.engine.reviews.mark, self.run.id, "right")
+        if await self.was_meant():
+            await self.context.write(self.context.engine.reviews.mark, self.run.id, "right")
 
     async def mark_wrong(self) -> None:
-        if await self.intent.was_meant():
-            await asyncio.to_thread(self.bench.engine.reviews.mark, self.run.id, "wrong")
+        if await self.was_meant():
+            await self.context.write(self.context.engine.reviews.mark, self.run.id, "wrong")
 
     async def copy(self) -> None:
         text = printable(self.run_detail.answer)
         if await asyncio.to_thread(copy_natively, text):
-            self.bench.tell("Copied.")
+            self.app.tell("Copied.")
             return
-        self.bench.copy_to_clipboard(text)
-        self.bench.tell(
+        self.app.copy_to_clipboard(text)
+        self.app.tell(
             "No clipboard program took it. The terminal was asked to copy it, and may not have. "
-            f"{self.bench.key_for('save')} saves it to a file.",
+            f"{self.context.key_for('save')} saves it to a file.",
             "warning",
         )
 
     async def save(self) -> None:
         suggestion = f"{'answer' if self.run.delivered_at else 'undelivered'}-{self.run.id}.md"
-        note = f"A file's path, from {self.bench.workspace}."
-        if not (name := await self.bench.ask(Ask("Save the answer", note, suggestion))):
+        note = f"A file's path, from {self.context.workspace}."
+        if not (name := await self.app.ask(Ask("Save the answer", note, suggestion))):
             return
-        path = typed_path(name.strip(), self.bench.workspace)
-        self.bench.engine.ownership.check_target(path)
-        if path.exists() and not await self.bench.ask(Confirm("Replace this file?", str(path))):
+        path = typed_path(name.strip(), self.context.workspace)
+        self.context.engine.ownership.check_target(path)
+        if path.exists() and not await self.app.ask(Confirm("Replace this file?", str(path))):
             return
         with rewriting(path) as file:
             file.write(self.run_detail.answer.rstrip("\n") + "\n")
-        self.bench.tell(f"Saved to {path}.")
+        self.app.tell(f"Saved to {path}.")
 
     async def follow(self) -> None:
-        await self.bench.watch_run(self.run.id)
+        self.app.post_message(RunChosen(self.run.id))
 
     async def delete(self) -> None:
         note = "Its record, its draft and its undo are removed for good."
-        if await self.bench.ask(Confirm(f"Delete run {self.run.id}?", note)):
-            await asyncio.to_thread(self.bench.engine.delete, [self.run.id])
-            self.bench.ledger_changed()
+        if await self.app.ask(Confirm(f"Delete run {self.run.id}?", note)):
+            await self.context.write(self.context.engine.delete, [self.run.id])
+
+    async def _start_and_watch(self, queue: Callable[[], Run]) -> None:
+        if run := await start_run(self.app, self.context, queue):
+            self.app.post_message(RunChosen(run.id))
 
     async def _answer(self, answer: PermissionAnswer, reason: str = "") -> None:
         shown = self.run.permission.question if self.run.permission else ""
         if answer in ("once", "always") and (shown.count("\n") > 6 or len(shown) > 450):
             whole = Detail("This is too long for one glance", partial(paragraphs, shown))
-            if not await self.bench.ask(ReadThenConfirm(whole)):
+            if not await self.app.ask(ReadThenConfirm(whole)):
                 return
-        elif answer != "deny" and not await self.intent.was_meant():
+        elif answer != "deny" and not await self.was_meant():
             return
-        engine = self.bench.engine
-        await self.bench.start(partial(engine.answer, self.run.id, answer, reason, shown=shown))
+        engine = self.context.engine
+        await start_run(
+            self.app, self.context, partial(engine.answer, self.run.id, answer, reason, shown=shown)
+        )

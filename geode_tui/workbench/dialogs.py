@@ -91,6 +91,44 @@ class Ask(Dialog[str]):
         self.dismiss(event.value)
 
 
+class _NoteBox(PlainTextArea):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "screen.finish", "Send"),
+        Binding("ctrl+j,shift+enter", "new_line", "New line"),
+    ]
+
+    def action_new_line(self) -> None:
+        self.insert("\n")
+
+
+class Note(Dialog[str]):
+    """A note or a reason, of any number of lines."""
+
+    DEFAULT_CSS = """
+    Note TextArea, Note TextArea:focus {
+        height: auto;
+        min-height: 3;
+        max-height: 12;
+        margin-top: 1;
+        padding: 0 1;
+        border: none;
+    }
+    """
+
+    def __init__(self, title: str, note: str = "", value: str = "") -> None:
+        super().__init__(title, note)
+        self.editor = _NoteBox(value)
+
+    def body(self) -> ComposeResult:
+        yield self.editor
+
+    def on_mount(self) -> None:
+        self.editor.move_cursor(self.editor.document.end)
+
+    def action_finish(self) -> None:
+        self.dismiss(self.editor.text)
+
+
 class Edit(Dialog[str]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "finish", "Approve this text")]
 

@@ -1,14 +1,12 @@
-"""The command palette and the help panel, both from the table of actions."""
+"""The command palette, made from the table of actions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 
 from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.types import IgnoreReturnCallbackType
 
-from geode_tui.views.labels import MARKS
-from geode_tui.views.rows import Row, heading, row
-from geode_tui.workbench.actions import ACTIONS, BY_NAME, SCOPE_TITLES, keys_of
+from geode_tui.workbench.actions import BY_NAME
 from geode_tui.workbench.actions.action import Action
 
 
@@ -35,17 +33,3 @@ class ActionCommands(Provider):
                     else f" ({self.app.get_key_display(binding)})"
                 )
                 yield BY_NAME[name], keys, partial(self.app.run_action, binding.action, node)
-
-
-def help_rows(keymap: Mapping[str, str]) -> list[Row]:
-    rows = []
-    for scope, title in SCOPE_TITLES.items():
-        rows += heading(title)
-        for action in (action for action in ACTIONS if action.scope == scope):
-            keys = " ".join(keys_of(action.name, keymap)) or "palette"
-            rows.append(row((f"{keys:<19}", "accent"), action.help, indent=19))
-    rows += heading("Claims", ("marked by the judge; code checks its quotations", "dim"))
-    rows += [row(f"{sign} ", (words, mark)) for mark, (sign, words, _) in MARKS.items()]
-    rows += heading("Verdicts")
-    rows.append(row("An LLM judge's figures are its own estimates, and are not calibrated."))
-    return rows[1:]

@@ -5,10 +5,11 @@ import signal
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
 from textual.app import App
 from textual.notifications import SeverityLevel
+from textual.screen import Screen
 
 from engine.base.errors import GeodeError
 from engine.base.files import error_message
@@ -16,9 +17,17 @@ from geode_tui.views.rows import literal
 
 SECONDS_BEFORE_REPEATING = 5
 
+T = TypeVar("T")
+
 
 class ResilientApp(App[str]):
+    """All that a page sees of the app: questions, notices and background work."""
+
     _last_told = ("", 0.0)
+
+    async def ask(self, dialog: Screen[T]) -> T:
+        """Show a dialog and wait for its answer. Only background work may wait for a person."""
+        return await self.push_screen_wait(dialog)
 
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
         lines = "\n".join(map(literal, text.split("\n")))

@@ -1,16 +1,12 @@
 """What Enter in the task box does, which depends on the run in view, and what quitting does."""
 
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from engine.base.text import count
 from engine.records.runs import ACTIVE, STOPPED, Run, Status
 from geode_tui.views import labels
 from geode_tui.views.rows import literal
-
-if TYPE_CHECKING:
-    from geode_tui.workbench.app import Workbench
+from geode_tui.workbench.context import Context
 
 
 def is_unfinished(run: Run | None) -> bool:
@@ -38,21 +34,11 @@ def _prompt_in_thread(run: Run) -> tuple[str, str]:
     return f"Follow up on {run.id}", "Say more"
 
 
-async def send(bench: "Workbench", text: str) -> None:
-    """An empty box resumes a run that has stopped. What was typed is never lost."""
-    run, box, started = bench.frame.loop.run, bench.frame.task_box, None
-    try:
-        if text.strip() or (run and run.status in STOPPED):
-            started = await bench.start(partial(_queue, bench, text, run), watch=True)
-    finally:
-        if started is None and text.strip():
-            box.put(text + box.text)
-
-
-def _queue(bench: "Workbench", text: str, run: Run | None) -> Run:
-    engine, options = bench.engine, bench.options
+def queue_message(context: Context, text: str, run: Run | None) -> Run:
+    """An empty message resumes a run that has stopped."""
+    engine, options = context.engine, context.options
     if run is None:
-        return engine.submit(text, bench.workspace, options=options)
+        return engine.submit(text, context.workspace, options=options)
     if not text.strip():
         return engine.resume(run.id, options=options)
     return engine.follow_up(run.id, text, options={} if is_unfinished(run) else options)

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from engine.adapters import downloads
 from engine.adapters.discovery import available_models, list_models, served_models, usable_providers
@@ -17,10 +16,9 @@ from engine.config.settings import Settings
 from engine.judging.route import substitute_for_jev
 from geode_tui.views import labels
 from geode_tui.views.overview import rule_row
+from geode_tui.workbench.context import Context
 from geode_tui.workbench.dialogs import Ask, Confirm, Downloading, Pick
-
-if TYPE_CHECKING:
-    from geode_tui.workbench.app import Workbench
+from geode_tui.workbench.resilient import ResilientApp
 
 Step = Callable[[], Awaitable[bool]]
 
@@ -31,16 +29,16 @@ _SERVER_NOTE = "If it wants a key, set api_key beside base_url in config.toml."
 class Setup:
     """The dialogs that get the workbench ready. Each returns whether the person completed it."""
 
-    bench: "Workbench"
+    app: ResilientApp
+    context: Context
 
-    async def show_offers(self) -> None:
-        engine = self.bench.engine
+    async def models_on_offer(self) -> list[str]:
+        engine = self.context.engine
         offers = await available_models(engine.settings, engine.services.keys, engine.home)
-        if self.bench.frame.loop.run is None and engine.settings.model is None:
-            self.bench.frame.show_welcome([offer.model for offer in offers])
+        return [offer.model for offer in offers]
 
     async def choose_model(self) -> bool:
-        engine = self.bench.engine
+        engine = self.context.engine
         offers = await available_models(engine.settings, engine.services.keys, engine.home)
         usable = usable_providers(engine.settings, engine.services.keys)
         hosted = [provider for provider in usable if provider.key_variable]
@@ -57,33 +55,33 @@ class Setup:
         ]
         note = "" if offers else "No key was found in the environment, and no running Ollama."
         options = [(label, detail) for label, detail, _ in choices]
-        choice = await self.bench.ask(Pick("Choose a model", options, note))
+        choice = await self.app.ask(Pick("Choose a model", options, note))
         if choice is None:
             return False
         _, _, step = choices[choice]
         return await step()
 
     async def toggle_judge(self) -> None:
-        engine = self.bench.engine
+        engine = self.context.engine
         if engine.settings.judgment_engine != "llm":
-            self.bench.change_settings(judgment_engine="llm")
+            self.context.change_settings(judgment_engine="llm")
             return
         if provider := substitute_for_jev(engine.settings, engine.services.keys.has):
             question = f"Judge with {provider.title}'s decision model?"
             note = f"You have no key for Jev. Answers and their evidence go to {provider.title}."
-            if await self.bench.ask(Confirm(question, note)):
-                self.bench.change_settings(jev_provider=provider.name)
-        self.bench.change_settings(judgment_engine="jev")
+            if await self.app.ask(Confirm(question, note)):
+                self.context.change_settings(jev_provider=provider.name)
+        self.context.change_settings(judgment_engine="jev")
 
     async def download(self, spec: str) -> bool:
-        home = self.bench.engine.home
+        home = self.context.engine.home
         size = await downloads.download_size(spec, home)
         note = f"{spec}\nfrom Hugging Face, into {labels.folder(home.models)}"
-        if not await self.bench.ask(Confirm(f"Download {byte_size(size)}?", note)):
+        if not await self.app.ask(Confirm(f"Download {byte_size(size)}?", note)):
             return False
         dialog = Downloading("Downloading", spec)
         fetching = asyncio.create_task(downloads.download(spec, home, dialog.advance))
-        await self.bench.push_screen(dialog, lambda _: _cancel(fetching))
+        await self.app.push_screen(dialog, lambda _: _cancel(fetching))
         try:
             await asyncio.wait([fetching])
         finally:
@@ -93,49 +91,49 @@ class Setup:
         return not fetching.cancelled() and bool(fetching.result())
 
     async def review_rules(self) -> None:
-        ledger = self.bench.engine.ledger
+        ledger = self.context.engine.ledger
         while rules := ledger.rules():
             options = [(rule_row(rule).text, "") for rule in rules]
-            choice = await self.bench.ask(Pick("Permission rules", options, "Enter revokes one."))
+            choice = await self.app.ask(Pick("Permission rules", options, "Enter revokes one."))
             if choice is None:
                 return
-            ledger.revoke_rule(rules[choice].id)
-        self.bench.tell("There are no standing permission rules.")
+            await self.context.write(ledger.revoke_rule, rules[choice].id)
+        self.app.tell("There are no standing permission rules.")
 
     async def _use(self, model: str) -> bool:
-        engine = self.bench.engine
+        engine = self.context.engine
         try:
             engine.services.model(engine.settings.changed(model=model))
         except downloads.ModelMissing as missing:
             if not await self.download(missing.spec):
                 return False
-        self.bench.change_settings(model=model)
+        self.context.change_settings(model=model)
         return True
 
     async def _browse(self, provider: Provider) -> bool:
-        engine = self.bench.engine
+        engine = self.context.engine
         listed = await list_models(provider, engine.settings, engine.services.keys, engine.home)
         names = sorted(provider.model_name(model.model_id) for model in listed)
         if not names:
             raise UsageError(f"{provider.title} listed no models.")
-        choice = await self.bench.ask(Pick("Which model?", [(name, "") for name in names]))
+        choice = await self.app.ask(Pick("Which model?", [(name, "") for name in names]))
         return choice is not None and await self._use(names[choice])
 
     async def _enter_key(self) -> bool:
         providers = _providers_with_keys()
         options = [(provider.name, provider.key_variable or "") for provider in providers]
-        choice = await self.bench.ask(Pick("Whose key?", options))
+        choice = await self.app.ask(Pick("Whose key?", options))
         if choice is None:
             return False
-        provider, engine = providers[choice], self.bench.engine
-        key = await self.bench.ask(Ask(f"Key for {provider.name}", "Paste it here.", secret=True))
+        provider, engine = providers[choice], self.context.engine
+        key = await self.app.ask(Ask(f"Key for {provider.name}", "Paste it here.", secret=True))
         if not key:
             return False
         engine.redact.learn([key])
         place = await asyncio.to_thread(engine.services.keys.save, provider.name, key)
         where = "the system keyring" if place == "keyring" else "a file that only you can read"
-        self.bench.tell(f"The key is saved in {where}.")
-        self.bench.ledger_changed()
+        self.app.tell(f"The key is saved in {where}.")
+        self.context.on_change()
         return await self.choose_model() if provider.chat else False
 
     async def _use_embedded(self) -> bool:
@@ -143,9 +141,9 @@ class Setup:
 
     async def _use_server(self) -> bool:
         """Nothing is saved until there is both an address and a model."""
-        current, note = self.bench.engine.settings, _SERVER_NOTE
+        current, note = self.context.engine.settings, _SERVER_NOTE
         typed: str | None = current.base_url or "http://127.0.0.1:8080/v1"
-        while typed := await self.bench.ask(Ask("The server's address", note, typed or "")):
+        while typed := await self.app.ask(Ask("The server's address", note, typed or "")):
             try:
                 settings = current.changed(base_url=typed)
             except UsageError as error:
@@ -154,26 +152,26 @@ class Setup:
             if settings.api_key != current.api_key:
                 raise UsageError("api_key is set for another server. Change both in config.toml.")
             if name := await self._model_at(settings):
-                self.bench.change_settings(base_url=typed, model=COMPATIBLE.model_name(name))
+                self.context.change_settings(base_url=typed, model=COMPATIBLE.model_name(name))
             return bool(name)
         return False
 
     async def _model_at(self, settings: Settings) -> str | None:
-        engine = self.bench.engine
+        engine = self.context.engine
         if names := await served_models(COMPATIBLE, settings, engine.services.keys, engine.home):
-            choice = await self.bench.ask(Pick("Which model?", [(name, "") for name in names]))
+            choice = await self.app.ask(Pick("Which model?", [(name, "") for name in names]))
             return None if choice is None else names[choice]
         note = "The server listed no models. It may be off, or want a key."
-        return await self.bench.ask(Ask("The model's name on that server", note))
+        return await self.app.ask(Ask("The model's name on that server", note))
 
     async def _type_name(self) -> bool:
         note = "Such as ollama:qwen3, or the path of a .gguf file."
-        typed = await self.bench.ask(Ask("The model's name", note))
+        typed = await self.app.ask(Ask("The model's name", note))
         name = (typed or "").strip()
         if not name:
             return False
         if name.lower().endswith(".gguf") and ":" not in name:
-            path = typed_path(name, self.bench.workspace)
+            path = typed_path(name, self.context.workspace)
             # If there is no such file, it may be a Hugging Face OWNER/REPO/FILE.
             name = EMBEDDED.model_name(str(path) if path.exists() else name)
         return await self._use(name)

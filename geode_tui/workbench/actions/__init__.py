@@ -4,21 +4,15 @@ from collections.abc import Mapping
 
 from textual.binding import Binding, BindingType
 
-from geode_tui.workbench.actions import cases, lab, runs, schedules
+from geode_tui.workbench.actions import cases, conversation, lab, ledger, review, schedules
+from geode_tui.workbench.actions.action import Action
 
-SCOPE_TITLES = {
-    "app": "Anywhere",
-    "task": "In the task box",
-    "decide": "Deciding the run under the cursor",
-    "browse": "In the review queue and the ledger",
-    "ledger": "In the ledger",
-    "schedules": "In the schedules",
-    "lab": "In the lab",
-    "cases": "In the cases",
+_PARTS = (conversation, review, ledger, schedules, lab, cases)
+
+SCOPE_TITLES: dict[str, str] = {
+    scope: title for part in _PARTS for scope, title in part.SCOPES.items()
 }
-
-
-ACTIONS = (*runs.ACTIONS, *schedules.ACTIONS, *lab.ACTIONS, *cases.ACTIONS)
+ACTIONS: tuple[Action, ...] = tuple(action for part in _PARTS for action in part.ACTIONS)
 BY_NAME = {action.name: action for action in ACTIONS}
 
 _KEY_NAMES = {
@@ -57,3 +51,8 @@ def keys_of(name: str, keymap: Mapping[str, str]) -> list[str]:
         for key in keys
         if key and not key.startswith("unbound")
     ]
+
+
+def key_for(name: str, keymap: Mapping[str, str]) -> str:
+    """The key to name in a hint."""
+    return next(iter(keys_of(name, keymap)), "the palette")

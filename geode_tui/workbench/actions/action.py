@@ -7,6 +7,8 @@ from geode_tui.workbench.panes import PAGES
 
 @dataclass(frozen=True)
 class Action:
+    """Something that a key, the palette or a `/` command does."""
+
     scope: str
     """Where its keys work: a key of `SCOPE_TITLES`."""
     name: str

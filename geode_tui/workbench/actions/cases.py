@@ -2,6 +2,8 @@
 
 from geode_tui.workbench.actions.action import Action
 
+SCOPES = {"cases": "In the lessons"}
+
 ACTIONS = (
     Action("cases", "next_case", "j,down", "Next", "Go to the next case", True),
     Action("cases", "previous_case", "k,up", "Previous", "Go to the previous case"),

@@ -2,6 +2,8 @@
 
 from geode_tui.workbench.actions.action import Action
 
+SCOPES = {"lab": "In the lab"}
+
 ACTIONS: tuple[Action, ...] = (
     Action("lab", "lab_reviews", "r", "Reviews", "Measure the judges against your reviews", True),
     Action("lab", "lab_compare", "c", "Compare", "Replay past runs to the other judge", True),

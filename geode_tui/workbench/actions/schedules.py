@@ -2,6 +2,8 @@
 
 from geode_tui.workbench.actions.action import Action
 
+SCOPES = {"schedules": "In the schedules"}
+
 ACTIONS = (
     Action("schedules", "add_schedule", "a", "Add", "Schedule a task in this folder", True),
     Action("schedules", "pause_schedule", "p", "Pause/resume", "Pause or resume it", True),

@@ -8,7 +8,11 @@ from engine.config.settings import Settings
 from engine.core import Engine
 from engine.judging.llm_judge import LlmJudge
 from geode_tui.workbench.app import Workbench
+from geode_tui.workbench.context import Context
 from geode_tui.workbench.demo import script
+from geode_tui.workbench.messages import RunChosen
+from geode_tui.workbench.resilient import ResilientApp
+from geode_tui.workbench.starting import start_run
 
 BANNER = "DEMO: scripted model and judge"
 
@@ -27,10 +31,12 @@ def demo_workbench(scratch: Path, seconds_a_word: float = 0.03) -> Workbench:
         tools=script.TOOLS,
     )
 
-    async def opening(bench: Workbench) -> None:
+    async def opening(context: Context, app: ResilientApp) -> None:
         for task in (script.TERMS, script.REMINDERS, script.TESTS):
-            await bench.engine.run(task, workspace)
+            await context.engine.run(task, workspace)
         model.seconds_a_word = seconds_a_word
-        await bench.start(partial(bench.engine.submit, script.RECONCILE, workspace), watch=True)
+        submit = partial(context.engine.submit, script.RECONCILE, workspace)
+        if run := await start_run(app, context, submit):
+            app.post_message(RunChosen(run.id))
 
     return Workbench(workspace, home, open_engine, banner=BANNER, opening=opening)

@@ -1,11 +1,23 @@
-"""The panes of the workbench, a module each."""
+"""The panes of the workbench, and the table of its pages."""
+
+from typing import NamedTuple
+
+
+class PageEntry(NamedTuple):
+    """Where to find a page, which is imported only when it is first shown."""
+
+    title: str
+    location: str
+    """`module:Class`, within this package."""
+    has_tab: bool = True
+
 
 PAGES = {
-    "loop": ("Agent loop", "LoopPane"),
-    "review": ("Review queue", "ReviewPane"),
-    "ledger": ("Ledger", "LedgerPane"),
-    "schedules": ("Schedules", "SchedulesPane"),
-    "lab": ("Lab", "LabPane"),
-    "cases": ("Cases", "CasesPane"),
+    "loop": PageEntry("Agent loop", "loop:LoopPane"),
+    "review": PageEntry("Review queue", "review:ReviewPane"),
+    "ledger": PageEntry("Ledger", "ledger:LedgerPane"),
+    "schedules": PageEntry("Schedules", "schedules:SchedulesPane"),
+    "lab": PageEntry("Lab", "lab:LabPane"),
+    "cases": PageEntry("Lessons", "cases:CasesPane"),
 }
-"""Each page's module here, with its title and its class."""
+"""The action `show_NAME` opens the page NAME."""

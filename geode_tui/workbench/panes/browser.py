@@ -3,30 +3,31 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-from textual import on
+from textual import getters, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.events import DescendantFocus, Key
 from textual.message import Message
 
+from engine.base.errors import Conflict
 from engine.ledger.reader import Filter
 from engine.records.runs import Run
 from engine.records.verdicts import Verdict
 from engine.runtime.run_detail import RunDetail
 from geode_tui.workbench.actions import ACTIONS, bindings
 from geode_tui.workbench.actions.action import Action
+from geode_tui.workbench.context import Context
 from geode_tui.workbench.decisions import Decisions, applies
 from geode_tui.workbench.intent import Intent
+from geode_tui.workbench.messages import VerdictsShown
 from geode_tui.workbench.panes.page import Page
+from geode_tui.workbench.resilient import ResilientApp
 from geode_tui.workbench.widgets.document import Document
 from geode_tui.workbench.widgets.run_list import RunList
 from geode_tui.workbench.widgets.run_view import RunView
-
-if TYPE_CHECKING:
-    from geode_tui.workbench.app import Workbench
 
 SCOPES = ("app", "browse", "decide", "ledger")
 GRANTS = ("approve", "allow_once", "allow_always")
@@ -52,15 +53,39 @@ def _role(action: Action) -> str:
 class RunBrowser(Vertical):
     BINDINGS: ClassVar[list[BindingType]] = bindings("decide", "browse")
 
+    SCOPED_CSS = False
+    DEFAULT_CSS = """
+    RunList, RunView {
+        border: round $rule;
+        border-title-color: $primary;
+        border-title-style: bold;
+        border-subtitle-color: $quiet;
+        padding: 0 0 0 1;
+        background: $background;
+    }
+    RunList { height: auto; max-height: 8; }
+    RunList:focus { border: round $primary; }
+    RunView, #run { height: 1fr; }
+    #source { height: 5; border-top: solid $rule; border-title-color: $quiet; }
+
+    /* With few lines to spare, a rule above a pane takes the place of its frame. */
+    .-short {
+        RunList, RunList:focus, RunView { border: none; border-top: solid $rule; }
+        RunList { max-height: 4; }
+    }
+    """
+
+    app = getters.app(ResilientApp)
+
     @dataclass
     class Shown(Message):
-        pass
+        verdicts: Sequence[Verdict]
 
-    def __init__(self, bench: "Workbench", which: Filter, empty: str) -> None:
+    def __init__(self, context: Context, which: Filter, empty: str) -> None:
         super().__init__()
-        self.bench = bench
-        self.list = RunList(bench.engine.ledger, bench.workspace, which, empty)
-        self.view = RunView(bench)
+        self.context = context
+        self.list = RunList(context.engine.ledger, context.workspace, which, empty)
+        self.view = RunView(context)
         self.intent = Intent()
         self._deciding = False
 
@@ -78,17 +103,20 @@ class RunBrowser(Vertical):
     @on(DescendantFocus)
     def _show_current(self) -> None:
         self.refresh_bindings()
-        self.bench.attempt(self._load, only=f"load-{id(self)}")
+        self.app.in_background(self._load, only=f"load-{id(self)}")
 
     async def _load(self) -> None:
         before = self.view.run_detail
-        await self.view.load(self.list.current)
+        await self.view.load(self.list.current, width=(self.size.width or self.app.size.width) - 4)
         if before and self.run_detail and _was_replaced(before.run, self.run_detail.run):
             self.intent.changed()
         if self.run_detail and self.list.has_focus and self.list.current_is_unread:
-            self.bench.mark_read(self.run_detail.run.id)
+            mark_read = partial(
+                self.context.engine.ledger.set_unread, self.run_detail.run.id, False
+            )
+            self.app.in_background(partial(self.context.write, mark_read))
         self.refresh_bindings()
-        self.post_message(self.Shown())
+        self.post_message(self.Shown(self.run_detail.verdicts if self.run_detail else ()))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "decide":
@@ -101,22 +129,27 @@ class RunBrowser(Vertical):
 
     def action_decide(self, name: str) -> None:
         if self.intent.is_typing:
-            self.bench.tell_once(TYPING.format(key=self.bench.key_for("show_loop")))
+            self.app.tell_once(TYPING.format(key=self.context.key_for("show_loop")))
         elif self.intent.is_unseen and name in GRANTS:
-            self.bench.tell_once("This changed just now. Look at it, then press the key again.")
+            self.app.tell_once("This changed just now. Look at it, then press the key again.")
         elif self.run_detail and not self._deciding:
             self._deciding = name not in SLOW
-            self.bench.attempt(partial(self._decide, name, self.run_detail))
+            self.app.in_background(partial(self._decide, name, self.run_detail))
 
     async def _decide(self, name: str, run_detail: RunDetail) -> None:
         try:
-            await getattr(Decisions(self.bench, self.view, run_detail, self.intent), name)()
+            was_meant = self.intent.was_meant
+            decisions = Decisions(self.app, self.context, run_detail, self.view.redraw, was_meant)
+            await getattr(decisions, name)()
+        except Conflict:
+            self.view.document.scroll_home(animate=False)
+            raise
         finally:
             self._deciding = self._deciding and name in SLOW
 
     def on_key(self, event: Key) -> None:
         if event.is_printable:
-            keys = self.bench.keymap
+            keys = self.context.keymap
             bound = [a for a in ACTIONS if event.key in keys.get(a.name, a.keys).split(",")]
             roles = [_role(action) for action in bound if action.scope in SCOPES]
             self.intent.saw_key(event.key, next(iter(roles), None))
@@ -158,16 +191,16 @@ class RunBrowser(Vertical):
 
 
 class BrowserPage(Page):
-    SHOWS_VERDICTS = True
+    SHARES_SIDEBAR = True
 
     browser: RunBrowser
 
     def compose(self) -> ComposeResult:
         yield self.browser
 
-    @property
-    def verdicts(self) -> Sequence[Verdict]:
-        return self.browser.run_detail.verdicts if self.browser.run_detail else ()
+    @on(RunBrowser.Shown)
+    def _show_verdicts(self, shown: RunBrowser.Shown) -> None:
+        self.post_message(VerdictsShown(self.name or "", shown.verdicts))
 
     async def reload(self) -> None:
         await self.browser.list.reload()

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -13,12 +13,11 @@ from engine.records.cases import Case
 from geode_tui.views.learn_cases import case_row, detail_rows
 from geode_tui.views.rows import paragraphs
 from geode_tui.workbench.actions import bindings
+from geode_tui.workbench.context import Context
 from geode_tui.workbench.dialogs import Confirm, content
+from geode_tui.workbench.messages import RunChosen
 from geode_tui.workbench.panes.page import Page
 from geode_tui.workbench.widgets.document import Document
-
-if TYPE_CHECKING:
-    from geode_tui.workbench.app import Workbench
 
 PAGE = 200
 
@@ -49,10 +48,10 @@ class CasesPane(Page):
     }
     """
 
-    def __init__(self, bench: "Workbench") -> None:
-        super().__init__(bench)
+    def __init__(self, name: str, context: Context) -> None:
+        super().__init__(name, context)
         self.cases: list[Case] = []
-        self._table = bench.engine.ledger.cases
+        self._table = context.engine.ledger.cases
         self._limit = PAGE
         self._list = CaseList(self._go_to).add_class("pane")
         self._detail = Document(id="case").add_class("pane")
@@ -69,8 +68,8 @@ class CasesPane(Page):
         self.screen.set_focus(self._list)
 
     async def reload(self) -> None:
-        engine = self.bench.engine
-        kept = self._table.of(str(self.bench.workspace))
+        engine = self.context.engine
+        kept = self._table.of(str(self.context.workspace))
         found, total = await asyncio.to_thread(lambda: (kept.latest(self._limit), kept.count()))
         settings = engine.settings
         state = f"learning with {settings.learning_method}" if settings.learning else "LEARNING OFF"
@@ -87,7 +86,7 @@ class CasesPane(Page):
         self._show(index, self.current)
         if index >= self._limit - PAGE // 2 and len(self.cases) == self._limit:
             self._limit += PAGE
-            self.bench.attempt(self.reload)
+            self.app.in_background(self.reload)
 
     def _show(self, index: int, before: Case | None) -> None:
         self._list.point_at(min(max(index, 0), len(self.cases) - 1) if self.cases else None)
@@ -116,30 +115,30 @@ class CasesPane(Page):
 
     def action_forget_case(self) -> None:
         if case := self.current:
-            self.bench.attempt(partial(self._forget, case))
+            self.app.in_background(partial(self._forget, case))
 
     def action_pin_case(self) -> None:
         if case := self.current:
-            self.bench.attempt(partial(self._pin, case))
+            self.app.in_background(partial(self._pin, case))
 
     def action_open_case_run(self) -> None:
         if case := self.current:
-            self.bench.attempt(partial(self.bench.watch_run, case.run_id))
+            self.post_message(RunChosen(case.run_id))
 
     def action_toggle_learning(self) -> None:
-        self.bench.attempt(self._toggle_learning)
+        self.app.in_background(self._toggle_learning)
 
     async def _forget(self, case: Case) -> None:
         note = f"{case.title}\n\nLater tasks will not be told of it. Its run stays in the ledger."
-        if await self.bench.ask(Confirm(f"Forget case {case.id}?", note)):
-            await asyncio.to_thread(self._table.forget, [case.id])
+        if await self.app.ask(Confirm(f"Forget case {case.id}?", note)):
+            await self.context.write(self._table.forget, [case.id])
             await self.reload()
 
     async def _pin(self, case: Case) -> None:
-        await asyncio.to_thread(self._table.set_standing, case.id, standing=not case.standing)
+        await self.context.write(self._table.set_standing, case.id, standing=not case.standing)
         await self.reload()
 
     async def _toggle_learning(self) -> None:
-        self.bench.change_settings(learning=not self.bench.engine.settings.learning)
-        if not self.bench.engine.settings.learning:
-            self.bench.tell("Learning is off: no case is made or given. Those here are kept.")
+        self.context.change_settings(learning=not self.context.engine.settings.learning)
+        if not self.context.engine.settings.learning:
+            self.app.tell("Learning is off: no case is made or given. Those here are kept.")

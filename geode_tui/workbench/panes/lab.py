@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -36,13 +36,11 @@ from geode_tui.views.lab import (
 from geode_tui.views.lab_content import Block, Heading, Paragraph, accuracy_lines, blocks
 from geode_tui.views.lab_html import save_html
 from geode_tui.workbench.actions import BY_NAME, bindings
+from geode_tui.workbench.context import Context
 from geode_tui.workbench.dialogs import Ask, Confirm, Pick, content
 from geode_tui.workbench.panes.lab_dialogs import Asking, Marking
 from geode_tui.workbench.panes.page import Page
 from geode_tui.workbench.widgets.document import Document
-
-if TYPE_CHECKING:
-    from geode_tui.workbench.app import Workbench
 
 REVIEWS = "Your reviews"
 SPOT_CHECKS_AT_ONCE = 100
@@ -70,9 +68,9 @@ class LabPane(Page):
     DEFAULT_CSS = "LabPane Sheet { height: 1fr; }"
     BINDINGS: ClassVar[list[BindingType]] = bindings("lab")
 
-    def __init__(self, bench: "Workbench") -> None:
-        super().__init__(bench)
-        self.engine = bench.engine
+    def __init__(self, name: str, context: Context) -> None:
+        super().__init__(name, context)
+        self.engine = context.engine
         self.sheet = Sheet()
         self.sheet.add_class("pane")
         self._title = REVIEWS
@@ -124,7 +122,7 @@ class LabPane(Page):
         self.sheet.page(-1)
 
     def _do(self, work: Callable[[], Awaitable[None]]) -> None:
-        self.bench.attempt(work, only="lab")
+        self.app.in_background(work, only="lab")
 
     async def _read(
         self, answers: Callable[[LedgerReader, Home], list[history.PastAnswer]]
@@ -141,7 +139,9 @@ class LabPane(Page):
 
     def _guide(self) -> list[Block]:
         text = "Each answer that you approve or mark measures the judge that saw it."
-        steps = [(f"{self.bench.key_for(name)}  {BY_NAME[name].help}", "") for name in _FIRST_STEPS]
+        steps = [
+            (f"{self.context.key_for(name)}  {BY_NAME[name].help}", "") for name in _FIRST_STEPS
+        ]
         return [
             Paragraph("No judged answer is reviewed yet", [(text, "dim")]),
             Paragraph("", steps),
@@ -150,7 +150,7 @@ class LabPane(Page):
     async def _show_reviews(self) -> None:
         lead: list[Block] = []
         if self._comparison:
-            hint = f"Press {self.bench.key_for('lab_label')} to label them, or decide held ones."
+            hint = f"Press {self.context.key_for('lab_label')} to label them, or decide held ones."
             lead += comparison_blocks(await asyncio.to_thread(self._comparison.figures), hint)
         if frozen := await asyncio.to_thread(escalations, self.engine.ledger, self.engine.home):
             lead += [Heading("The cascade"), Paragraph("", list(cascade_lines(frozen)))]
@@ -172,25 +172,25 @@ class LabPane(Page):
         queue = history.to_spot_check(known) if by_chance else to_settle(known)
         noun = "delivered answer" if by_chance else "disagreement on a closed run"
         if not queue:
-            self.bench.tell(f"No {noun} is left to mark.")
+            self.app.tell(f"No {noun} is left to mark.")
             return
         for number, past in enumerate(queue, 1):
             run_detail = await asyncio.to_thread(RunDetail.load, self.engine.ledger, past.run_id)
             title = f"Was this answer right? {number} of {len(queue)}"
-            await self.bench.ask(dialog := Marking(title, run_detail))
+            await self.app.ask(dialog := Marking(title, run_detail))
             if (mark := dialog.mark) is None:
                 break
             if mark != "skip":
                 if by_chance:
                     history.note_spot_checks(self.engine.home, known, queue[:number])
-                await asyncio.to_thread(self.engine.reviews.mark, past.run_id, mark)
+                await self.context.write(self.engine.reviews.mark, past.run_id, mark)
         await self._show_reviews()
 
     async def _run_panel(self) -> None:
         engine = self.engine
         entrants = open_lab_judges(engine, engine.settings, ["llm", "jev"], LAB_TOLERANCE)
         note = "A JSONL or CSV file. Leave it empty for the starter panel."
-        if (typed := await self.bench.ask(Ask("Which panel?", note))) is None:
+        if (typed := await self.app.ask(Ask("Which panel?", note))) is None:
             return
         path = self._path(typed) if typed.strip() else None
         probes = await asyncio.to_thread(read_panel, path, engine.redact)
@@ -207,10 +207,10 @@ class LabPane(Page):
         if not (lines := estimate_lines(await asyncio.to_thread(sitting.estimates))):
             return True
         note = "\n".join([f"This sends {what}, redacted.", "", *lines, *remarks])
-        if not await self.bench.ask(Confirm("Ask the judges?", note)):
+        if not await self.app.ask(Confirm("Ask the judges?", note)):
             return False
         dialog = Asking(len(sitting.pending), lambda: work.cancel())
-        await self.bench.push_screen(dialog)
+        await self.app.push_screen(dialog)
         work = asyncio.create_task(sitting.run(dialog.advance))
         try:
             await asyncio.wait([work])
@@ -226,10 +226,10 @@ class LabPane(Page):
         found = {path: path.stat().st_mtime for path in files if not is_trial(path)}
         paths = sorted(found, key=found.__getitem__, reverse=True)
         options = [*((p.name, labels.moment(found[p])) for p in paths), ("Another file…", "")]
-        chosen = await self.bench.ask(Pick("Recorded answers", options)) if paths else 0
+        chosen = await self.app.ask(Pick("Recorded answers", options)) if paths else 0
         if chosen is not None and chosen < len(paths):
             await self._show_file(paths[chosen])
-        elif chosen is not None and (typed := await self.bench.ask(Ask("Which file of answers?"))):
+        elif chosen is not None and (typed := await self.app.ask(Ask("Which file of answers?"))):
             await self._show_file(self._path(typed))
 
     async def _show_file(self, path: Path) -> None:
@@ -245,19 +245,19 @@ class LabPane(Page):
         lines = [text for text, _ in accuracy_lines(fitted.figures["test"]["cascade"])]
         note = "\n".join(["On the test split, against the LLM judge alone:", *lines])
         note += f"\nIt replaces {old.threshold:g}." if old else ""
-        if await self.bench.ask(Confirm(f"Freeze {new.threshold:g} for {new.judge}?", note)):
+        if await self.app.ask(Confirm(f"Freeze {new.threshold:g} for {new.judge}?", note)):
             freeze(self.engine.home, new)
-            self.bench.tell('Frozen. Set judgment_engine = "cascade" to use it.')
+            self.app.tell('Frozen. Set judgment_engine = "cascade" to use it.')
 
     async def _save(self) -> None:
         usual = lab_folder(self.engine.home) / f"{Path(self._title).stem}.html"
-        if not (typed := await self.bench.ask(Ask("Save the report as", value=str(usual)))):
+        if not (typed := await self.app.ask(Ask("Save the report as", value=str(usual)))):
             return
         path = self._path(typed)
-        if path.exists() and not await self.bench.ask(Confirm(f"Replace {path.name}?")):
+        if path.exists() and not await self.app.ask(Confirm(f"Replace {path.name}?")):
             return
         save_html(self._report, self._title, path)
-        self.bench.tell(f"Saved {path}.")
+        self.app.tell(f"Saved {path}.")
 
     def _path(self, typed: str) -> Path:
-        return typed_path(typed.strip(), self.bench.workspace)
+        return typed_path(typed.strip(), self.context.workspace)

@@ -1,7 +1,7 @@
 """The ledger browser: every past run, with search and filters."""
 
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -13,11 +13,9 @@ from engine.ledger.reader import Filter
 from engine.records.runs import Status
 from engine.records.verdicts import OUTCOMES
 from geode_tui.workbench.actions import bindings
+from geode_tui.workbench.context import Context
 from geode_tui.workbench.dialogs import OneLine, Pick
 from geode_tui.workbench.panes.browser import BrowserPage, RunBrowser
-
-if TYPE_CHECKING:
-    from geode_tui.workbench.app import Workbench
 
 FILTERS = [
     ("workspace:here", "or any folder's path"),
@@ -31,11 +29,35 @@ FILTERS = [
 
 class LedgerPane(BrowserPage):
     BINDINGS: ClassVar[list[BindingType]] = bindings("ledger")
+    SCOPED_CSS = False
+    DEFAULT_CSS = """
+    LedgerPane RunList { height: 30%; max-height: 30%; }
+    LedgerPane > Input.-textual-compact {
+        height: 3;
+        padding: 0 0 0 1;
+        border: round $rule !important;
+        border-title-color: $primary;
+        border-title-style: bold;
+        background: $background;
 
-    def __init__(self, bench: "Workbench") -> None:
-        super().__init__(bench)
+        &:focus { border: round $primary !important; background-tint: $foreground 0%; }
+    }
+    .-short LedgerPane {
+        RunList, RunList:focus { height: 5; max-height: 5; border: none; }
+        & > Input.-textual-compact {
+            height: 2;
+            border: none !important;
+            border-top: solid $rule !important;
+
+            &:focus { border: none !important; border-top: solid $primary !important; }
+        }
+    }
+    """
+
+    def __init__(self, name: str, context: Context) -> None:
+        super().__init__(name, context)
         self.browser = RunBrowser(
-            bench, Filter(), "No runs here. Change the search, or start a task."
+            context, Filter(), "No runs here. Change the search, or start a task."
         )
         self._search = OneLine(
             placeholder="Search, or filter: status:held verdict:contradicted since:7d", compact=True
@@ -55,8 +77,8 @@ class LedgerPane(BrowserPage):
 
     @on(Input.Changed)
     def _find(self) -> None:
-        self.browser.list.which = parse_query(self._search.value, self.bench.workspace)
-        self.bench.attempt(partial(self.browser.list.reload, afresh=True), only="search")
+        self.browser.list.which = parse_query(self._search.value, self.context.workspace)
+        self.app.in_background(partial(self.browser.list.reload, afresh=True), only="search")
 
     @on(Input.Submitted)
     def _go_to_results(self) -> None:

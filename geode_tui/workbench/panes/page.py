@@ -1,35 +1,52 @@
-"""What the workbench needs from a page other than the agent loop."""
+"""What the workbench needs from a page, and what a page can count on."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
+from textual import getters
 from textual.containers import Vertical
 
-if TYPE_CHECKING:
-    from engine.records.verdicts import Verdict
-    from geode_tui.workbench.app import Workbench
+from geode_tui.workbench.context import Context
+from geode_tui.workbench.resilient import ResilientApp
 
 
 class Page(Vertical):
-    """A page is imported and mounted when it is first shown, after the engine is open."""
+    """One page of the workbench. It is made when it is first shown, after the engine is open.
 
-    SHOWS_VERDICTS: ClassVar[bool] = False
-    """Whether the judge and verdict panes stand beside it on a wide screen."""
+    A page keeps its own state. It reads and writes through `context`, asks and tells the person
+    through `app`, and posts a message from `messages.py` for anything outside itself.
+    """
 
-    def __init__(self, bench: "Workbench") -> None:
-        super().__init__()
-        self.bench = bench
+    DEFAULT_CSS = """
+    Page .pane {
+        border: round $rule;
+        border-title-color: $primary;
+        border-title-style: bold;
+        border-subtitle-color: $quiet;
+        padding: 0 0 0 1;
+        background: $background;
 
-    @property
-    def verdicts(self) -> "Sequence[Verdict]":
-        return ()
+        &:focus { border: round $primary; }
+    }
+    """
+
+    SHARES_SIDEBAR: ClassVar[bool] = False
+    """Whether the sidebar stands beside it on a wide screen. If not, it has the whole width."""
+
+    app = getters.app(ResilientApp)
+
+    def __init__(self, name: str, context: Context) -> None:
+        super().__init__(name=name)
+        self.context = context
+        self.run_in_conversation: str | None = None
+        """The id of the run that the conversation shows. It is set before each `enter`."""
 
     def take_focus(self) -> None:
+        """Called as the page is shown, before the next key is handled."""
         raise NotImplementedError
 
     async def enter(self) -> None:
-        """Called each time the person comes to the page."""
+        """Called in the background each time the person comes to the page."""
         await self.reload()
 
     async def reload(self) -> None:
-        """Called while the page is shown, whenever the ledger has changed."""
+        """Called in the background, while the page is shown, after each change to the ledger."""

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -17,12 +17,12 @@ from geode_tui.views.overview import summary_row
 from geode_tui.views.rows import heading, row
 from geode_tui.views.schedules import schedule_details, schedule_row
 from geode_tui.workbench.actions import bindings
-from geode_tui.workbench.dialogs import Ask, Confirm
+from geode_tui.workbench.context import Context
+from geode_tui.workbench.dialogs import Ask, Confirm, Note
+from geode_tui.workbench.messages import RunChosen
 from geode_tui.workbench.panes.page import Page
+from geode_tui.workbench.starting import start_run
 from geode_tui.workbench.widgets.document import Document
-
-if TYPE_CHECKING:
-    from geode_tui.workbench.app import Workbench
 
 WHEN = "An interval (15m, 6h, 1d), a time (08:00, tomorrow 8am) or cron (0 8 * * mon-fri)."
 RUNS_SHOWN = 10
@@ -42,9 +42,9 @@ class SchedulesPane(Page):
     SchedulesPane #schedule { height: 1fr; }
     """
 
-    def __init__(self, bench: "Workbench") -> None:
-        super().__init__(bench)
-        self._schedules, self._handoffs = bench.engine.schedules, bench.engine.handoffs
+    def __init__(self, name: str, context: Context) -> None:
+        super().__init__(name, context)
+        self._schedules, self._handoffs = context.engine.schedules, context.engine.handoffs
         self._list, self._details = ScheduleList().add_class("pane"), Document(id="schedule")
         self._list.border_title = "Schedules"
         self._entries: list[Entry] = []
@@ -59,7 +59,7 @@ class SchedulesPane(Page):
 
     async def reload(self, show: Schedule | None = None) -> None:
         self._entries = await asyncio.to_thread(self._read)
-        add, ids = self.bench.key_for("add_schedule"), [entry[0].id for entry in self._entries]
+        add, ids = self.context.key_for("add_schedule"), [entry[0].id for entry in self._entries]
         empty = (
             f"No schedules yet. {add} adds one. They run while geode-tui or `geode-tui worker` is "
             "open, and each result is judged, then delivered or held."
@@ -75,7 +75,7 @@ class SchedulesPane(Page):
         self._details.display = self._current is not None
         if self._current:
             latest = self._schedules.runs(self._current[0], RUNS_SHOWN)
-            runs = [summary_row(run, self.bench.workspace) for run in latest]
+            runs = [summary_row(run, self.context.workspace) for run in latest]
             self._details.border_title = f"Schedule {self._current[0].id}"
             self._details.show(
                 [*schedule_details(*self._current), *(runs and heading("Runs")), *runs]
@@ -98,18 +98,22 @@ class SchedulesPane(Page):
         self.choose(max((self._list.cursor or 0) - 1, 0))
 
     def action_add_schedule(self) -> None:
-        self.bench.attempt(self._add)
+        self.app.in_background(self._add)
 
     def action_pause_schedule(self) -> None:
         async def switch(schedule: Schedule) -> None:
             paused = schedule.state == "paused"
             change = self._schedules.resume if paused else self._schedules.pause
-            await asyncio.to_thread(change, schedule.id)
+            await self.context.write(change, schedule.id)
 
         self._act(switch)
 
     def action_run_schedule(self) -> None:
-        self._act(lambda schedule: self.bench.start(partial(self._schedules.run_now, schedule.id)))
+        self._act(
+            lambda schedule: start_run(
+                self.app, self.context, partial(self._schedules.run_now, schedule.id)
+            )
+        )
 
     def action_repeat_delivery(self) -> None:
         async def repeat(schedule: Schedule) -> None:
@@ -120,14 +124,12 @@ class SchedulesPane(Page):
 
     def action_open_last_run(self) -> None:
         if self._current and (last := self._current[1]):
-            self.bench.attempt(partial(self.bench.watch_run, last.id))
+            self.post_message(RunChosen(last.id))
 
     def action_remove_schedule(self) -> None:
         async def remove(schedule: Schedule) -> None:
-            if await self.bench.ask(
-                Confirm(f"Remove schedule {schedule.id}?", schedule.task[:400])
-            ):
-                await asyncio.to_thread(self._schedules.remove, schedule.id)
+            if await self.app.ask(Confirm(f"Remove schedule {schedule.id}?", schedule.task[:400])):
+                await self.context.write(self._schedules.remove, schedule.id)
 
         self._act(remove)
 
@@ -137,24 +139,24 @@ class SchedulesPane(Page):
             await self.reload()
 
         if self._current:
-            self.bench.attempt(partial(act_and_reload, self._current[0]))
+            self.app.in_background(partial(act_and_reload, self._current[0]))
 
     async def _add(self) -> None:
-        bench = self.bench
-        bench.engine.queue.check_start(bench.workspace, bench.options)
-        if not (task := await bench.ask(Ask("Schedule a task", "What should the agent do?"))):
+        context = self.context
+        context.engine.queue.check_start(context.workspace, context.options)
+        if not (task := await self.app.ask(Note("Schedule a task", "What should the agent do?"))):
             return
         note, typed = WHEN, ""
-        while answer := await bench.ask(Ask("When?", note, typed)):
+        while answer := await self.app.ask(Ask("When?", note, typed)):
             try:
                 timing = Timing.guess(typed := answer, None, ledger.now())
             except UsageError as error:
                 note = f"{error}\n\n{WHEN}"
             else:
-                await bench.engine.ledger.unlocked()
-                await self.reload(
-                    self._schedules.add(task, bench.workspace, timing, options=bench.options)
+                added = await context.write(
+                    self._schedules.add, task, context.workspace, timing, options=context.options
                 )
+                await self.reload(added)
                 return
 
     def _read(self) -> list[Entry]:

@@ -46,6 +46,33 @@ def line_starts(row: Row, width: int) -> list[int]:
 
 class Document(ScrollView, can_focus=False):
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"document--{role}" for role in ROLES}
+    DEFAULT_CSS = """
+    Document {
+        overflow: hidden scroll;
+        background: $background;
+
+        & > .document--title { color: $primary; text-style: bold; }
+        & > .document--strong { text-style: bold; }
+        & > .document--em { text-style: italic; }
+        & > .document--dim { color: $quiet; }
+        & > .document--faint { color: $rule; }
+        & > .document--code { color: $accent; }
+        & > .document--accent { color: $accent; }
+        & > .document--good { color: $success; }
+        & > .document--warn { color: $warning; }
+        & > .document--bad { color: $error; }
+        & > .document--added { color: $success; background: $success 10%; }
+        & > .document--removed { color: $error; background: $error 10%; }
+        & > .document--unshown { color: $warning; text-style: underline; }
+        & > .document--contradicted { color: $error; text-style: bold underline; }
+        & > .document--selected {
+            color: $background;
+            background: $accent;
+            text-style: bold not reverse;
+        }
+        & > .document--cursor { background: $panel; text-style: bold; }
+    }
+    """
 
     @dataclass
     class Opened(Message):

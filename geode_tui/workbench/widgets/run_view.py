@@ -1,58 +1,39 @@
 """One run, as an overview whose claims can be stepped through, or as its timeline."""
 
 import asyncio
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 
-from engine.records.runs import Run, Status
+from engine.records.runs import Status
 from engine.runtime.run_detail import RunDetail
 from geode_tui.views.claims import claim_rows
 from geode_tui.views.overview import overview_rows
 from geode_tui.views.rows import Detail, Row, paragraphs
 from geode_tui.views.timeline import observation_detail, timeline_rows
+from geode_tui.workbench.context import Context
 from geode_tui.workbench.widgets.document import Document
-
-if TYPE_CHECKING:
-    from geode_tui.workbench.app import Workbench
-
-
-@dataclass
-class Amendments:
-    """What a reviewer has done to one version of a run, short of deciding it."""
-
-    left_out: set[str] = field(default_factory=set)
-    text: str | None = None
-    unfinished_text: str | None = None
-    obstacle: str = ""
 
 
 class RunView(Vertical):
-    def __init__(self, bench: "Workbench") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
         self.run_detail: RunDetail | None = None
         """What is on the screen. A decision is tied to this, never to a later reading."""
         self.on_timeline = False
         self.document = Document(id="run")
         self._source = Document(id="source")
-        self._bench, self._ledger, self._key_for = bench, bench.engine.ledger, bench.key_for
+        self._text_width = 0
+        self._shared, self._ledger, self._key_for = context, context.engine.ledger, context.key_for
         self._stop = -1
 
     def compose(self) -> ComposeResult:
         yield self.document
         yield self._source
 
-    def amendments(self, run: Run) -> Amendments:
-        """They last as long as the held text does, wherever the reviewer goes meanwhile."""
-        if run.status is not Status.HELD:
-            return Amendments()
-        version = run.id, run.verdict.attempt if run.verdict else 0
-        return self._bench.amendments.setdefault(version, Amendments())
-
-    async def load(self, run_id: str | None, *, again: bool = False) -> None:
+    async def load(self, run_id: str | None, *, width: int, again: bool = False) -> None:
         """Show a run. The place in it is kept if it is the one already shown."""
         if run_id is None:
             self.run_detail, self.display = None, False
@@ -61,7 +42,7 @@ class RunView(Vertical):
         if known and not again and self._ledger.last_event(run_id) == known.timeline[-1].id:
             return
         self.on_timeline &= known is not None
-        width = self._bench.frame.page_area.size.width - 4  # ours may not be laid out yet
+        self._text_width = width
         run_detail, rows = await asyncio.to_thread(self._read, run_id, known, width)
         if known is None or known.answer != run_detail.answer:
             self._stop = -1
@@ -71,7 +52,7 @@ class RunView(Vertical):
 
     async def redraw(self) -> None:
         if self.run_detail:
-            await self.load(self.run_detail.run.id, again=True)
+            await self.load(self.run_detail.run.id, width=self._text_width, again=True)
 
     async def toggle_timeline(self) -> None:
         self.on_timeline, self._stop = not self.on_timeline, -1
@@ -103,7 +84,7 @@ class RunView(Vertical):
         run_detail = (
             known.caught_up(self._ledger) if known else RunDetail.load(self._ledger, run_id)
         )
-        amended = self.amendments(run_detail.run)
+        amended = self._shared.amendments.of(run_detail.run)
         notes = [amended.obstacle]
         if amended.text not in (None, run_detail.run.pending_text):
             run_detail = replace(run_detail, run=replace(run_detail.run, pending_text=amended.text))
@@ -111,7 +92,7 @@ class RunView(Vertical):
         if self.on_timeline:
             return run_detail, timeline_rows(run_detail.timeline)
         above = [part for note in notes if note for part in paragraphs(note, "strong warn")]
-        overview = overview_rows(run_detail, self._bench.workspace, width, amended.left_out)
+        overview = overview_rows(run_detail, self._shared.workspace, width, amended.left_out)
         return run_detail, [*above, *overview]
 
     def _draw(self, rows: list[Row]) -> None:

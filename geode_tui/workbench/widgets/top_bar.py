@@ -10,6 +10,8 @@ from textual.widgets import Static
 from geode_tui.views.rows import literal
 from geode_tui.workbench.panes import PAGES
 
+TABS = {name: page.title for name, page in PAGES.items() if page.has_tab}
+
 
 class PageTab(Static):
     async def on_click(self) -> None:
@@ -18,22 +20,22 @@ class PageTab(Static):
 
 class TopBar(Horizontal):
     def compose(self) -> ComposeResult:
-        for page, (title, _) in PAGES.items():
+        for page, title in TABS.items():
             yield PageTab(title, name=page, id=f"tab-{page}")
         yield Static(id="place")
 
     def show_pages(
         self, current: str, badges: Mapping[str, str], key_for: Callable[[str], str]
     ) -> None:
-        keys = {page: f"{key_for(f'show_{page}').replace('ctrl+', '^')} " for page in PAGES}
+        keys = {page: f"{key_for(f'show_{page}').replace('ctrl+', '^')} " for page in TABS}
         texts = [
             *keys.values(),
-            *(f"  {title}" for title, _ in PAGES.values()),
+            *(f"  {title}" for title in TABS.values()),
             *(f" {b}" for b in badges.values()),
         ]
         if len("".join(texts)) > self.app.size.width:
-            keys |= dict.fromkeys(list(PAGES)[3:], "")
-        for page, (title, _) in PAGES.items():
+            keys |= dict.fromkeys(list(TABS)[3:], "")
+        for page, title in TABS.items():
             badge = f" {badges[page]}" if page in badges else ""
             tab = self.query_one(f"#tab-{page}", PageTab)
             tab.set_class(page == current, "-current")
