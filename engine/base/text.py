@@ -60,6 +60,11 @@ def is_binary(data: bytes) -> bool:
     return b"\0" in data[:8192]
 
 
+def with_line_feeds(text: str) -> str:
+    """For a text whose every line ends in a lone CR, as Excel's "CSV (Macintosh)" does."""
+    return text if "\n" in text else text.replace("\r", "\n")
+
+
 def without_line_numbers(text: str) -> str:
     return LINE_NUMBER.sub("", text) if LINE_NUMBER_MARK in text else text
 

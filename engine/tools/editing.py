@@ -11,7 +11,7 @@ from itertools import chain, repeat
 
 from engine.base.errors import ToolError
 from engine.base.redaction import MARKER, Redactor
-from engine.base.text import LINE_NUMBER, count
+from engine.base.text import LINE_NUMBER, count, with_line_feeds
 from engine.tools.encodings import encode_as, text_to_change
 from engine.tools.near_misses import nearly_matching_lines, spelled_out
 
@@ -52,7 +52,8 @@ def edited(
     encoding: str | None = None,
 ) -> tuple[bytes, int]:
     """The bytes with `old` replaced, and how many times it was."""
-    text, encoding = text_to_change(data, encoding)
+    stored, encoding = text_to_change(data, encoding)
+    text = with_line_feeds(stored)
     hidden = redact.spans(text, file)
     matches = list(_visible_matches(text, old, hidden))
     if not matches:
@@ -74,13 +75,15 @@ def edited(
         before, after = redact(text, file), redact(result, file)
         if any(after.count(s) > before.count(s) for s in secrets if s not in new):
             raise ToolError("Refused: this would uncover a secret. Keep the name in front of it.")
+    if text != stored:
+        result = _LINE_END.sub("\r", result)
     return encode_as(result, encoding), len(matches)
 
 
 def hidden_text_note(data: bytes, redact: Redactor, file: str, encoding: str | None = None) -> str:
     """What `replace_all` may have missed. Saying whether it did would confirm a guess."""
     text, _ = text_to_change(data, encoding)
-    if not (hidden := redact.spans(text, file)):
+    if not (hidden := redact.spans(with_line_feeds(text), file)):
         return ""
     values = count(len(hidden), "hidden value")
     return f" The file has {values}, in which `old` was not looked for and may remain."
@@ -97,7 +100,22 @@ def _why_absent(shown: str, old: str) -> str:
             f"`old` does not occur exactly. From line {number}, the text differs from it only in "
             f"white space, quotes, dashes or how accents are stored.{quoted}"
         )
-    return "`old` does not occur in the file."
+    return f"`old` does not occur in the file.{_where_it_departs(shown, old)}"
+
+
+def _where_it_departs(shown: str, old: str) -> str:
+    """For an `old` of several lines whose start occurs once: the file's line that it gets wrong."""
+    shown, wanted = shown.replace("\r\n", "\n"), old.replace("\r\n", "\n").split("\n")
+
+    def start(lines: int) -> str:
+        return "\n".join(wanted[:lines]) + "\n"
+
+    right = bisect_left(range(1, len(wanted)), True, key=lambda lines: start(lines) not in shown)
+    if not right or shown.count(start(right)) != 1:
+        return ""
+    before, _, after = shown.partition(start(right))
+    number, line = before.count("\n") + right + 1, after[:LONGEST_QUOTED].partition("\n")[0]
+    return f" It starts right, but line {number} of the file is: {spelled_out(line)}."
 
 
 def _places(text: str, matches: list[Span]) -> str:

@@ -4,7 +4,15 @@ import codecs
 import string
 
 from engine.base.errors import ToolError
-from engine.base.text import as_utf8, decode, is_binary, is_utf8, marked_encoding, shorten
+from engine.base.text import (
+    as_utf8,
+    decode,
+    is_binary,
+    is_utf8,
+    marked_encoding,
+    shorten,
+    with_line_feeds,
+)
 
 NAME_THE_ENCODING = "Give its `encoding`, such as cp1252, gbk or cp932."
 
@@ -21,7 +29,7 @@ def text_to_read(data: bytes, encoding: str | None) -> tuple[str, str]:
             "It is binary (it has NUL bytes), and of no kind that read_file knows. Try run_shell. "
             "If it is UTF-16 with no byte-order mark, give the `encoding` utf-16-le."
         )
-    return text, remark
+    return with_line_feeds(text), remark
 
 
 def text_to_change(data: bytes, encoding: str | None) -> tuple[str, str]:

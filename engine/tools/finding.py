@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterable
 from itertools import islice
@@ -26,6 +27,8 @@ MOST_RESULTS = 200
 MOST_COUNTED = 5_000
 LONGEST_LINE = 240
 NOTES_ROOM = 480
+
+_LOOKS_LIKE_A_REGEX = re.compile(r"\||\.[*+]|\\[bdsw.(]|^\^|\$$")
 
 
 def _found_something(seen: Observation) -> bool:
@@ -101,6 +104,8 @@ def search_files(
     total = f"{count(len(lines), 'matching line')} in {count(search.files, 'file')} searched."
     if len(lines) < len(found):
         total = f"CUT: only the first {len(lines)} matching lines. Narrow the query or the path."
+    if not found and not regex and _LOOKS_LIKE_A_REGEX.search(query):
+        total += " The query was taken literally. If it is a regex, set regex=true."
     if search.in_unknown_encodings:
         files = count(search.in_unknown_encodings, "non-UTF-8 file")
         total += f" Only ASCII can match in {files}, without the right `encoding`."

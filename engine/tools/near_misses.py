@@ -67,6 +67,8 @@ def require_existing(draft: Draft, path: str) -> None:
     """Raise if nothing is at a resolved path, and name what the agent may have meant."""
     if draft.kind(path) is not None:
         return
+    if "*" in path:
+        raise ToolError(f"{path} does not exist. To use a glob, give it as `pattern`.")
     choices = " or ".join(map(_shown, _similar_paths(draft, path)))
     raise ToolError(f"{path} does not exist." + (f" Did you mean {choices}?" if choices else ""))
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from engine.base.errors import ToolError
 from engine.base.redaction import Redactor
-from engine.base.text import as_utf8, is_binary, is_utf8
+from engine.base.text import as_utf8, is_binary, is_utf8, with_line_feeds
 from engine.tools.documents import DOCUMENT_SUFFIXES, is_pdf, readable_format
 from engine.tools.documents.conversion import parts_to_search
 from engine.tools.documents.parts import Part
@@ -92,7 +92,8 @@ class Search:
 
     def _in_scanned_file(self, path: str, may_match: bool) -> Iterator[tuple[str, MatchingLine]]:
         self.files += 1
-        if (may_match or not self.may_have_hidden_text) and not self._walk.is_ignored(path, "file"):
+        is_wanted = may_match or not self.may_have_hidden_text
+        if is_wanted and not self._walk.is_ignored(path, "file"):
             with suppress(_Unsearchable):
                 yield from self._lines(path, self._read(path))
 
@@ -167,6 +168,7 @@ class Search:
     def _lines(self, path: str, data: bytes) -> Iterator[tuple[str, MatchingLine]]:
         walk, query = self._walk, self._query
         text, is_garbled = self._decoded(data)
+        text = with_line_feeds(text)
         self._check_for_hidden_text(path, text)
         lines: Iterator[MatchingLine] = iter(())
         if query.may_match(text, walk.seconds_left):

@@ -33,6 +33,7 @@ class FileWalk:
         self._kind = draft.kind(self.top) or "other"
         self._deadline = time.monotonic() + SECONDS
         self._glob = Glob(glob, self.top) if glob else None
+        self._has_matched = self._kind != "folder"
         self._touched = {name.rstrip("/") for name in (*draft.changes, *draft.byproducts())}
         # Naming an ignored folder is asking to see inside it.
         self.with_ignored = ignored or any(
@@ -74,6 +75,7 @@ class FileWalk:
                         continue
                     folders.append(path)
                 if self._glob is None or self._glob.matches(path):
+                    self._has_matched = True
                     yield path, kind
 
     def shows(self, path: str, kind: EntryKind) -> bool:
@@ -105,6 +107,8 @@ class FileWalk:
         notes = []
         if self.out_of_time:
             notes.append(f"INCOMPLETE: stopped after {SECONDS} seconds. Narrow the path.")
+        elif self._glob and not self._has_matched:
+            notes.append("No name fits the pattern, which is one glob such as *.{py,md}.")
         if self.skipped:
             counts = (count(number, what) for what, number in sorted(self.skipped.items()))
             notes.append(f"Left out: {', '.join(counts)}.")

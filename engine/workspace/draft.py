@@ -46,7 +46,13 @@ class Draft:
         self.last_read: dict[str, str] = {}
         """The hash of each workspace file as the agent last saw it."""
         # Compared without case, because some file systems do.
-        self._protected = tuple(f"{place}/".lower() for place in protected)
+        self._prefix = os.path.join(root, "").lower()
+        places = (f"{place}/".lower() for place in protected)
+        self._protected = tuple(
+            place
+            for place in places
+            if place.startswith(self._prefix) or self._prefix.startswith(place)
+        )
 
     @cached_property
     def changes(self) -> dict[str, Change]:
@@ -127,7 +133,9 @@ class Draft:
         return relative
 
     def is_protected(self, path: str) -> bool:
-        return f"{os.path.join(self.root, path)}/".lower().startswith(self._protected)
+        return bool(self._protected) and f"{self._prefix}{path}/".lower().startswith(
+            self._protected
+        )
 
     def kind(self, path: str) -> EntryKind | None:
         if change := self.changes.get(path):
@@ -157,8 +165,8 @@ class Draft:
         """The paths directly in a folder, sorted, without protected ones."""
         prefix = f"{folder}/" if folder else ""
         found: dict[str, EntryKind | None] = {}
-        if not self.is_covered(f"{prefix}*") and (self.root / folder).is_dir():
-            with os.scandir(self.root / folder) as entries:
+        if not self.is_covered(f"{prefix}*") and os.path.isdir(real := f"{self.root}/{folder}"):
+            with os.scandir(real) as entries:
                 found = {prefix + entry.name: _kind_in_listing(entry) for entry in entries}
         if self.byproduct_at(folder):
             others = [*found, *self.stage_manager.stage.tree.children(folder)]

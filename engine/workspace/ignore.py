@@ -1,5 +1,6 @@
 """Which paths a workspace's ignore files leave out."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -54,8 +55,8 @@ class IgnoreRules:
 
     def _lines(self, name: str) -> list[str]:
         with suppress(OSError):
-            if (path := self._top / name).is_file():
-                return path.read_text("utf-8-sig", "surrogateescape").splitlines()
+            if os.path.isfile(path := f"{self._top}/{name}"):  # pathlib would slow a walk
+                return Path(path).read_text("utf-8-sig", "surrogateescape").splitlines()
         return []
 
 

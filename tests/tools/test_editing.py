@@ -26,7 +26,7 @@ KEY = b"-----BEGIN PRIVATE KEY-----\n" + b"MIIEvQ2024" * 7 + b"\n-----END PRIVAT
         (b"foo\r\nbar", "bar", "bar\nbaz", b"foo\r\nbar\r\nbaz"),
         (b"a\r\nb\nc\r\n", "a\nb\nc", "a\nB\nc", b"a\r\nB\nc\r\n"),
         (b"a\r\nb\nc\r\n", "b", "b\nb", b"a\r\nb\nb\nc\r\n"),
-        (b"a\rb\r", "b", "c", b"a\rc\r"),
+        (b"a\rb\r", "a\nb", "a\nc\nd", b"a\rc\rd\r"),
         (BOM + b"foo\n", "foo", "é", BOM + "é\n".encode()),
         *(
             ("\ufeffa\r\n张\r\n".encode(wide), "张", "三\né", "\ufeffa\r\n三\r\né\r\n".encode(wide))
@@ -126,6 +126,7 @@ async def test_replace_all_counts_its_replacements(call, put):
         (b"x\ny", "x\ny", "1→x\n2→z", "line numbers"),
         (SETTINGS, "= hunter2024", "=x", "does not occur in"),
         (b"x", "y", "z", "does not occur"),
+        (b"0\na\nb\nc\nd", "a\nb\nC\nd", "z", 'line 4 of the file is: "c"'),
         (b"x", "", "z", "is empty"),
         (b"x", "x", "\ud83d", "half of a character"),
         (b"x\r\n", "\r\n", "\n", "as it is"),

@@ -206,6 +206,7 @@ async def test_a_listing_that_runs_out_of_time_says_so(call, put, monkeypatch):
         ({"query": "(", "regex": True}, "not a valid regex"),
         ({"query": "(a{9999}){9999}", "regex": True}, "counted repeats"),
         ({"query": "a", "path": "missing"}, "does not exist"),
+        ({"query": "a", "path": "src/*.py"}, "give it as `pattern`"),
         ({"query": "a", "pattern": "a\\"}, "not a glob"),
         ({"query": "a", "encoding": "base64"}, "not an encoding"),
         ({"query": "a", "pattern": "{a,b}" * 30}, "choices"),
@@ -328,3 +329,12 @@ async def test_the_draft_and_our_ignore_rules_overrule_ripgrep(
 async def test_ruling_files_out_confirms_no_guess(call, put, only_matches_are_read, query):
     put("notes", f"use {SECRET} here")
     assert f"notes:1: use {MARKER} here" in await call(search_files, query=query, regex=True)
+
+
+async def test_a_search_that_was_probably_meant_otherwise_says_so(call, put):
+    put("a.py", "cat")
+    assert "set regex=true" in await call(search_files, query="cat|dog")
+    assert "No name fits" in await call(search_files, query="cat", pattern="*.py,*.md")
+    assert await call(search_files, query="dog", pattern="*.py") == (
+        "[0 matching lines in 1 file searched.]"
+    )

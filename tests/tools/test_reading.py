@@ -6,7 +6,7 @@ from engine.base.errors import ToolError
 from engine.base.redaction import MARKER
 from engine.base.text import without_line_numbers
 from engine.tools.files import delete_file, edit_file, move_file
-from engine.tools.finding import list_files
+from engine.tools.finding import list_files, search_files
 from engine.tools.reading import read_file
 from tests.tools.samples import SECRET
 
@@ -15,6 +15,12 @@ async def test_lines_have_the_numbers_that_they_have_in_the_file(call, put):
     put("a", "x\n\n\ty\nz\n")
     assert await call(read_file, path="a") == "1→x\n2→\n3→\ty\n4→z\n"
     assert (await call(read_file, path="a", line=3, lines=1)).startswith("3→\ty\n[Lines 3-3 of 4.")
+
+
+async def test_lines_that_end_in_a_lone_cr_are_lines(call, put):
+    put("a", "x\ry\r")
+    assert await call(read_file, path="a") == "1→x\n2→y\n"
+    assert (await call(search_files, query="^y$", regex=True)).startswith("a:2: y\n")
 
 
 async def test_a_page_fits_with_its_numbers(call, put, context):
