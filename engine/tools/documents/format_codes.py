@@ -12,8 +12,11 @@ BUILT_IN = {
     2: "0.00",
     3: "#,##0",
     4: "#,##0.00",
-    **dict.fromkeys((5, 6, 37, 38, 41, 42), "#,##0;(#,##0)"),
-    **dict.fromkeys((7, 8, 39, 40, 43, 44), "#,##0.00;(#,##0.00)"),
+    # Excel writes these out with its author's currency. Other programs mean dollars.
+    **dict.fromkeys((5, 6, 42), "$#,##0;($#,##0)"),
+    **dict.fromkeys((7, 8, 44), "$#,##0.00;($#,##0.00)"),
+    **dict.fromkeys((37, 38, 41), "#,##0;(#,##0)"),
+    **dict.fromkeys((39, 40, 43), "#,##0.00;(#,##0.00)"),
     9: "0%",
     10: "0.00%",
     11: "0.00E+00",

@@ -30,7 +30,8 @@ def formatted(number: Decimal, code: str, *, from_1904: bool = False) -> str:
         shown, is_exact = _number(abs(number), section.tokens)
     except ArithmeticError:  # more digits than a decimal holds
         return plain(number)
-    shown = sign + " ".join(shown.split())
+    rounds_to_zero = not re.search("[1-9]", shown)
+    shown = ("" if rounds_to_zero else sign) + " ".join(shown.split())
     hides_the_sign = number < 0 and not re.search("[-−(]", shown)
     if is_exact and not hides_the_sign:
         return shown

@@ -85,6 +85,8 @@ def _read_rows(sheet: Sheet, rows: range, element: Element, reader: TextReader, 
 
 
 def _shown(cell: Element, text: str) -> str:
+    if cell.get("value-type", "string") != "string":
+        text = " ".join(text.split())  # without its format's padding
     if value := cell.get("date-value"):
         exact = value.removesuffix("T00:00:00").replace("T", " ")
         return exact if text in ("", exact) else f"{text} [{exact}]"

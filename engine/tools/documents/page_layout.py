@@ -10,16 +10,26 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from heapq import heappop, heappush
 from statistics import median
 
 WORD_GAP = 0.18
+NARROWEST_SPACE = 0.05
+"""Where the file says that a word ends, a gap this small is enough."""
+MOST_OVERLAP = 0.6
 CELL_GAP = 0.7
 ROW_TOLERANCE = 0.45
 PARAGRAPH_GAP = 1.7
 OVERPRINT_TOLERANCE = 0.1
+FARTHEST_OVERPRINT = 4
+"""Points."""
 NARROWEST_CHARACTER = 1 / 300
 """As a share of the text's width, so that tiny print cannot make lines of endless spaces."""
 
+_LAM_ALEF = ("لا", "لأ", "لإ", "لآ")
+"""Ligatures whose letters PDFium gives in reading order, and not from left to right."""
+_LEADER = re.compile(r"(?<![.\ufffd ]) ?(?:[.\ufffd] ?){6,}+(?!(?<=\.)\d)")
+"""The dots that lead the eye along a row, unless the last could be a decimal point."""
 _RIGHT_TO_LEFT = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 _HAS_RIGHT_TO_LEFT = re.compile(f"[{_RIGHT_TO_LEFT}]")
 _LEFT_TO_RIGHT_RUN = re.compile(
@@ -37,11 +47,17 @@ class Span:
     baseline: float
     height: float
     ends_word: bool = False
+    """Whether a space follows, be it drawn or only likely."""
+    has_space: bool = False
+    """Whether that space is drawn, so that nothing else belongs in the gap."""
 
 
-def laid_out(glyphs: Iterable[Span]) -> str:
-    """The glyphs, given in the order in which they were drawn, as lines."""
-    rows = [_cells(row) for row in _rows(_phrases(_without_overprinting(glyphs)))]
+def rows_of(glyphs: Iterable[Span]) -> list[list[Span]]:
+    """The glyphs, given in the order in which they were drawn, as rows of cells."""
+    return [_cells(row) for row in _rows(_phrases(_without_overprinting(glyphs)))]
+
+
+def laid_out(rows: list[list[Span]]) -> str:
     if not rows:
         return ""
     lines: list[str] = []
@@ -58,14 +74,16 @@ def _without_overprinting(glyphs: Iterable[Span]) -> Iterator[Span]:
     """Some programs make bold type or a shadow by drawing a glyph again, slightly shifted."""
     drawn: dict[tuple[str, int], list[tuple[float, float]]] = defaultdict(list)
     for glyph in glyphs:
-        reach = min(OVERPRINT_TOLERANCE * glyph.height, (glyph.right - glyph.left) / 2)
-        strips = {int(glyph.left - reach) // 8, int(glyph.left + reach) // 8}
-        if not any(
-            abs(baseline - glyph.baseline) < reach and abs(left - glyph.left) < reach
-            for strip in strips
-            for left, baseline in drawn[glyph.text, strip]
-        ):
-            drawn[glyph.text, int(glyph.left) // 8].append((glyph.left, glyph.baseline))
+        left, baseline = glyph.left, glyph.baseline
+        reach = min(
+            OVERPRINT_TOLERANCE * glyph.height, (glyph.right - left) / 2, FARTHEST_OVERPRINT
+        )
+        for other_left, other_baseline in drawn[glyph.text, int(left)]:
+            if abs(other_baseline - baseline) < reach and abs(other_left - left) < reach:
+                break
+        else:
+            for whole_point in range(int(left - reach), int(left + reach) + 1):
+                drawn[glyph.text, whole_point].append((left, baseline))
             yield glyph
 
 
@@ -75,6 +93,8 @@ def _phrases(glyphs: Iterable[Span]) -> list[Span]:
     for glyph in glyphs:
         if _HAS_RIGHT_TO_LEFT.match(glyph.text):
             glyph.ends_word = False  # its space is on the other side, where the gap shows it
+            if glyph.text in _LAM_ALEF:
+                glyph.text = glyph.text[::-1]
         if phrases and _continues(phrases[-1], glyph):
             _extend(phrases[-1], glyph)
         else:
@@ -85,19 +105,29 @@ def _phrases(glyphs: Iterable[Span]) -> list[Span]:
 def _continues(phrase: Span, glyph: Span) -> bool:
     gap = (glyph.left - phrase.right) / glyph.height
     is_level = abs(glyph.baseline - phrase.baseline) < 0.1 * glyph.height
-    return is_level and -0.3 < gap < CELL_GAP and not _HAS_RIGHT_TO_LEFT.match(glyph.text)
+    is_next = -MOST_OVERLAP < gap < (CELL_GAP if phrase.has_space else WORD_GAP)
+    is_next = is_next and glyph.left >= phrase.left
+    return is_level and is_next and not _HAS_RIGHT_TO_LEFT.match(glyph.text)
 
 
 def _extend(phrase: Span, addition: Span) -> None:
     gap = (addition.left - phrase.right) / min(phrase.height, addition.height)
-    is_raised = phrase.baseline - addition.baseline > 0.15 * phrase.height
-    if phrase.ends_word or gap > WORD_GAP:
+    # A footnote's number is set apart, or 540 with note 1 would read as 5401.
+    if gap > (NARROWEST_SPACE if phrase.ends_word else WORD_GAP):
         phrase.text += " "
-    elif is_raised and addition.height < 0.9 * phrase.height:
-        phrase.text += "^"  # or 540 with footnote 1 would read as 5401
+    elif _is_raised(addition, phrase):
+        phrase.text += "^"
+    elif _is_raised(phrase, addition):
+        phrase.text = f"^{phrase.text} "
+        phrase.baseline, phrase.height = addition.baseline, addition.height
     phrase.text += addition.text
-    phrase.ends_word = addition.ends_word
+    phrase.ends_word, phrase.has_space = addition.ends_word, addition.has_space
     phrase.right = max(phrase.right, addition.right)
+
+
+def _is_raised(span: Span, neighbour: Span) -> bool:
+    is_higher = neighbour.baseline - span.baseline > 0.15 * neighbour.height
+    return is_higher and span.height < 0.9 * neighbour.height
 
 
 def _rows(phrases: list[Span]) -> list[list[Span]]:
@@ -122,11 +152,15 @@ def _cells(row: list[Span]) -> list[Span]:
     """The row from left to right, with phrases that nearly touch made one."""
     cells: list[Span] = []
     for phrase in sorted(row, key=lambda phrase: phrase.left):
-        if cells and -0.3 < (phrase.left - cells[-1].right) / phrase.height < CELL_GAP:
+        if cells and -MOST_OVERLAP < (phrase.left - cells[-1].right) / phrase.height < CELL_GAP:
             _extend(cells[-1], phrase)
         else:
             cells.append(phrase)
+    words = [cell for cell in cells if cell.text != "."]
+    if words and len(cells) - len(words) > 5:  # a leader whose dots are far apart
+        cells = words
     for cell in cells:
+        cell.text = _LEADER.sub(" … ", cell.text).strip()
         if _HAS_RIGHT_TO_LEFT.search(cell.text):
             cell.text = _in_reading_order(cell.text)
     return cells
@@ -139,24 +173,33 @@ def _in_reading_order(text: str) -> str:
 
 
 def _aligned(rows: list[list[Span]]) -> list[str]:
-    """Where a cell needs more characters than its place allows, all rows move right with it."""
-    edges: dict[int, list[tuple[int, Span]]] = defaultdict(list)
-    for index, row in enumerate(rows):
-        for cell in row:
-            edges[round(cell.left)].append((index, cell))
-    margin = min(edges)
+    """Where a cell needs more characters than its place allows, all that is beyond it moves."""
+    cells = sorted(
+        (cell.left, row_number, order)
+        for row_number, row in enumerate(rows)
+        for order, cell in enumerate(row)
+    )
+    margin = cells[0][0]
     character_width = max(
         median((cell.right - cell.left) / len(cell.text) for row in rows for cell in row),
-        (max(edges) - margin) * NARROWEST_CHARACTER,
+        (cells[-1][0] - margin) * NARROWEST_CHARACTER,
         0.1,
     )
+
+    def natural_column(left: float) -> int:
+        return round((left - margin) / character_width)
+
     lines = [""] * len(rows)
     shift = 0
-    for edge, cells in sorted(edges.items()):
-        natural = round((edge - margin) / character_width)
-        needed = max(len(lines[index]) + 2 if lines[index] else 0 for index, _ in cells)
-        shift = max(shift, needed - natural)
-        for index, cell in cells:
-            gap = "  " if lines[index] else ""
-            lines[index] = (lines[index] + gap).ljust(natural + shift) + cell.text
+    coming_shifts: list[tuple[float, int]] = []  # a heap of where each starts, and its size
+    for left, row_number, order in cells:
+        while coming_shifts and coming_shifts[0][0] <= left:
+            shift = max(shift, heappop(coming_shifts)[1])
+        row = rows[row_number]
+        lines[row_number] = lines[row_number].ljust(natural_column(left) + shift) + row[order].text
+        if order + 1 < len(row):
+            lines[row_number] += "  "
+            next_left = row[order + 1].left
+            needed = len(lines[row_number]) - natural_column(next_left)
+            heappush(coming_shifts, (min(row[order].right, next_left), needed))
     return lines

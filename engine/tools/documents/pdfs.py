@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -14,7 +15,7 @@ import pypdfium2.raw as raw
 
 from engine.base.errors import ToolError
 from engine.base.text import shorten
-from engine.tools.documents.page_layout import Span, laid_out
+from engine.tools.documents.page_layout import Span, laid_out, rows_of
 from engine.tools.documents.parts import Document, Part, ReadRequest, chosen_pages
 
 MOST_PICTURES = 4
@@ -22,6 +23,7 @@ PICTURE_SIDE = 1600
 """Pixels. Providers scale a larger image down."""
 LITTLE_TEXT = 200
 """Characters. A scan may carry this much real text, such as a stamp or a page number."""
+MOST_SIDEWAYS_LABELS = 60
 ANSWER_HEIGHT = 10
 """Points: ordinary type, in the middle of a form's field."""
 NO_TEXT_NOTE = "[No text layer: a scan or a picture, which takes vision or OCR to read.]"
@@ -100,13 +102,37 @@ def _page_text(page: Any, *, is_alone: bool) -> tuple[str, bool]:
             name = _string(raw.FPDFAnnot_GetFormFieldName, page.formenv, annotation)
             notes.append(f"[Form field {name}: {answer}]")
             directions[main].append(_answer_in_place(answer, _box(annotation), main))
-    blocks = [laid_out(directions.pop(main, []))]
-    for glyphs in directions.values():
-        if turned := laid_out(glyphs):
-            blocks.append(f"[Text at another angle:]\n{turned}")
-    text = "\n".join(blocks).strip("\n")
+    text = _all_directions(directions, main)
     warning, needs_picture = _warning(page, text_page, text, is_alone=is_alone)
     return "\n".join(filter(None, [warning, text, *notes])), needs_picture
+
+
+def _all_directions(directions: dict[int, list[Span]], main: int) -> str:
+    """Text at another angle comes after the rest. A column's sideways heading leaves a marker."""
+    markers: list[Span] = []
+    blocks = []
+    for angle, glyphs in directions.items():
+        if angle == main:
+            continue
+        rows = rows_of(glyphs)
+        cells = [cell for row in rows for cell in row]
+        if (angle - main) % 180 == 90 and 1 < len(cells) <= MOST_SIDEWAYS_LABELS:
+            for cell in cells:
+                markers.append(_marker(f"[s{len(markers) + 1}]", cell, angle, main))
+                blocks.append(f"[s{len(markers)}, written sideways: {cell.text}]")
+        else:
+            blocks.append(f"[Text at another angle:]\n{laid_out(rows)}")
+    body = laid_out(rows_of([*directions.get(main, []), *markers]))
+    return "\n".join([body, *blocks]).strip("\n")
+
+
+def _marker(text: str, cell: Span, angle: int, main: int) -> Span:
+    """At the foot of sideways text, as wide as that text is tall."""
+    middle = cell.baseline - cell.height / 3
+    # Turning twice by one angle gives the page's own coordinates back.
+    ends = [_turned(*_turned(end, middle, angle), main) for end in (cell.left, cell.right)]
+    along, down = max(ends, key=lambda end: end[1])
+    return Span(text, along - cell.height / 2, along + cell.height / 2, down, cell.height)
 
 
 def _warning(page: Any, text_page: Any, text: str, *, is_alone: bool) -> tuple[str, bool]:
@@ -145,25 +171,33 @@ def _glyphs_by_direction(text_page: Any, visible: Box) -> dict[int, list[Span]]:
     """The glyphs that run at each angle, in degrees, each turned so that it runs left to right."""
     directions: dict[int, list[Span]] = defaultdict(list)
     handle = text_page.raw
-    box, matrix = raw.FS_RECTF(), raw.FS_MATRIX()
-    glyph, last_place = Span("", 0, 0, 0, 0), None
+    box, matrix, x, y = raw.FS_RECTF(), raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
+    glyph, last_place, angle = Span("", 0, 0, 0, 0), None, 0
     for index in range(text_page.count_chars()):
         code = raw.FPDFText_GetUnicode(handle, index)
-        if code in _SPACES:
-            glyph.ends_word |= code not in b"\r\n"  # PDFium guesses where lines end
+        if code <= 32 and raw.FPDFText_IsGenerated(handle, index):  # PDFium's own guess
+            glyph.ends_word |= code == 32
             continue
         raw.FPDFText_GetLooseCharBox(handle, index, box)
         place = left, bottom, right, top = box.left, box.bottom, box.right, box.top
+        if code in _SPACES:
+            glyph.ends_word = glyph.has_space = True
+            if angle == 0 and glyph.left < left < glyph.right:  # its ink overhangs the space
+                glyph.right = left
+            continue
         if right < visible[0] or top < visible[1] or left > visible[2] or bottom > visible[3]:
             continue
         if place == last_place:  # one glyph for several letters, such as "ffi"
             glyph.text = _joined(glyph.text, _character(code))
             continue
         raw.FPDFText_GetMatrix(handle, index, matrix)
-        angle = _direction(math.degrees(math.atan2(matrix.b, matrix.a)))
-        x, y = ctypes.c_double(), ctypes.c_double()
+        angle = _direction(matrix.a, matrix.b)
         raw.FPDFText_GetCharOrigin(handle, index, x, y)
-        glyph, last_place = _span(_character(code), place, (x.value, y.value), angle), place
+        previous, last_place = glyph, place
+        glyph = _span(_character(code), place, (x.value, y.value), angle)
+        if glyph.height < previous.height / 2:  # some boxes are only as tall as their ink
+            size = raw.FPDFText_GetFontSize(handle, index) * math.hypot(matrix.c, matrix.d)
+            glyph.height = max(glyph.height, size)
         directions[angle].append(glyph)
     return directions
 
@@ -179,8 +213,10 @@ def _joined(start: str, addition: str) -> str:
     return (start + addition).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _direction(degrees: float) -> int:
+@cache
+def _direction(across: float, up: float) -> int:
     """A slight slant, as the text of a crooked scan has, counts as none."""
+    degrees = math.degrees(math.atan2(up, across))
     square = round(degrees / 90) * 90
     return (square if abs(degrees - square) < 8 else round(degrees)) % 360
 
@@ -188,7 +224,7 @@ def _direction(degrees: float) -> int:
 def _span(text: str, box: Box, origin: tuple[float, float], angle: int) -> Span:
     left, bottom, right, top = box
     if angle == 0:
-        return Span(text, left, right, -origin[1], max(top - bottom, 1))
+        return Span(text, origin[0], right, -origin[1], max(top - bottom, 1))
     # The box is upright, around a turned glyph. The two have the same centre.
     start, baseline = _turned(*origin, angle)
     middle, _ = _turned((left + right) / 2, (bottom + top) / 2, angle)

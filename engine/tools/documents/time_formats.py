@@ -17,7 +17,7 @@ def formatted_time(days: Decimal, tokens: tuple[str, ...], from_1904: bool) -> s
     codes = _with_minutes_told_apart(tokens)
     has_date = any(code[0] in "ymd" and TIME_CODE.fullmatch(code) for code in codes)
     is_elapsed = any(code[0] == "[" for code in codes)
-    if abs(days) > _LAST_DAY or (has_date and days < 0):
+    if abs(days) > _LAST_DAY or (has_date and days < (0 if from_1904 else 1)):
         return plain(days)
     seconds = (abs(days) * _DAY).quantize(Decimal("0.001"))
     decimals = codes.count("0")

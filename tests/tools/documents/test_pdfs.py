@@ -6,7 +6,7 @@ from pypdf.annotations import FreeText
 from pypdf.generic import ArrayObject, NameObject, RectangleObject, TextStringObject
 
 from engine.base.errors import ToolError
-from engine.tools.documents.page_layout import Span, laid_out
+from engine.tools.documents.page_layout import Span, laid_out, rows_of
 from engine.tools.reading import read_file
 from tests.tools.documents.support import lines_of
 from tests.tools.samples import SECRET, drawn_pdf, names, pdf
@@ -39,6 +39,8 @@ def test_a_figure_stays_under_its_heading_however_the_page_is_turned(turn, rotat
 def test_a_cell_of_small_print_moves_its_whole_column():
     head, *_, last = page_lines(*STATEMENT, at(50, 458, "i" * 150, 4), at(400, 458, "9.00"))
     assert last.index("9.00") == head.index("Paid in")
+    head, *_, last = page_lines(*STATEMENT, at(50, 458, "i" * 150, 4), at(415, 458, "9.00"))
+    assert 0 < last.index("9.00") - head.index("Paid in") < len("Paid in")
 
 
 @pytest.mark.parametrize(
@@ -48,9 +50,13 @@ def test_a_cell_of_small_print_moves_its_whole_column():
         (at(50, 500, "27") + at(50.2, 500, "27") + at(50.4, 500.2, "27"), ["27"]),
         (at(50, 500, "1100 will fill"), ["1100", "will", "fill"]),
         (at(50, 500, "540") + at(66.7, 504, "1", size=6), ["540^1"]),
+        (at(50, 504, "1", size=6) + at(53.4, 500, "540"), ["^1", "540"]),
+        (at(50, 500, "1") + at(61.1, 500, "3") + at(55.6, 500, "2"), ["123"]),
+        ("BT /F1 10 Tf 50 500 Td [(62 ) 278 (.6)] TJ ET", ["62.6"]),
+        (at(50, 500, "Rent" + "." * 40) + at(200, 500, "75"), ["Rent", "…", "75"]),
+        (at(50, 500, "Rate...... .5"), ["Rate......", ".5"]),
         (at(50, 500, "Shown") + at(900, 500, "Cropped"), ["Shown"]),
     ],
-    ids=["spaced cells", "bold", "doubled letters", "footnote", "off the page"],
 )
 def test_words_are_the_ones_that_a_person_sees(content, words):
     assert " ".join(page_lines(content)).split() == words
@@ -62,9 +68,16 @@ def test_a_watermark_stays_out_of_the_rows():
     assert lines[3:] == ["[Text at another angle:]", "DRAFT"]
 
 
+def test_a_sideways_heading_is_marked_above_its_column():
+    headings = (f"BT /F1 10 Tf 0 1 -1 0 {x} 515 Tm ({x}) Tj ET\n" for x in (258, 408))
+    markers, head, *_, first, second = filter(None, page_lines(*STATEMENT, *headings))
+    assert abs(markers.index("[s2]") - head.index("Paid in")) <= 1
+    assert (first, second) == ("[s1, written sideways: 258]", "[s2, written sideways: 408]")
+
+
 def test_hebrew_is_in_reading_order_and_its_numbers_are_not_reversed():
     glyphs = [Span(c, 5 * n, 5 * n + 5, 0, 10) for n, c in enumerate("120 םולש") if c != " "]
-    assert laid_out(glyphs) == "שלום 120"
+    assert laid_out(rows_of(glyphs)) == "שלום 120"
 
 
 def test_a_typed_note_says_what_it_is_beside():
