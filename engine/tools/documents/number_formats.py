@@ -4,8 +4,10 @@ Separators and the names of months are English, since a file does not say which 
 """
 
 import re
+from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from fractions import Fraction
+from functools import cache
 from itertools import takewhile
 
 from engine.tools.documents.format_codes import literal, plain, section_for, with_exact
@@ -42,53 +44,75 @@ def _number(number: Decimal, tokens: tuple[str, ...]) -> tuple[str, bool]:
     """The text, and whether the number can be read back from it."""
     if "general" in tokens:
         return literal(tuple(plain(number) if t == "general" else t for t in tokens)), True
-    if not any(token in _DIGITS for token in tokens):
+    if not (_places(tokens).whole or _places(tokens).decimal):
         return literal(tokens), False
     number *= 100 ** tokens.count("%")
     for index, token in enumerate(tokens):
-        if token.upper() in ("E+", "E-"):
+        if token in ("E+", "E-", "e+", "e-"):
             return _scientific(number, tokens[:index], token, tokens[index + 1 :])
         if token == "/" and index and tokens[index - 1] in _DIGITS and "?" in tokens:
             return _fraction(number, tokens[:index], tokens[index + 1 :])
     return _decimal(number, tokens)
 
 
-def _decimal(number: Decimal, tokens: tuple[str, ...]) -> tuple[str, bool]:
+@dataclass(frozen=True)
+class _Places:
+    """Where a format's digits go, as indexes into its tokens."""
+
+    point: int
+    whole: list[int]
+    decimal: list[int]
+    is_grouped: bool
+    divisor: int
+    literals: list[str]
+    """What each other token shows."""
+
+
+@cache
+def _places(tokens: tuple[str, ...]) -> _Places:
     point = tokens.index(".") if "." in tokens else len(tokens)
-    places = [index for index, token in enumerate(tokens) if token in _DIGITS]
-    whole_places = [index for index in places if index < point]
-    decimal_places = places[len(whole_places) :]
+    digits = [index for index, token in enumerate(tokens) if token in _DIGITS]
+    whole = [index for index in digits if index < point]
     commas = [index for index, token in enumerate(tokens) if token == ","]
-    grouping = [i for i in commas if whole_places and whole_places[0] < i < whole_places[-1]]
+    grouping = [index for index in commas if whole and whole[0] < index < whole[-1]]
     # Each comma straight after the last digit divides by a thousand.
-    after_digits = range(max(places, default=0) + 1, len(tokens))
+    after_digits = range(max(digits, default=0) + 1, len(tokens))
     scaling = list(takewhile(commas.__contains__, after_digits))
-    rounded = (number / 1000 ** len(scaling)).quantize(
-        Decimal(1).scaleb(-len(decimal_places)), ROUND_HALF_UP
+    unseen = {*digits, *grouping, *scaling}
+    literals = ["" if index in unseen else literal((t,)) for index, t in enumerate(tokens)]
+    return _Places(
+        point, whole, digits[len(whole) :], bool(grouping), 1000 ** len(scaling), literals
     )
+
+
+def _decimal(number: Decimal, tokens: tuple[str, ...]) -> tuple[str, bool]:
+    places = _places(tokens)
+    step = Decimal(1).scaleb(-len(places.decimal))
+    rounded = (number / places.divisor).quantize(step, ROUND_HALF_UP)
     whole, _, decimals = f"{rounded:f}".partition(".")
-    shown = ["" if index in grouping + scaling else token for index, token in enumerate(tokens)]
+    shown = places.literals.copy()
 
     decimals = decimals.rstrip("0")
-    for order, index in enumerate(decimal_places):
+    for order, index in enumerate(places.decimal):
         shown[index] = decimals[order : order + 1] or _PADDING[tokens[index]]
-    if point < len(tokens) and not any(shown[index] for index in decimal_places):
-        shown[point] = ""
+    has_decimals = bool(places.decimal and shown[places.decimal[0]])
+    if places.point < len(tokens) and not has_decimals:
+        shown[places.point] = ""
 
-    digits = whole.lstrip("0").zfill(sum(tokens[index] == "0" for index in whole_places))
-    if not digits and not any(shown[index] for index in decimal_places) and number:
+    digits = whole.lstrip("0").zfill([tokens[index] for index in places.whole].count("0"))
+    if number and not digits and not has_decimals:
         digits = "0"
-    pieces = [
-        f"{digit}," if grouping and power and power % 3 == 0 else digit
-        for power, digit in enumerate(reversed(digits))
-    ]
-    for power, index in enumerate(reversed(whole_places)):
-        taken = pieces[power:] if index == whole_places[0] else pieces[power : power + 1]
-        shown[index] = "".join(reversed(taken))
-    if not whole_places and point < len(tokens):
-        shown[point] = digits + shown[point]
-    has_digits = any(shown[index] for index in places)
-    return literal(tuple(shown)), rounded == number and has_digits
+    pieces = list(digits)
+    if places.is_grouped:
+        for index in range(len(pieces) - 4, -1, -3):
+            pieces[index] += ","
+    # Each place takes one digit, from the right, and the first takes all that are left.
+    for index in places.whole[:0:-1]:
+        shown[index] = pieces.pop() if pieces else ""
+    first = places.whole[0] if places.whole else places.point
+    if first < len(tokens):
+        shown[first] = "".join(pieces) + shown[first]
+    return "".join(shown), rounded == number and bool(digits or has_decimals)
 
 
 def _scientific(

@@ -9,6 +9,7 @@ import posixpath
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import IO, Any
 from urllib.parse import unquote
 
@@ -101,6 +102,7 @@ class Package:
         return self._archive.open(self._members[name.lower()])
 
 
+@cache
 def local_name(name: str) -> str:
     return name.rpartition("}")[2]
 
