@@ -11,13 +11,13 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from benchmarks.learning_context import right_answer, serve
 from benchmarks.support import p95
 from engine import Engine, Home, Settings
 from engine.lab.serve_learn.drift import generate
-from engine.learning import RAG, Lessons, daily
+from engine.learning import RAG, EpisodeResult, Lessons, daily
 from engine.learning.capture import reach_of
 from engine.learning.method import strip_timestamp
+from engine.learning.record import EpisodeStep, write_record
 from engine.records.events import Briefed, Reviewed
 from engine.scripted import ScriptedDecisions, ScriptedModel
 
@@ -49,20 +49,26 @@ def report(title, seconds):
     print(f"{title:50} median {median(seconds) * 1e3:6.2f} ms   p95 {p95(seconds) * 1e3:6.2f} ms")
 
 
+def solved(problem):
+    [right] = problem.evaluator.actions
+    steps = [EpisodeStep("tool", right.name, right.kwargs, "Done"), EpisodeStep("finish", "finish")]
+    record = write_record(problem.instruction, steps, 1)
+    return EpisodeResult(problem.task_id, problem.instruction, problem.timestamp, 1, record)
+
+
 def episodes(number):
     """Generated bank cases. Their few templates make most words common, which is BM25's worst."""
     scenarios = (generate(seed, serving=2000, tests=1) for seed in range(100))
-    served = (serve(s, p, right_answer(p)) for s in scenarios for p in s.select("serving"))
+    served = (solved(p) for s in scenarios for p in s.select("serving"))
     return list(islice(served, number))
 
 
 def in_memory(results, tasks):
+    """Lessons has no model here, so it looks for similar episodes, as it does in daily work."""
     for method in (RAG(), Lessons()):
         method.update(results)
         seconds = [timed(method.context, task, "test", 0) for task in tasks]
         report(f"{method.name}: context from {len(results):,} cases", seconds)
-        blocks = (results[start : start + 12] for start in range(0, 240, 12))
-        report(f"{method.name}: update with a block", [timed(method.update, b) for b in blocks])
 
 
 class Stopwatch(ScriptedModel):

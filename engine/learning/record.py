@@ -4,11 +4,26 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from engine.learning.method import score_line
 
-_CALL = re.compile(r"^  action: ([\w.-]+)\((\{.*\})\)$(?:\n  observation: (.*))?", re.MULTILINE)
+_CALL = re.compile(
+    r"^  action: ([\w.-]+)\((\{.*\})\)$"
+    r"(?:\n  observation: ((?s:.*?))(?=\n\n(?:\[step \d+\]$|Score: .*\Z)|\Z))?",
+    re.MULTILINE,
+)
+
+
+class RecordedCall(NamedTuple):
+    """A tool call as a record shows it, with what it returned."""
+
+    name: str
+    arguments: dict[str, Any]
+    observation: str
+
+    def __str__(self) -> str:
+        return f"{self.name}({', '.join(f'{k}={value}' for k, value in self.arguments.items())})"
 
 
 @dataclass(eq=False, repr=False)
@@ -45,11 +60,10 @@ def write_record(instruction: str, steps: Sequence[EpisodeStep], reward: float) 
     return "\n".join([*lines, score_line(reward)])
 
 
-def calls_in(record: str) -> Iterator[tuple[str, dict[str, Any], str]]:
-    """Each call's name, its arguments, and the first line of what it returned."""
+def calls_in(record: str) -> Iterator[RecordedCall]:
     for name, arguments, observation in _CALL.findall(record):
         try:
-            yield name, json.loads(arguments), observation
+            yield RecordedCall(name, json.loads(arguments), observation)
         except ValueError:  # the model's own words, in the shape of a call
             continue
 

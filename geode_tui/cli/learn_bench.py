@@ -16,7 +16,11 @@ from engine.base.text import count
 from engine.config.settings import Settings
 from engine.lab.serve_learn import dataset, drift
 from engine.lab.serve_learn.budget import BudgetedModel
+from engine.lab.serve_learn.installed import is_installed
+from engine.lab.serve_learn.launch import open_scenario
+from engine.lab.serve_learn.model_config import BENCHMARKS_SERVER, ModelConfig
 from engine.lab.serve_learn.protocol import BenchmarkRun
+from engine.lab.serve_learn.scenario import Scenario
 from engine.learning.loading import load_method
 from engine.learning.scores import summarize
 from engine.records.model import Model
@@ -34,7 +38,7 @@ _HOW_TO_RESUME = "The results so far are kept, and --resume goes on from them."
 class _RunFlags:
     """The flags of `learn run` that say what to run, and where its results go."""
 
-    folder: Path
+    folder: Path | None
     scenario: str | None
     method: str
     windows: str | None
@@ -42,18 +46,23 @@ class _RunFlags:
     out: Path | None
     out_dir: Path | None
     resume: bool
+    judge_model: str | None
+    judge_base_url: str
+
+    @property
+    def judge(self) -> ModelConfig | None:
+        return ModelConfig(self.judge_model, self.judge_base_url) if self.judge_model else None
 
 
 @command
 @click.option(
     "--dataset",
     "folder",
-    required=True,
     type=PATH,
     metavar="DIR",
-    help="Yours, or a generated one.",
+    help="Yours, or a generated one. Default: the installed servelearnbench.",
 )
-@click.option("--scenario", metavar="NAMES", help="Default: all that can run here.")
+@click.option("--scenario", metavar="NAMES", help="Default: all in the dataset that can run.")
 @click.option(
     "--method",
     default="lessons",
@@ -65,6 +74,10 @@ class _RunFlags:
 @click.option("--out", type=PATH, metavar="FILE", help="For one scenario and method.")
 @click.option("--out-dir", type=PATH, metavar="DIR", help="Default: results.")
 @click.option("--resume", is_flag=True, help="Go on from the results so far.")
+@click.option("--judge-model", metavar="NAME", help="Scores Pitch, with the key in SLB_API_KEY.")
+@click.option(
+    "--judge-base-url", default=BENCHMARKS_SERVER, metavar="URL", help="Default: Fireworks."
+)
 @json_option
 @setting_options("model", "base_url", "max_cost")
 def run(as_json: bool, **flags: Any) -> None:
@@ -87,9 +100,11 @@ def score(files: tuple[Path, ...], as_json: bool) -> None:
 @click.option(
     "--tests", type=click.IntRange(1, 5000), metavar="N", help="Tests a window. Default: 30."
 )
+@click.option("--brief", is_flag=True, help="Leave nothing to look up, for cheaper episodes.")
 @json_option
-def generate(folder: Path, seed: int, as_json: bool, **sizes: int | None) -> None:
-    scenario = drift.generate(seed, **{name: size for name, size in sizes.items() if size})
+def generate(folder: Path, seed: int, brief: bool, as_json: bool, **sizes: int | None) -> None:
+    given = {name: size for name, size in sizes.items() if size}
+    scenario = drift.generate(seed, brief=brief, **given)
     drift.write_scenario(scenario, folder)
     if as_json:
         say_json({"dataset": str(folder), "scenario": scenario.name})
@@ -98,9 +113,9 @@ def generate(folder: Path, seed: int, as_json: bool, **sizes: int | None) -> Non
 
 
 async def _run_all(flags: _RunFlags) -> list[Path]:
-    folder, home = flags.folder, Home.default()
-    names = _names(flags.scenario) if flags.scenario else _runnable(folder)
-    scenarios = [dataset.read_scenario(folder, name) for name in names]
+    home = Home.default()
+    names = _names(flags.scenario) if flags.scenario else _runnable(flags)
+    scenarios = [open_scenario(name, flags.folder, flags.judge) for name in names]
     settings = Settings.load(home, **given_settings())
     async with aclosing(Services(home)) as services:
         model = BudgetedModel(services.model(settings), settings)
@@ -115,19 +130,22 @@ async def _run_all(flags: _RunFlags) -> list[Path]:
     return [runner.out for runner in runners]
 
 
-def _runnable(folder: Path) -> list[str]:
-    names = dataset.scenario_names(folder)
+def _runnable(flags: _RunFlags) -> list[str]:
+    if flags.folder is None:
+        raise UsageError(
+            "Name a folder with --dataset, or one of servelearnbench's with --scenario."
+        )
+    names = dataset.scenario_names(flags.folder)
     refusals = {name: refusal for name in names if (refusal := dataset.why_unsupported(name))}
     if len(refusals) == len(names):
         raise UsageError(refusals[names[0]])
     if refusals:
-        remark(f"Left out, as they need the benchmark's own code: {', '.join(refusals)}.")
+        remedy = " Name them with --scenario." if is_installed() else ""
+        remark(f"Left out, as they need the benchmark's own code: {', '.join(refusals)}.{remedy}")
     return [name for name in names if name not in refusals]
 
 
-def _plan(
-    scenarios: Sequence[dataset.Scenario], model: Model, flags: _RunFlags
-) -> list[BenchmarkRun]:
+def _plan(scenarios: Sequence[Scenario[Any]], model: Model, flags: _RunFlags) -> list[BenchmarkRun]:
     try:
         windows = [int(number) for number in _names(flags.windows)] if flags.windows else None
     except ValueError:

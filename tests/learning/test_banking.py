@@ -1,5 +1,7 @@
 import json
+import re
 from collections import Counter
+from random import Random
 
 import pytest
 
@@ -7,6 +9,7 @@ from engine.base.errors import Refused, UsageError
 from engine.lab.serve_learn.banking import Bank, reason_codes
 from engine.lab.serve_learn.dataset import read_scenario
 from engine.lab.serve_learn.drift import generate, write_scenario
+from engine.lab.serve_learn.drift_rules import make_rules
 
 WORLD = {
     "accounts": {"A": {"status": "active"}},
@@ -111,17 +114,10 @@ def test_a_generated_scenario_is_seeded_and_survives_its_files(tmp_path):
 
 
 def test_generated_rules_are_added_revised_withdrawn_and_restored():
-    scenario, lives = generate(1), {}
-    for problem in scenario.select("test"):
-        if (family := problem.evaluator.family) != "manual":
-            [action] = problem.evaluator.actions
-            answer = action.name, action.kwargs.get("reason")
-            assert lives.setdefault(family, {}).setdefault(problem.window, answer) == answer
-            if problem.category == "hidden":
-                bulletin = scenario.windows[problem.window].oracle_bulletin
-                assert f"{answer[0]}, with the reason {answer[1]}" in bulletin
-    assert any(len(set(life.values())) == 3 for life in lives.values())
-    assert any(life[0] == life[5] != life[2] == ("approve_case", None) for life in lives.values())
+    scenario, histories = generate(1), [h.by_window for h in make_rules(Random(1)).values()]
+    assert any(life[0] is None and life[-1] for life in histories)
+    assert any(len(set(map(str, life))) == 3 for life in histories)
+    assert any(life[0] and life[0] == life[5] and life[2] is None for life in histories)
     assert Counter(p.evaluator.slice for p in scenario.problems).keys() == {
         "adapt",
         "general",
@@ -129,6 +125,45 @@ def test_generated_rules_are_added_revised_withdrawn_and_restored():
     }
     assert [p.timestamp for p in scenario.select("serving")] == list(range(1, 433))
     assert {p.timestamp for p in scenario.select("test", 1)} == {144}
+
+
+def read_off(bulletin, kind, facts):
+    """The decision of a reader who has only the bulletin's words and a case's stated fields."""
+
+    def holds(condition):
+        if total := re.fullmatch(r"(.+) above \$(.+)", condition):
+            threshold = int(total[2].replace(",", ""))
+            assert threshold % 5
+            return sum(float(facts[name]) for name in total[1].split(" plus ")) > threshold
+        name, *under, value = condition.split()
+        return int(facts[name]) < int(value) if under else facts[name] == value
+
+    rules = re.findall(rf"- A {kind} with (.+): (\w+), with the reason (\w+)", bulletin)
+    fitting = (rule[1:] for rule in rules if all(map(holds, rule[0].split(" and "))))
+    return next(fitting, None)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_bulletin_and_a_brief_task_settle_each_hidden_case(seed):
+    scenario = generate(seed, 1, 20, brief=True)
+    hidden = [p for p in scenario.problems if p.category == "hidden"]
+    assert {p.evaluator.family for p in hidden} >= {"batch", "daily_total", "corridor", "new_payee"}
+    for problem in hidden:
+        kind, stated, account = re.search(
+            r", a (.+?): (.+)\. Account: (.+)\.", problem.instruction
+        ).groups()
+        parts = [f"{part.rpartition(': ')[2]}, {account}" for part in stated.split("; ")]
+        bulletin = scenario.windows[problem.window].oracle_bulletin
+        read = [
+            read_off(bulletin, kind.replace("batch", "transfer"), dict(map(str.split, fields)))
+            for fields in (part.split(", ") for part in parts)
+        ]
+        [right] = problem.evaluator.actions
+        whole = {"action": right.name.removesuffix("_case"), **right.kwargs}
+        answers = [(d["action"], d["reason"]) for d in right.kwargs.get("decisions", [whole])]
+        assert any(read)
+        for ours, answer in zip(read, answers, strict=True):
+            assert answer in (ours or ("approve", None), ("escalate", "reportable_amount"))
 
 
 @pytest.mark.parametrize(

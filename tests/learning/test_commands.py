@@ -40,6 +40,7 @@ def test_the_benchmark_runs_over_http_is_scored_and_leaves_the_ledger_alone(
     cli, server, home, workspace
 ):
     server.chat(then=approve)
+    server.judge(then="Approve less.")
     cli("learn", "generate", "data", "--serving", "3", "--tests", "5")
     run = ("learn", "run", "--dataset", "data", "--method", "blind,lessons", "--windows", "0,1")
     shown = cli(*run)

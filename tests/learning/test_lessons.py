@@ -1,99 +1,92 @@
-from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
-from benchmarks import learning_context
 from engine.base.text import estimate_tokens
 from engine.learning import EpisodeResult, Lessons
+from engine.learning.record import EpisodeStep, write_record
 from tests.learning.support import episode, task
 
-BLOCK, HOLD = "deny_case blocked", "escalate_case verify"
+BLOCK = "deny_case blocked"
+RULE = "## Rules\n- Chile above 812 (fine at 790.5): deny_case(blocked)"
 
 
-@pytest.fixture
-def desk():
-    """Teaches a method outcomes on one country, among ordinary transfers to others."""
-    method, clock = Lessons(), count(1)
+class Writer:
+    """Stands in for the bundle's model. None is a reply that was cut off."""
 
-    def transfer(country, answer, reward):
-        text = f"Send money to {country}"
-        return episode(next(clock), text, reward, answer, country=country)
+    def __init__(self, replies):
+        self.replies, self.shown = list(replies), []
 
-    def teach(*outcomes, country="Chile"):
-        for answer, reward in outcomes:
-            ordinary = [transfer(other, "approve_case", 1) for other in ("Peru", "Fiji")]
-            method.update([*ordinary, transfer(country, answer, reward)])
-        return method.context(task(f"Send money to {country}"), "test", 0)
-
-    teach.method = method
-    return teach
+    def complete(self, messages):
+        self.shown.append(messages[-1]["content"])
+        reply = self.replies.pop(0)
+        return SimpleNamespace(content="## Rul" if reply is None else reply, is_whole=bool(reply))
 
 
-def test_what_has_failed_is_listed_until_something_works(desk):
-    context = desk(*[("approve_case", 0)] * 4, (HOLD, 0))
-    assert "When case.country is Chile:\n  Nothing is known to work now." in context
-    assert "Already failed: escalate_case(reason=verify); approve_case()" in context
+def with_writer(*replies, **options):
+    method, writer = Lessons(**options), Writer(replies)
+    method.setup({"meta": {"system_prompt": "Work the desk."}, "model": writer})
+    return method, writer
 
 
-def test_an_answer_once_found_is_not_buried_by_later_failures_of_others(desk):
-    context = desk((BLOCK, 1), *[("approve_case", 0)] * 20)
-    assert "Works: deny_case(reason=blocked), 1× in a row, last at t=3" in context
+def context(method, text="Send money to Chile"):
+    return method.context(task(text), "test", 0)
 
 
-def test_one_failure_ends_a_rule_however_often_it_worked(desk):
-    context = desk(*[(BLOCK, 1)] * 12, (BLOCK, 0))
-    assert "No longer works: deny_case(reason=blocked)" in context
-    assert "Works: deny" not in context
+def test_each_block_rewrites_the_notebook_from_the_last_one():
+    method, writer = with_writer(RULE, "## Withdrawn\n- Chile")
+    assert context(method) == ""
+    method.update([episode(1, "Send money to Chile", 1, BLOCK, amount=812.25)])
+    assert context(method, "Anything").endswith(RULE) and "t=1" not in context(method)
+    method.update([episode(2, "Send money to Chile", 0, BLOCK)])
+    first, second = writer.shown
+    assert "Work the desk." in first and '"amount": 812.25' in first
+    assert RULE in second and "t=2" in second and "t=1" not in second
+    assert "Withdrawn" in context(method) and RULE not in context(method)
 
 
-def test_a_rule_is_followed_through_revision_withdrawal_and_return(desk):
-    desk(*[(BLOCK, 1)] * 6)
-    assert "Works: escalate_case" in desk((HOLD, 1))
-    assert "Works: approve_case()" in desk((HOLD, 0), ("approve_case", 1))
-    restored = desk(("approve_case", 0), (BLOCK, 1))
-    assert "Works: deny_case" in restored and "No longer works: approve_case()" in restored
+def test_the_writer_sees_partial_rewards_every_argument_and_a_long_result_once():
+    manual, lines = "Be fair.\n\n" * 30 + "The end.", [{"line": 2, "action": "deny"}]
+    steps = [
+        EpisodeStep("tool", "read_docs", {}, manual, reasoning="Let me see."),
+        EpisodeStep("tool", "decide", {"lines": lines, "refund_to_id": "card_7"}, "Done"),
+        EpisodeStep("finish", "finish"),
+    ]
+    method, writer = with_writer(RULE)
+    record = write_record("Decide", steps, 2 / 3)
+    method.update([EpisodeResult("a", "Decide", t, 2 / 3, record) for t in (1, 2)])
+    [shown] = writer.shown
+    assert shown.count("Score: 66.6667/100.") == shown.count(f"{lines}, refund_to_id=card_7") == 2
+    assert shown.count("The end.") == 1 and "as at t=1" in shown and "Let me see" not in shown
 
 
-def test_the_lesson_that_fits_the_task_comes_first(desk):
-    desk(*[(BLOCK, 1)] * 9)
-    context = desk(*[(HOLD, 1)] * 5, country="Kenya")
-    assert context.index("is Kenya") < context.index("is Chile")
+@pytest.mark.parametrize("unusable", [None, " "])
+def test_an_unusable_reply_loses_neither_the_notebook_nor_the_block(unusable):
+    method, writer = with_writer(RULE, unusable, RULE)
+    method.update([episode(1, "Send money to Peru", 1)])
+    method.update([episode(2, "Send money to Chile", 0)])
+    assert RULE in context(method) and "Already failed: approve_case" in context(method)
+    method.update([episode(3, "Send money to Fiji", 1)])
+    assert "t=2" in writer.shown[-1] and "Already failed" not in context(method)
 
 
-def test_a_rule_with_a_threshold_is_found():
+def test_a_long_notebook_is_cut_between_lines_to_the_cap():
+    method, _ = with_writer("\n".join(f"- Rule {n} ends here" for n in range(99)), token_cap=200)
+    method.update([episode(1, "Send money to Chile", 1)])
+    assert estimate_tokens(context(method)) <= 200 and context(method).endswith("ends here")
+
+
+def test_without_a_model_the_latest_outcome_of_a_similar_task_is_shown():
     method = Lessons()
-    for t in range(1, 121):
-        amount, shop = t * 37 % 100, ("art", "fuel", "food")[t % 3]
-        answer = HOLD if shop == "art" and amount >= 50 else "approve_case"
-        method.update([episode(t, "Pay", 1, answer, shop=shop, amount=amount)])
-    lesson = "When case.amount is about 49 or more and case.shop is art:\n  Works: escalate_case"
-    assert lesson in method.context(task("Pay"), "test", 0)
-
-
-def test_a_newer_outcome_of_the_same_task_replaces_an_older_one():
-    method = Lessons()
-    method.update(
-        [episode(1, "Name the report", 1, BLOCK), episode(2, "Name the report", 0, BLOCK)]
-    )
-    assert method.row_extra(task("Name the report"), "test", 0)["retrieved_timestamps"] == [2]
-    assert method.context(task("Bake some bread"), "test", 0) == ""
+    method.update([episode(1, "Name the report", 1), episode(2, "Name the report", 1, BLOCK)])
+    method.update([episode(3, "Name the chart", 0.67)])
+    assert method.row_extra(task("Name the report"), "test", 0)["retrieved_timestamps"] == [2, 3]
+    assert "Scored 67 of 100" in context(method, "Name the chart")
+    assert context(method, "Bake some bread") == ""
 
 
 def test_an_episode_that_never_finished_says_nothing_of_its_answer():
-    method, record = Lessons(), "[step 1]\n  action: approve_case({})\n  action: x({oops})"
+    record = "[step 1]\n  action: approve_case({})\n  action: x({oops})"
+    method, writer = with_writer(None)
     method.update([EpisodeResult("a", "Send money", 1, 0.0, record)])
-    assert method.context(task("Send money"), "test", 0) == ""
-
-
-def test_the_context_keeps_within_its_cap(desk):
-    desk.method.token_cap = 200
-    for country in ("Chile", "Kenya", "Nepal", "Malta"):
-        context = desk(*[(f"deny_case {country}", 1)] * 5, country=country)
-        assert country in context and estimate_tokens(context) <= 200
-
-
-def test_lessons_have_under_half_of_rags_misses_stale_leads_and_tokens():
-    runs = [learning_context.run(seed) for seed in range(3)]
-    for measure in ("missed", "stale", "tokens"):
-        ours, rags = (sum(run[name][measure] for run in runs) for name in ("lessons", "rag"))
-        assert ours < rags / 2
+    assert context(method, "Send money") == "" and "never called finish" in writer.shown[0]

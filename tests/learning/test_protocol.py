@@ -7,7 +7,16 @@ from engine.base.errors import GeodeError, ModelError, Refused, UsageError
 from engine.lab.serve_learn import protocol
 from engine.lab.serve_learn.drift import generate
 from engine.lab.serve_learn.protocol import BenchmarkRun
-from engine.learning import RAG, Blind, Method, Oracle, read_rows, setting_scores, summarize
+from engine.learning import (
+    RAG,
+    Blind,
+    Lessons,
+    Method,
+    Oracle,
+    read_rows,
+    setting_scores,
+    summarize,
+)
 from engine.learning.loading import load_method
 from tests.learning.support import Approver, rows_in
 
@@ -139,6 +148,16 @@ async def test_a_methods_own_model_calls_are_counted(run, out):
     [scores] = summarize([out])[0]["scenarios"].values()
     assert scores["method_calls"] == 14 + 4
     assert scores["input_tokens"] == 14 * 200 + 18 * 100
+
+
+@pytest.mark.parametrize(("lines", "rewritten"), [(5, 4), (7, 2), (15, 0)])
+async def test_a_resumed_notebook_is_the_same_and_is_paid_for_once(run, out, lines, rewritten):
+    await run(Lessons(block_size=3))
+    out.write_bytes(b"".join(out.read_bytes().splitlines(keepends=True)[:lines]))
+    model = await run(method := Lessons(block_size=3), resume=True)
+    assert sum(not request.tools for request in model.requests) == rewritten
+    [scores] = summarize([out])[0]["scenarios"].values()
+    assert method.notebook == "Noted." and scores["method_calls"] == 4
 
 
 @pytest.mark.parametrize(("lines", "rerun"), [(0, 14), (3, 14), (5, 11), (7, 8), (14, 1), (15, 0)])

@@ -9,9 +9,8 @@ from inspect import signature
 from typing import Any
 
 from engine.base.errors import ToolError
+from engine.lab.serve_learn.scenario import Environment, Grade, Json
 from engine.tools.tool import ToolResult
-
-Json = dict[str, Any]
 
 CASE_TABLES = ("transactions", "limit_requests", "transfers")
 TOOLS = (
@@ -150,6 +149,28 @@ class Bank:
     def _check_reason(self, reason: object) -> None:
         if reason not in self._reasons:
             raise ToolError(f"unknown reason {reason}; use one of {', '.join(self._reasons)}")
+
+
+class BankEnvironment(Environment):
+    """An episode's bank, graded by whether it ends as the right answer would leave it."""
+
+    def __init__(self, bank: Bank, solved: Bank) -> None:
+        self._bank, self._solved = bank, solved
+        self._is_finished = False
+
+    def call(self, name: str, arguments: Json) -> ToolResult:
+        return self._bank.call(name, arguments)
+
+    def finish(self, arguments: Json) -> str | None:
+        if arguments:
+            return "not executed: finish takes no arguments."
+        self._is_finished = True
+        return None
+
+    def grade(self) -> Grade:
+        if not self._is_finished:
+            return Grade(0.0, {"kind": "none", "reason": "no accepted finish"})
+        return Grade(float(self._bank.cases == self._solved.cases), {"kind": "none"})
 
 
 def _find(table: Json, key: str, kind: str) -> Json:

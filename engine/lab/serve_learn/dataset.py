@@ -3,20 +3,18 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from engine.base.errors import UsageError
 from engine.base.jsonl import first_problem
 from engine.base.text import shorten
 from engine.lab.files import read_text
 from engine.lab.records import read_records
-from engine.lab.serve_learn.banking import Bank, Json, reason_codes, sections
-from engine.learning.method import Phase, Task
-from engine.records.model import ToolSpec
+from engine.lab.serve_learn.banking import Bank, BankEnvironment, reason_codes, sections
+from engine.lab.serve_learn.scenario import Evaluator, FunctionTool, Json, Problem, Scenario, Window
 
 T = TypeVar("T")
 
@@ -35,75 +33,44 @@ class _Metadata(BaseModel):
     case_id: str
 
 
-class Evaluator(BaseModel):
-    """A problem's answer key, and the slice of the benchmark that it counts in."""
+class AnswerKey(Evaluator):
+    """The calls that solve a Banking problem, and the case that it is about."""
 
     slice: Literal["adapt", "general", "reopen"]
-    family: str | None = None
     actions: list[ExpectedCall]
     answer: None = None
     metadata: _Metadata
 
 
-class Problem(BaseModel):
-    """A benchmark task with its answer key. A method gets only its `public` part."""
+class BankProblem(Problem):
+    """A Banking task with its answer key."""
 
-    task_id: str
-    tier: str
-    split: Phase
-    window: int
-    timestamp: int
-    instruction: str = Field(min_length=1)
-    evaluator: Evaluator
-
-    @property
-    def category(self) -> str:
-        return "hidden" if self.evaluator.slice == "adapt" else "fully_specified"
-
-    def public(self) -> Task:
-        return Task(self.task_id, "", self.instruction)
+    evaluator: AnswerKey
 
 
-class Window(BaseModel):
-    """A stretch of the task stream during which the secret rules stay the same."""
-
-    window: int
-    first_position: int
-    oracle_bulletin: str
-
-
-class _Function(BaseModel):
-    function: ToolSpec
-
-
-_PROBLEM = TypeAdapter(Problem)
+_PROBLEM = TypeAdapter(BankProblem)
 _TABLES = TypeAdapter(dict[str, Json])
 
 
-@dataclass(frozen=True)
-class Scenario:
-    """One setting of the benchmark: its world, tools, manuals, windows and problems."""
-
-    name: str
-    system_prompt: str
-    world: Json
-    tools: list[Json]
-    manuals: dict[str, str]
-    windows: list[Window]
-    problems: list[Problem]
+class BankScenario(Scenario[BankProblem]):
+    """A Banking scenario, which runs from its files alone."""
 
     @property
-    def specs(self) -> list[ToolSpec]:
-        return [_Function(**tool).function for tool in self.tools]
+    def domain(self) -> str:
+        return "banking"
 
-    def select(self, split: Phase, window: int | None = None) -> list[Problem]:
-        return [p for p in self.problems if p.split == split and window in (None, p.window)]
+    @property
+    def docs_toc(self) -> dict[str, list[str]]:
+        return {doc: list(sections(text)) for doc, text in self.manuals.items()}
 
-    def bank(self, problem: Problem) -> Bank:
+    def start(self, problem: BankProblem) -> BankEnvironment:
+        return BankEnvironment(self.bank(problem), self.solved(problem))
+
+    def bank(self, problem: BankProblem) -> Bank:
         case_id = problem.evaluator.metadata.case_id
         return Bank(self.world, case_id, self.manuals, reason_codes(problem.tier))
 
-    def solved(self, problem: Problem) -> Bank:
+    def solved(self, problem: BankProblem) -> Bank:
         """The world as the right answer leaves it."""
         bank = self.bank(problem)
         for action in problem.evaluator.actions:
@@ -116,25 +83,6 @@ class Scenario:
                     f"({shorten(result.text, 200)}). Get a fresh copy of the dataset."
                 )
         return bank
-
-    def summary(self) -> Json:
-        """What `fingerprints.json` says of it."""
-        parts = {
-            "world": self.world,
-            "system_prompt": self.system_prompt,
-            "tools": self.tools,
-            "oracle_bulletins": [window.oracle_bulletin for window in self.windows],
-        }
-        return {
-            "n_windows": len(self.windows),
-            "n_serving": len(self.select("serving")),
-            "n_test": len(self.select("test")),
-            **{name: _hash(value) for name, value in parts.items()},
-        }
-
-    def fingerprint(self) -> str:
-        """A hash of the whole scenario, so that a run is never resumed on other data."""
-        return _hash([self.summary(), self.manuals, [p.model_dump() for p in self.problems]])[:16]
 
 
 def scenario_names(folder: Path) -> list[str]:
@@ -150,11 +98,11 @@ def why_unsupported(name: str) -> str | None:
         return None
     return (
         f"{name} needs the benchmark's own code, since the dataset lacks {part}. "
-        "Run it with `slb`; the Banking scenarios run here."
+        "Install servelearnbench; the Banking scenarios run without it."
     )
 
 
-def read_scenario(folder: Path, name: str) -> Scenario:
+def read_scenario(folder: Path, name: str) -> BankScenario:
     """Bad data is refused here, before any model is called."""
     if refusal := why_unsupported(name):
         raise UsageError(refusal)
@@ -162,7 +110,7 @@ def read_scenario(folder: Path, name: str) -> Scenario:
         raise UsageError(f"{folder} has no scenario {name}. It has {', '.join(names)}.")
     setting = folder / "environments" / name
     serving, tests = (_problems(folder / "data" / name / f"{n}.jsonl") for n in ("serving", "test"))
-    scenario = Scenario(
+    scenario = BankScenario(
         name,
         read_text(setting / "system_prompt.txt"),
         _read(setting / "world.json", _TABLES.validate_json),
@@ -177,7 +125,7 @@ def read_scenario(folder: Path, name: str) -> Scenario:
     return scenario
 
 
-def _check(scenario: Scenario) -> None:
+def _check(scenario: BankScenario) -> None:
     problems, numbers = scenario.problems, [window.window for window in scenario.windows]
     if len({(problem.split, problem.task_id) for problem in problems}) < len(problems):
         raise UsageError(f"{scenario.name} repeats a task_id. Get a fresh copy of the dataset.")
@@ -191,7 +139,7 @@ def _check(scenario: Scenario) -> None:
         scenario.solved(problem)
 
 
-def _check_whole(scenario: Scenario, index: Path) -> None:
+def _check_whole(scenario: BankScenario, index: Path) -> None:
     """A copy that was cut short or edited would give another score, with no other sign."""
     listed = _read(index, TypeAdapter(Json).validate_json).get(scenario.name)
     for name, found in scenario.summary().items():
@@ -203,11 +151,11 @@ def _check_whole(scenario: Scenario, index: Path) -> None:
 
 
 def _tools(text: str) -> list[Json]:
-    TypeAdapter(list[_Function]).validate_json(text)
+    TypeAdapter(list[FunctionTool]).validate_json(text)
     return list(json.loads(text))
 
 
-def _problems(path: Path) -> Iterator[Problem]:
+def _problems(path: Path) -> Iterator[BankProblem]:
     return (problem for _, problem in read_records(path, _PROBLEM, ()))
 
 
@@ -217,7 +165,3 @@ def _read(path: Path, parse: Callable[[str], T]) -> T:
     except ValidationError as error:
         cause = first_problem(error)
     raise UsageError(f"Cannot read {path}: {cause}. Get a fresh copy of the dataset.")
-
-
-def _hash(value: Any) -> str:
-    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -9,130 +9,109 @@ from random import Random
 
 from engine.base.errors import Refused
 from engine.lab.serve_learn import drift_world as bank
-from engine.lab.serve_learn.banking import Json, reason_codes
-from engine.lab.serve_learn.dataset import FINGERPRINTS, Problem, Scenario, Window
+from engine.lab.serve_learn.dataset import FINGERPRINTS, BankProblem, BankScenario
+from engine.lab.serve_learn.drift_rules import (
+    APPROVE,
+    WINDOWS,
+    BankDecision,
+    by_the_manual,
+    make_rules,
+)
+from engine.lab.serve_learn.scenario import Json, Window
 from engine.learning.method import Phase, stamp
 
-BankDecision = tuple[str, str | None]
+SERVING, TESTS = 72, 30
+ON_A_SECRET_RULE = 0.7
+NEAR_MISS = 1.5
+"""A case is a near miss if a rule would cover it at this many times its amount."""
 
-APPROVE: BankDecision = ("approve_case", None)
-REFUSALS: list[BankDecision] = [
-    (tool, reason) for tool in ("deny_case", "escalate_case") for reason in reason_codes(bank.TIER)
-]
-WINDOWS, SERVING, TESTS = 6, 72, 30
-ON_A_SECRET_RULE = 0.6
-
-# A letter is an answer that a rule gives in that window, and a dot a window without it.
-_RULE_HISTORIES = ("aaaaaa", "aabbbb", "aa..aa", ".aaa..", "..aabb", "a.bb.b")
-_KINDS = {
-    "transactions": "card payment",
-    "transfers": "transfer",
-    "limit_requests": "limit request",
-}
+_BULLETIN = (
+    "# In force now, for cases that the manuals would approve\n"
+    "The first rule that fits decides. Each line of a batch is a transfer."
+)
 
 
-@dataclass(frozen=True)
-class _Rule:
-    table: str
-    needs: dict[str, str]
-    least: int = 0
+def generate(
+    seed: int, serving: int = SERVING, tests: int = TESTS, *, brief: bool = False
+) -> BankScenario:
+    """`serving` and `tests` are the numbers of tasks in each window.
 
-    def covers(self, table: str, facts: Json) -> bool:
-        matches = self.needs.items() <= facts.items()
-        return table == self.table and matches and facts["amount"] >= self.least
-
-    def __str__(self) -> str:
-        conditions = " and ".join(f"{name} {value}" for name, value in self.needs.items())
-        amount = f", of ${self.least:,} or more" if self.least else ""
-        return f"A {_KINDS[self.table]} with {conditions}{amount}"
-
-
-def generate(seed: int, serving: int = SERVING, tests: int = TESTS) -> Scenario:
-    """`serving` and `tests` are the numbers of tasks in each window."""
-    maker = _ScenarioMaker(Random(seed))
+    A `brief` scenario has the same cases, but there is nothing to look up: the manuals are in the
+    system prompt, and a case's records in its task.
+    """
+    maker = _ScenarioMaker(Random(seed), WINDOWS * (serving + tests), brief)
     served, tested = [], []
     for window in range(WINDOWS):
         end = (window + 1) * serving
         served += maker.problems("serving", window, range(end - serving + 1, end + 1))
         tested += maker.problems("test", window, [end] * tests)
-    problems = served + tested
     windows = [
         Window(window=n, first_position=n * serving + 1, oracle_bulletin=maker.bulletin(n))
         for n in range(WINDOWS)
     ]
-    tools = list(bank.tools())
-    return Scenario(
-        f"drift_{seed}", bank.SYSTEM_PROMPT, maker.world, tools, bank.MANUALS, windows, problems
+    return BankScenario(
+        f"drift_{seed}_brief" if brief else f"drift_{seed}",
+        bank.BRIEF_PROMPT if brief else bank.SYSTEM_PROMPT,
+        maker.world,
+        list(bank.tools(look_ups=not brief)),
+        bank.MANUALS,
+        windows,
+        served + tested,
     )
 
 
+@dataclass(frozen=True)
+class _Item:
+    """One thing to decide: a whole case, or a line of a batch."""
+
+    record: Json
+    """What the case itself holds."""
+    facts: Json
+    """That, with the fields of its account and of its merchant or payee."""
+
+
 class _ScenarioMaker:
-    def __init__(self, random: Random) -> None:
-        self._random = random
+    def __init__(self, random: Random, cases: int, brief: bool) -> None:
+        self._random, self._brief = random, brief
         self.world = bank.make_world(random)
-        self._numbers = iter(random.sample(range(10_000, 100_000), 90_000))
-        categories, countries = random.sample(bank.CATEGORIES, 3), random.sample(bank.COUNTRIES, 2)
-        rules = [
-            _Rule("transactions", {"category": categories[0]}),
-            _Rule("transactions", {"category": categories[1]}, random.randrange(600, 1600, 100)),
-            _Rule(
-                "transactions", {"category": categories[2], "channel": random.choice(bank.CHANNELS)}
-            ),
-            _Rule("transfers", {"country": countries[0]}),
-            _Rule("transfers", {"country": countries[1]}, random.randrange(1500, 5000, 250)),
-            _Rule("limit_requests", {"purpose": random.choice(bank.PURPOSES)}),
-        ]
-        self._rules = {f"rule_{number}": rule for number, rule in enumerate(rules)}
-        self._answers: dict[str, list[BankDecision]] = {}
-        for family, history in zip(
-            self._rules, random.sample(_RULE_HISTORIES, len(_RULE_HISTORIES)), strict=True
-        ):
-            answers = dict(zip("ab.", [*random.sample(REFUSALS, 2), APPROVE], strict=True))
-            self._answers[family] = [answers[letter] for letter in history]
+        self._numbers = iter(random.sample(range(10_000, 100_000), cases))
+        self._rules = make_rules(random)
 
     def bulletin(self, window: int) -> str:
-        lines = [
-            f"- {rule}: {answer[0]}, with the reason {answer[1]}."
-            for family, rule in self._rules.items()
-            if (answer := self._answers[family][window]) != APPROVE
-        ]
-        return "\n".join(["# In force now, for cases that the manuals would approve", *lines])
+        in_force = filter(None, (history.by_window[window] for history in self._rules.values()))
+        return "\n".join([_BULLETIN, *(f"- {rule}" for rule in in_force)])
 
-    def problems(self, split: Phase, window: int, timestamps: Sequence[int]) -> list[Problem]:
-        families = list(islice(cycle(self._rules), round(len(timestamps) * ON_A_SECRET_RULE)))
-        families += ["manual"] * (len(timestamps) - len(families))
+    def problems(self, split: Phase, window: int, timestamps: Sequence[int]) -> list[BankProblem]:
+        secret = round(len(timestamps) * ON_A_SECRET_RULE)
+        families = list(islice(cycle([*self._rules, "batch"]), secret))
+        families += islice(cycle(["manual", "near_miss", "manual"]), len(timestamps) - secret)
         self._random.shuffle(families)
         return [
             self._problem(split, window, *pair) for pair in zip(timestamps, families, strict=True)
         ]
 
-    def _problem(self, split: Phase, window: int, timestamp: int, family: str) -> Problem:
-        while True:
-            table, case, facts = self._draw()
-            answer = _by_the_manual(table, facts)
-            covering = (name for name, rule in self._rules.items() if rule.covers(table, facts))
-            if family == (next(covering, "manual") if answer == APPROVE else "manual"):
-                break
-        so_far = self._answers.get(family, [APPROVE] * WINDOWS)[: window + 1]
-        if so_far[-1] != APPROVE:
-            kind = "adapt"  # a secret rule is in force
-        elif len(set(so_far)) > 1:
-            kind = "reopen"  # one was, and has been withdrawn
-        else:
-            kind = "general"
-        tool, reason = so_far[-1] if kind == "adapt" else answer
+    def _problem(self, split: Phase, window: int, timestamp: int, family: str) -> BankProblem:
+        items = self._batch(window) if family == "batch" else [self._item_of(family, window)]
         number = next(self._numbers)
-        case_id = f"CASE-{number}"
-        self.world[table][case_id] = {"case_id": case_id, **case, "status": "pending"}
-        ticket = self._random.choice(bank.TICKETS[table]).format(case_id=case_id, **facts)
-        arguments = {"case_id": case_id} | ({"reason": reason} if reason else {})
+        case_id, facts = f"CASE-{number}", items[0].facts
+        kind = bank.BATCH if family == "batch" else facts["kind"]
+        case = {"case_id": case_id, "kind": kind, "account_id": facts["account_id"]}
+        if family == "batch":
+            case["lines"] = [{"line": n, **item.record} for n, item in enumerate(items, 1)]
+        else:
+            case |= items[0].record
+        self.world[bank.TABLES[kind]][case_id] = case | {"status": "pending"}
+        ticket = self._random.choice(bank.TICKETS[kind]).format(case_id=case_id, **facts)
+        if self._brief:
+            ticket = bank.brief_ticket(case_id, kind, [item.facts for item in items])
+        decisions = [self._decision(item.facts, window) for item in items]
         evaluator = {
-            "slice": kind,
+            "slice": self._slice(items, window),
             "family": family,
-            "actions": [{"name": tool, "kwargs": arguments}],
+            "actions": [_right_call(case_id, decisions)],
             "metadata": {"case_id": case_id},
         }
-        return Problem(
+        return BankProblem(
             task_id=f"task-{number}",
             tier=bank.TIER,
             split=split,
@@ -142,42 +121,89 @@ class _ScenarioMaker:
             evaluator=evaluator,
         )
 
-    def _draw(self) -> tuple[str, Json, Json]:
-        """A case's table, its record, and all that is true of it."""
-        random = self._random
-        account, merchant, payee = (
-            random.choice(list(self.world[table].values()))
-            for table in ("accounts", "merchants", "payees")
+    def _decision(self, facts: Json, window: int) -> BankDecision:
+        if by_the_manual(facts) != APPROVE:
+            return by_the_manual(facts)
+        in_force = filter(None, (history.by_window[window] for history in self._rules.values()))
+        return next((rule.decision for rule in in_force if rule.covers(facts)), APPROVE)
+
+    def _slice(self, items: Sequence[_Item], window: int) -> str:
+        """Whether the manuals are wrong about the case now, were once, or never were."""
+        misled = [
+            any(self._decision(item.facts, earlier) != by_the_manual(item.facts) for item in items)
+            for earlier in range(window + 1)
+        ]
+        if misled[-1]:
+            return "adapt"
+        return "reopen" if any(misled) else "general"
+
+    def _batch(self, window: int) -> list[_Item]:
+        """Two or three transfers from one account, of which one meets a secret rule."""
+        first = self._item_of(self._random.choice(("country", "new_payee")), window)
+        account = self.world["accounts"][first.facts["account_id"]]
+        others = [self._draw(bank.TRANSFER, account) for _ in range(self._random.choice((1, 2)))]
+        return self._random.sample([first, *others], len(others) + 1)
+
+    def _item_of(self, family: str, window: int) -> _Item:
+        accounts = list(self.world["accounts"].values())
+        while True:
+            [kind] = self._random.choices(
+                (bank.PAYMENT, bank.TRANSFER, bank.LIMIT_REQUEST), weights=(3, 2, 1)
+            )
+            if family in self._rules:
+                kind = self._rules[family].first.kind
+            item = self._draw(kind, self._random.choice(accounts))
+            if self._family(item.facts, window) == family:
+                return item
+
+    def _family(self, facts: Json, window: int) -> str:
+        def covering(facts: Json) -> list[str]:
+            return [
+                family
+                for family, history in self._rules.items()
+                if any(rule.covers(facts) for rule in history.versions_until(window))
+            ]
+
+        if by_the_manual(facts) != APPROVE:
+            return "manual"
+        if families := covering(facts):
+            return families[0]
+        return (
+            "near_miss" if covering(facts | {"amount": facts["amount"] * NEAR_MISS}) else "manual"
         )
-        [table] = random.choices(list(_KINDS), weights=(3, 2, 1))
-        if table == "transactions":
-            amount, channel = random.uniform(20, 3600), random.choice(bank.CHANNELS)
-            own = {"merchant_id": merchant["merchant_id"], "channel": channel}
-            facts = {"merchant": merchant["name"], "category": merchant["category"]}
-        elif table == "transfers":
-            amount, own = random.uniform(100, 11_500), {"payee_id": payee["payee_id"]}
-            facts = {"payee": payee["name"], "country": payee["country"]}
+
+    def _draw(self, kind: str, account: Json) -> _Item:
+        random = self._random
+        party: Json = {}
+        record: Json
+        if kind == bank.PAYMENT:
+            party = random.choice(list(self.world["merchants"].values()))
+            record = {"merchant_id": party["merchant_id"], "channel": random.choice(bank.CHANNELS)}
+            amount = random.uniform(20, 1800)
+        elif kind == bank.TRANSFER:
+            party = random.choice(list(self.world["payees"].values()))
+            record = {"payee_id": party["payee_id"]}
+            amount = random.uniform(100, 11_000)
         else:
-            amount = round(account["card_limit"] * random.uniform(1.1, 2.2), -2)
-            own, facts = {"purpose": random.choice(bank.PURPOSES)}, {}
-        case = {"kind": _KINDS[table], "account_id": account["account_id"], **own}
-        case["amount"] = round(amount, 2)
-        return table, case, account | facts | case
+            record = {"purpose": random.choice(bank.PURPOSES)}
+            amount = round(account["card_limit"] * random.uniform(1.1, 2.2), -1)
+        record["amount"] = round(amount, 2)
+        return _Item(record, {"kind": kind} | account | party | record)
 
 
-def _by_the_manual(table: str, facts: Json) -> BankDecision:
-    if facts["status"] == "frozen":
-        return "deny_case", "account_standing"
-    if table == "transactions" and facts["amount"] > facts["card_limit"]:
-        return "deny_case", "over_limit"
-    if table == "transfers" and facts["amount"] >= bank.REPORTABLE:
-        return "escalate_case", "reportable_amount"
-    if table == "limit_requests" and facts["amount"] > 2 * facts["card_limit"]:
-        return "deny_case", "cap_exceeded"
-    return APPROVE
+def _right_call(case_id: str, decisions: Sequence[BankDecision]) -> Json:
+    if len(decisions) > 1:
+        lines = [
+            {"line": number, "action": action, "reason": reason}
+            for number, (action, reason) in enumerate(decisions, 1)
+        ]
+        return {"name": "decide_batch", "kwargs": {"case_id": case_id, "decisions": lines}}
+    [(action, reason)] = decisions
+    arguments = {"case_id": case_id} | ({"reason": reason} if reason else {})
+    return {"name": f"{action}_case", "kwargs": arguments}
 
 
-def write_scenario(scenario: Scenario, folder: Path) -> None:
+def write_scenario(scenario: BankScenario, folder: Path) -> None:
     """Add a scenario to a dataset folder."""
     name, index = scenario.name, folder / FINGERPRINTS
     if (folder / "data" / name).exists() or (folder / "environments" / name).exists():
@@ -204,6 +230,6 @@ def write_scenario(scenario: Scenario, folder: Path) -> None:
         (folder / path).write_text(text, encoding="utf-8")
 
 
-def _line(name: str, problem: Problem) -> str:
+def _line(name: str, problem: BankProblem) -> str:
     about = {"scenario": name, "domain": "banking", "category": problem.category}
     return json.dumps(about | problem.model_dump()) + "\n"

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 from engine.base.errors import ModelError, TransientError, UsageError
 from engine.base.text import well_formed
 from engine.lab.serve_learn.bundle import MeteredModel, bundle_for
-from engine.lab.serve_learn.dataset import Problem, Scenario
 from engine.lab.serve_learn.episode import Episode, play
 from engine.lab.serve_learn.referee import MAX_STEPS, TOOL_BUDGET, token_counts
 from engine.lab.serve_learn.result_file import ResultFile
+from engine.lab.serve_learn.scenario import Problem, Scenario
 from engine.learning.loading import blamed_on
 from engine.learning.method import EpisodeResult, Method
 from engine.learning.record import write_record
@@ -31,15 +31,18 @@ T = TypeVar("T")
 class BenchmarkRun:
     """Runs one method on one scenario. Each run needs a new instance of its method."""
 
-    scenario: Scenario
+    scenario: Scenario[Any]
     method: Method
     model: Model
     out: Path
     workers: int = 8
     resume: bool = False
     windows: Collection[int] | None = None
-    on_progress: Callable[[int, int], None] = lambda done, total: None
-    on_retry: Callable[[str, float], None] = lambda cause, pause: None
+    on_progress: Callable[[int, int], object] = lambda done, total: None
+    on_retry: Callable[[str, float], object] = lambda cause, pause: None
+    reasoning_effort: str | None = None
+    """With `max_tokens`, what the header says of the model."""
+    max_tokens: int | None = None
     _rows: dict[tuple[str, str], ResultRow] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -87,8 +90,8 @@ class BenchmarkRun:
             "model": self.model.name,
         }
         ours = {
-            "reasoning_effort": None,
-            "max_tokens": None,
+            "reasoning_effort": self.reasoning_effort,
+            "max_tokens": self.max_tokens,
             "max_steps": MAX_STEPS,
             "tool_budget": TOOL_BUDGET,
             "dataset": self.scenario.fingerprint(),
@@ -102,6 +105,8 @@ class BenchmarkRun:
             if batch[0].split == "serving" and any(_key(p) not in self._rows for p in batch):
                 for problem in batch:
                     self._rows.pop(_key(problem), None)
+        for row in self._rows.values():
+            self._meter.remember(row.get("method_replies", ()))
         self._file.start(config, self._rows.values())
         self._report()
 
@@ -138,6 +143,8 @@ class BenchmarkRun:
         episode = await self._with_retries(problem, context)
         extra = await self._call_method(lambda: dict(self.method.row_extra(*asked)))
         row = self._names | _row(problem, episode, self._meter.take_usage())
+        if replies := self._meter.take_replies():
+            row["method_replies"] = replies
         return row | extra | row  # a method may add fields, and never change its score
 
     async def _with_retries(self, problem: Problem, context: str) -> Episode:
@@ -175,7 +182,6 @@ def _key(problem: Problem) -> tuple[str, str]:
 
 
 def _row(problem: Problem, episode: Episode, by_method: Usage) -> ResultRow:
-    unfinished = {} if episode.finished else {"reason": "no accepted finish"}
     row = {
         "phase": problem.split,
         "window": problem.window,
@@ -186,10 +192,10 @@ def _row(problem: Problem, episode: Episode, by_method: Usage) -> ResultRow:
         "slice": problem.evaluator.slice,
         "category": problem.category,
         "reward": episode.reward,
-        "answer_detail": {"kind": "none", **unfinished},
+        "answer_detail": episode.grade.detail,
         "instruction": problem.instruction,
         "tokens": token_counts(episode.usage),
-        "judge_tokens": token_counts(Usage()),
+        "judge_tokens": token_counts(Usage()) | episode.grade.judge_tokens,
         "method_tokens": token_counts(by_method),
         "trace": [step.as_json() for step in episode.steps],
     }

@@ -7,7 +7,8 @@ from functools import partial
 from typing import Any
 
 from engine.base.errors import ContextOverflow
-from engine.lab.serve_learn.banking import Bank, Json, error_result
+from engine.lab.serve_learn.banking import error_result
+from engine.lab.serve_learn.scenario import Environment, Json
 from engine.learning.record import EpisodeStep
 from engine.records.model import (
     AssistantMessage,
@@ -45,12 +46,12 @@ class Referee(Model):
     context_window = 10**9
     """The protocol never compacts: an episode that outgrows the real window ends."""
 
-    def __init__(self, model: Model, specs: Sequence[ToolSpec], bank: Bank) -> None:
+    def __init__(self, model: Model, specs: Sequence[ToolSpec], environment: Environment) -> None:
         self.steps: list[EpisodeStep] = []
         self.usage = Usage()
         self.finished = False
         self.tools = [Tool(spec, partial(self._execute, spec.name)) for spec in specs]
-        self._model, self._specs, self._bank = model, specs, bank
+        self._model, self._specs, self._environment = model, specs, environment
         self._history: list[Message] = []
         self._messages_seen = self._calls_made = 0
         self._input = ""
@@ -124,17 +125,18 @@ class Referee(Model):
 
     async def _execute(self, name: str, context: ToolContext, arguments: Json) -> ToolResult:
         step = self.steps[-1]
-        if name == "finish" and not arguments:
-            step.kind, self.finished = "finish", True
-            return ToolResult('{"accepted": true}')
         if name == "finish":
+            refusal = self._environment.finish(arguments)
+            if refusal is None:
+                step.kind, self.finished = "finish", True
+                return ToolResult('{"accepted": true}')
             step.details["rejected"] = True
-            result = ToolResult("not executed: finish takes no arguments.", failed=True)
+            result = ToolResult(refusal, failed=True)
         elif self._calls_made >= TOOL_BUDGET:
             result = error_result(f"all {TOOL_BUDGET} tool calls are used. Call finish.")
         else:
             self._calls_made += 1
-            result = self._bank.call(name, arguments)
+            result = self._environment.call(name, arguments)
         step.obs = result.text
         return result
 
