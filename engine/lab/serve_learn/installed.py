@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from typing import Any
 
-from engine.base.errors import ModelError, PassingFault, UsageError
+from engine.base.errors import ModelError, TransientError, UsageError
 from engine.lab.serve_learn.model_config import ModelConfig
 from engine.lab.serve_learn.scenario import (
     Environment,
@@ -86,7 +86,7 @@ class _InstalledEnvironment(Environment):
         except Exception as error:  # noqa: BLE001 - another package's code, and never scored
             cause = f"The benchmark's grader failed with {type(error).__name__}: {error}"
             is_garbled_reply = isinstance(error, ValueError)
-            raise ModelError(cause) from (PassingFault(cause) if is_garbled_reply else error)
+            raise ModelError(cause) from (TransientError(cause) if is_garbled_reply else error)
         return Grade(float(result.reward), result.answer_detail, llm.judge_usage())
 
 
