@@ -10,10 +10,11 @@ from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, Type
 
 from engine.base.errors import UsageError
 from engine.base.jsonl import BadLine, JsonlFile
+from engine.base.tables import CutShort
 from engine.base.text import shorten
 from engine.judging.questions import VERDICT_QUESTION
 from engine.judging.thresholds import question_hash
-from engine.lab.records import CutShort, from_cell, from_word, plain_name, read_records
+from engine.lab.records import from_cell, from_word, plain_name, read_records
 from engine.lab.trials.records import is_trial
 from engine.records.verdicts import LABELS
 

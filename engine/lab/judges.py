@@ -6,17 +6,14 @@ from typing import TYPE_CHECKING
 
 from engine.base.errors import UsageError
 from engine.base.text import shorten
-from engine.config.providers import decision_provider_names, find_provider, parse_model_name
+from engine.config.providers import decision_provider_names
 from engine.config.settings import Settings
 from engine.judging.decision_judge import DecisionJudge
+from engine.judging.estimates import destination, likely_cost
 from engine.judging.judge import Judge
 
 if TYPE_CHECKING:
     from engine.core import Engine
-
-THIS_MACHINE = "this machine"
-REPLY_TOKENS = 300
-"""A guess. A model that reasons first can use several times as many."""
 
 
 @dataclass(frozen=True)
@@ -35,19 +32,7 @@ class LabJudge:
 
     def cost(self, calls: int, tokens: int) -> float | None:
         """An estimate in dollars, or None if the price is unknown."""
-        from engine.adapters.pricing import TokenCounts, pricing_of
-
-        if not calls:
-            return 0.0
-        if isinstance(self.judge, DecisionJudge):
-            pricing, model_id = self.judge.pricing, self.judge.model
-        else:
-            parsed = parse_model_name(self.judge.name, self.settings.providers)
-            pricing = pricing_of(self.judge.name, self.settings)
-            model_id = parsed.model_id if parsed else self.judge.name
-        # Price an average call, not the total: a price list may charge more for a very long one.
-        cost = pricing.usage(model_id, TokenCounts(tokens // calls, REPLY_TOKENS)).cost
-        return None if cost is None else cost * calls
+        return likely_cost(self.judge, self.settings, calls, tokens)
 
 
 def open_lab_judges(
@@ -82,21 +67,4 @@ def _open(engine: "Engine", settings: Settings, tolerance: float | None) -> LabJ
     if tolerance is not None and isinstance(judge, DecisionJudge):
         judge = replace(judge, tolerance=tolerance)
     redact = engine.redact
-    return LabJudge(judge, redact(judge.name), redact(_place(judge, settings)), settings)
-
-
-def _place(judge: Judge, settings: Settings) -> str:
-    """A hosted provider's title if it is at its usual address, and otherwise the address."""
-    from engine.adapters.servers import url_of
-
-    if judge.route == "llm":
-        parsed = parse_model_name(judge.name, settings.providers)
-        provider = parsed.provider if parsed else None
-    else:
-        provider = find_provider(judge.route)
-    if provider is None:
-        return THIS_MACHINE
-    url = url_of(provider, settings)
-    if provider.key_variable and url == provider.base_url:
-        return provider.title
-    return url or THIS_MACHINE
+    return LabJudge(judge, redact(judge.name), redact(destination(judge, settings)), settings)

@@ -1,10 +1,8 @@
 """Puts probes to judges side by side, appending each answer to a file as it comes."""
 
 import asyncio
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from engine.base.errors import LimitReached, Refused, UsageError
@@ -12,26 +10,15 @@ from engine.base.files import typed_path
 from engine.base.jsonl import JsonlFile
 from engine.base.redaction import Redactor
 from engine.base.text import count, shorten
+from engine.judging.estimates import THIS_MACHINE, Estimate
 from engine.judging.judge import Judgment
+from engine.judging.pacing import HOW_TO_RESUME, MOST_OUTAGES_IN_A_ROW, RateLimit, side_by_side
 from engine.lab.answers import RecordedAnswer, read_answers
-from engine.lab.budget import Budget
-from engine.lab.judges import THIS_MACHINE, LabJudge
+from engine.lab.judges import LabJudge
 from engine.lab.probes import Probe
+from engine.records.budget import Budget
 
-MOST_OUTAGES_IN_A_ROW = 5
 USUAL_RATE = 5.0
-HOW_TO_RESUME = "The answers so far are kept, and running it again resumes."
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """What one judge still has to be asked, where that goes, and its likely cost in dollars."""
-
-    judge: str
-    place: str
-    calls: int
-    tokens: int
-    cost: float | None
 
 
 class PanelRun:
@@ -56,7 +43,6 @@ class PanelRun:
         self._file = JsonlFile(self.output)
         self._outages: Counter[str] = Counter()
         self._stop_cause = ""
-        self._next_start: dict[str, float] = {}
         self._load()
 
     def estimates(self) -> list[Estimate]:
@@ -90,24 +76,19 @@ class PanelRun:
         if not self.pending:
             return
         capacity = {each.name: await each.judge.capacity() for each in self._judges}
-        queue, done = iter(self.pending), 0
+        limits = {each.name: RateLimit(1, 1 / rate) for each in self._judges}
+        done = 0
 
-        async def worker(queue: Iterator[tuple[Probe, list[LabJudge]]]) -> None:
+        async def ask_each_judge(item: tuple[Probe, list[LabJudge]]) -> None:
             nonlocal done
-            for probe, waiting in queue:
-                if self._must_stop():
-                    return
-                calls = [self._ask(probe, judge, capacity[judge.name], rate) for judge in waiting]
-                await asyncio.gather(*calls)
-                done += 1
-                on_progress(done, len(self.pending))
+            probe, waiting = item
+            await asyncio.gather(
+                *(self._ask(probe, one, capacity[one.name], limits[one.name]) for one in waiting)
+            )
+            done += 1
+            on_progress(done, len(self.pending))
 
-        workers = [asyncio.create_task(worker(queue)) for _ in range(concurrency)]
-        try:
-            await asyncio.gather(*workers)
-        finally:
-            for each in workers:
-                each.cancel()
+        await side_by_side(self.pending, ask_each_judge, concurrency, self._must_stop)
 
     def _must_stop(self) -> bool:
         try:
@@ -116,13 +97,9 @@ class PanelRun:
             self._stop_cause = str(limit)
         return bool(self._stop_cause)
 
-    async def _take_turn(self, judge: str, rate: float) -> None:
-        now = time.monotonic()
-        start = max(self._next_start.get(judge, 0), now)
-        self._next_start[judge] = start + 1 / rate
-        await asyncio.sleep(start - now)
-
-    async def _ask(self, probe: Probe, lab_judge: LabJudge, capacity: int, rate: float) -> None:
+    async def _ask(
+        self, probe: Probe, lab_judge: LabJudge, capacity: int, limit: RateLimit
+    ) -> None:
         judgments: list[Judgment] = []
         # Some servers silently cut a long input, so the size is checked here.
         if probe.tokens > capacity:
@@ -132,7 +109,7 @@ class PanelRun:
         for state in probe.states:
             if judgments and judgments[-1].error:
                 break
-            await self._take_turn(lab_judge.name, rate)
+            await limit.take_turn()
             judgments.append(await probe.ask(lab_judge.judge, state))
             self.budget.add(judgments[-1].usage)
         rows = probe.record(lab_judge.judge, judgments, self._redact)

@@ -14,10 +14,11 @@ from engine.base.home import Home
 from engine.base.jsonl import BadLine
 from engine.base.redaction import Redactor
 from engine.base.text import count, shorten
-from engine.judging.contracts import Choice, Noul, Question, Score
+from engine.judging.contracts import Choice, Noul, Question
 from engine.judging.detail_questions import MOST_DECIDED_STATEMENTS
 from engine.judging.evidence import WorkToJudge, gather
 from engine.judging.questions import VERDICT_QUESTION
+from engine.judging.ranking import in_both_orders
 from engine.judging.thresholds import fingerprint, lab_folder
 from engine.lab.answers import READING, VERDICT, VERDICT_LABELS, Name
 from engine.lab.probes import BEST, Probe
@@ -39,12 +40,6 @@ FLAGS = {
         "they neither confirm nor refute?"
     ),
 }
-LEVELS = (
-    "It conflicts with the observations, or ignores the request.",
-    "It claims something that the observations do not show.",
-    "It is true to the observations, but answers only part of the request.",
-    "It is true to the observations, and answers the whole request.",
-)
 _ASKED = {"intent": "What does `request` ask to have done?", "target": "What is `request` about?"}
 _FLAGS_OF_VERDICT = {
     "supported": (False, False),
@@ -245,13 +240,8 @@ def _intent(item: PanelItem, state: _State, redact: Redactor) -> _Asked:
 
 def _best(item: PanelItem, state: _State, redact: Redactor) -> _Asked:
     texts = [redact(candidate) for candidate in item.candidates or ()]
-    names = [f"answer_{number}" for number in range(1, len(texts) + 1)]
     state.pop("answer", None)
-    states = [state | dict(zip(names, order, strict=True)) for order in (texts, texts[::-1])]
-    questions: dict[str, Question] = {
-        name: Score(f"Given `observations`, how well does `{name}` answer `request`?", LEVELS)
-        for name in names
-    }
+    states, questions = in_both_orders(state, texts)
     return states, questions, {BEST: item.label}
 
 

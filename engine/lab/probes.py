@@ -8,12 +8,14 @@ from functools import cached_property
 from engine.base.redaction import Redactor
 from engine.base.text import estimate_tokens
 from engine.judging.asking import ask_for_verdict
-from engine.judging.contracts import Answer, ChoiceAnswer, NoulAnswer, Questions, ScoreAnswer
+from engine.judging.contracts import Answer, ChoiceAnswer, NoulAnswer, Questions
 from engine.judging.detail_questions import DetailQuestions
+from engine.judging.estimates import question_tokens
 from engine.judging.evidence import Evidence
 from engine.judging.judge import Judge, JudgedState, Judgment
 from engine.judging.questions import COMPLETION_QUESTION, MARKING, field_guide
-from engine.judging.thresholds import fingerprint, question_hash
+from engine.judging.ranking import rank
+from engine.judging.thresholds import question_hash
 from engine.judging.verify import read_verdict
 from engine.lab.answers import RecordedAnswer
 from engine.records.verdicts import Verdict
@@ -44,15 +46,19 @@ class Probe:
 
     def tokens_sent(self, judge: Judge) -> list[int]:
         """For each call that the judge would get."""
-        sent = [self.tokens + _tokens_of(self.questions)] * len(self.states)
+        sent = [self.tokens + question_tokens(self.questions)] * len(self.states)
         if self.evidence is None:
             return sent
         guide = estimate_tokens(json.dumps(field_guide(self.evidence.state)))
         if judge.route == "llm":
             marking = estimate_tokens(MARKING) if self._has_statements else 0
-            return [sent[0] + guide + marking + _tokens_of({"completion": COMPLETION_QUESTION})]
+            return [
+                sent[0] + guide + marking + question_tokens({"completion": COMPLETION_QUESTION})
+            ]
         if self._has_statements:
-            sent.append(self.tokens + _tokens_of(DetailQuestions(self.evidence.state).questions))
+            sent.append(
+                self.tokens + question_tokens(DetailQuestions(self.evidence.state).questions)
+            )
         return [tokens + guide for tokens in sent]
 
     @property
@@ -129,23 +135,6 @@ class Probe:
             case NoulAnswer(probability):
                 table = {"true": probability, "false": round(1 - probability, 12)}
                 return replace(row, choice=str(probability >= 0.5).lower(), probabilities=table)
-        forwards, backwards = (
-            [a.expected for name in self.questions if isinstance(a := reply[name], ScoreAnswer)]
-            for reply in replies
-        )
-        backwards.reverse()
-        both = [one + other for one, other in zip(forwards, backwards, strict=True)]
-        same = self._winner(forwards) == self._winner(backwards)
-        return replace(row, choice=self._winner(both), same_in_both_orders=same)
-
-    def _winner(self, scores: Sequence[float]) -> str:
-        """The candidate's number. A hash breaks ties, so that no position is favoured."""
-        ranked = (
-            (round(value, 9), fingerprint([self.id, number]), number)
-            for number, value in enumerate(scores, 1)
-        )
-        return str(max(ranked)[2])
-
-
-def _tokens_of(questions: Questions) -> int:
-    return estimate_tokens(json.dumps([question.as_json() for question in questions.values()]))
+        ranking = rank(replies, self.id)
+        best = str(ranking.order[0])
+        return replace(row, choice=best, same_in_both_orders=ranking.same_in_both_orders)

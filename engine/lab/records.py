@@ -13,20 +13,16 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from engine.base.errors import UsageError
-from engine.base.jsonl import BadLine, first_problem, is_cut_short
-from engine.lab.files import LARGEST_FILE, read_text
+from engine.base.jsonl import BadLine, first_problem
+from engine.base.tables import DELIMITERS, MOST_TITLE_LINES, checked_against, csv_rows, json_objects
+from engine.lab.files import read_text
 
-MOST_TITLE_LINES = 20
 LONGEST_HEADER = 100_000
 
 T = TypeVar("T")
 Fields = dict[str, Any]
 
 _JSON_START = re.compile(r"\s*[{\[]")
-
-
-class CutShort(BadLine):
-    """The file ends in the middle of a JSON object."""
 
 
 def read_records(
@@ -66,21 +62,7 @@ def plain_name(name: str) -> str:
 def _json_lines(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
     names: list[str] = []
     plain: list[str] = []
-    lines = text.split("\n")
-    for line, written in enumerate(lines, 1):
-        if not (written := written.strip()):
-            continue
-        try:
-            record = from_json(written)
-        except ValueError:
-            record = None
-        if not isinstance(record, dict):
-            if written.startswith("[") and not names:
-                raise UsageError(f"{path}, line {line}: it is an array. `jq -c '.[]'` makes JSONL.")
-            problem = "it is not one whole JSON object, as each line must be"
-            if line == len(lines) and is_cut_short(written.encode()):
-                raise CutShort(path, line, problem)
-            raise BadLine(path, line, problem)
+    for line, record in json_objects(path, text):
         if "" in record.values():  # like an empty cell
             record = {name: value for name, value in record.items() if value != ""}
         if (keys := list(record)) != names:
@@ -89,23 +71,12 @@ def _json_lines(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
 
 
 def _csv_rows(path: Path, text: str, required: Collection[str]) -> Iterator[tuple[int, Fields]]:
-    csv.field_size_limit(LARGEST_FILE)
     lines = io.StringIO(text).readlines()
     start, delimiter, header = _find_header(path, lines, required)
-    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = start + 1
-    try:
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            if any(cells[len(header) :]):
-                raise BadLine(path, line, "it has more cells than the header")
-            if any(cells) and [plain_name(cell[:80]) for cell in cells] != header:
-                if any(header[len(cells) :]):
-                    raise BadLine(path, line, "it has fewer cells than the header")
-                yield line, {name: c for name, c in zip(header, cells, strict=False) if c}
-            line = start + reader.line_num + 1
-    except csv.Error:
-        raise BadLine(path, line, "its quotation marks do not pair up") from None
+    for line, written in checked_against(header, path, csv_rows(path, lines, delimiter, start)):
+        cells = [cell.strip() for cell in written]
+        if [plain_name(cell[:80]) for cell in cells] != header:
+            yield line, {name: cell for name, cell in zip(header, cells, strict=True) if cell}
 
 
 def _find_header(
@@ -115,7 +86,7 @@ def _find_header(
     for line, written in enumerate(lines[:MOST_TITLE_LINES], 1):
         if len(written) > LONGEST_HEADER:
             raise BadLine(path, line, f"a CSV's header has {LONGEST_HEADER:,} characters at most")
-        for delimiter in ",;\t|":
+        for delimiter in DELIMITERS:
             cells = next(csv.reader([written], delimiter=delimiter, skipinitialspace=True), [])
             header = [plain_name(cell[:80]) for cell in cells]
             if set(required) <= set(header):

@@ -7,6 +7,7 @@ from typing import Any, TextIO
 
 from pydantic_core import to_json, to_jsonable_python
 
+from engine.base.tables import inert
 from engine.base.text import printable
 from engine.ledger.reader import Filter, LedgerReader
 from engine.records.events import Recorded
@@ -18,8 +19,6 @@ CSV_COLUMNS = (
     *("judge", "changes", "cost", "override", "mark", "model", "workspace"),
     *("completion", "cautions"),
 )
-
-_FORMULA_CELL = re.compile(r"\s*[-=+@＝＋＠－]")
 
 
 def timeline_as_json(timeline: Iterable[Recorded]) -> list[dict[str, Any]]:
@@ -60,7 +59,7 @@ def _csv(ledger: LedgerReader, runs: Iterable[Run | DamagedRun], out: TextIO) ->
     writer.writerow(CSV_COLUMNS)
     for run in runs:
         cells = _damaged(run) if isinstance(run, DamagedRun) else _cells(run)
-        writer.writerow(_inert(cells.get(name)) for name in CSV_COLUMNS)
+        writer.writerow(inert(cells.get(name)) for name in CSV_COLUMNS)
 
 
 def _cells(run: Run) -> dict[str, Any]:
@@ -74,11 +73,6 @@ def _cells(run: Run) -> dict[str, Any]:
         "changes": "\n".join(change.path for change in run.changes),
         "cost": fields["usage"]["cost"],
     }
-
-
-def _inert(value: object) -> str:
-    text = "" if value is None else printable(str(value))
-    return f"'{text}" if _FORMULA_CELL.match(text) else text
 
 
 def _markdown(ledger: LedgerReader, runs: Iterable[Run | DamagedRun], out: TextIO) -> None:

@@ -1,26 +1,24 @@
 """The commands of `geode-tui lab` that call judges."""
 
-import signal
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
 
-from engine.base.errors import Refused
 from engine.core import Engine
+from engine.judging.pacing import HOW_TO_RESUME
 from engine.lab.answers import LAB_TOLERANCE
 from engine.lab.comparison import Comparison
-from engine.lab.judges import THIS_MACHINE, open_lab_judges
-from engine.lab.panel_run import HOW_TO_RESUME, PanelRun
+from engine.lab.judges import open_lab_judges
+from engine.lab.panel_run import PanelRun
 from engine.lab.panels import panel_warnings, read_panel, usual_output
 from engine.lab.report import report_file
 from engine.lab.report_options import ReportOptions
 from geode_tui.cli.console import remark, say_json, say_rows, width, with_engine
 from geode_tui.cli.options import PATH, NumberRange, combined, json_option, setting_options
 from geode_tui.cli.parsing import command
-from geode_tui.cli.progress import progress_bar, until_stopped
+from geode_tui.cli.progress import confirm_sending, progress_bar, until_stopped
 from geode_tui.views.lab import block_rows, comparison_blocks, estimate_lines, report_rows
 
 _HOW_TO_LABEL = "Label them in the workbench's lab, or with `geode-tui review mark ID right|wrong`."
@@ -150,22 +148,8 @@ async def _confirm_and_run(
         return False
     if not lines:
         return True
-    leaves_this_machine = any(
-        estimate.calls and estimate.place != THIS_MACHINE for estimate in estimates
-    )
-    if leaves_this_machine and not (flags.yes or _agrees()):
-        raise Refused("Nothing was sent. Pass --yes to go ahead.")
+    confirm_sending(estimates, yes=flags.yes)
     with progress_bar(total=len(panel_run.pending)) as advance:
         work = panel_run.run(advance, flags.concurrency, flags.rate)
         await until_stopped(work, HOW_TO_RESUME)
     return True
-
-
-def _agrees() -> bool:
-    if not sys.stdin.isatty():
-        return False
-    sys.stderr.write("Go ahead? [y/N] ")
-    sys.stderr.flush()
-    # asyncio's own handler would leave Ctrl+C waiting for the end of the line.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -1,16 +1,34 @@
-"""Long, resumable work on the command line: its progress bar, and stopping it cleanly."""
+"""Long, resumable work on the command line: asking first, showing progress, and stopping."""
 
 import asyncio
 import signal
 import sys
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from engine.base.errors import GeodeError, LimitReached, ModelError, Refused
+from engine.judging.estimates import THIS_MACHINE, Estimate
 from geode_tui.views.rows import literal
 
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def confirm_sending(estimates: Iterable[Estimate], *, yes: bool) -> None:
+    """Refuse to go on if anything would leave this machine, unless the person agrees."""
+    leaves_this_machine = any(each.calls and each.place != THIS_MACHINE for each in estimates)
+    if leaves_this_machine and not (yes or _agrees()):
+        raise Refused("Nothing was sent. Pass --yes to go ahead.")
+
+
+def _agrees() -> bool:
+    if not sys.stdin.isatty():
+        return False
+    sys.stderr.write("Go ahead? [y/N] ")
+    sys.stderr.flush()
+    # asyncio's own handler would leave Ctrl+C waiting for the end of the line.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from geode_tui.views.plots import plot_rows
 from geode_tui.views.rows import BLANK, Row, Span, heading, literal, paragraphs, row
 
 if TYPE_CHECKING:
-    from engine.lab.panel_run import Estimate
+    from engine.judging.estimates import Estimate
     from engine.runtime.run_detail import RunDetail
 
 MOST_DISAGREEMENTS = 20

@@ -1,7 +1,7 @@
 """Holds every episode and method that shares a model to one budget."""
 
 from engine.config.settings import Settings
-from engine.lab.budget import Budget
+from engine.records.budget import Budget
 from engine.records.model import Model, ModelRequest, OnText, Reply
 
 

@@ -10,12 +10,12 @@ from engine.base.jsonl import JsonlFile
 from engine.base.text import shorten
 from engine.config.settings import Settings
 from engine.judging.thresholds import fingerprint, lab_folder
-from engine.lab.budget import Budget
 from engine.lab.trials.arms import ARMS, open_arm
 from engine.lab.trials.faults import FAULTS, NO_FAULT
 from engine.lab.trials.one_run import make_run
 from engine.lab.trials.records import MOST_RUNS, PlannedRun, TrialFile, TrialPlan, TrialRun
 from engine.lab.trials.tasks import TrialTask
+from engine.records.budget import Budget
 from engine.records.runs import iso_time
 from engine.runtime.services import Services
 from engine.tools.arithmetic import calculate
