@@ -19,6 +19,7 @@ from tests.test_docs import MANUAL, ROOT, blocks
 __all__ = ["judges"]
 
 NEEDS_THE_INTERNET = "geode-tui download"
+TICKETS = "id,text,checked\n1,I was charged twice.,billing\n2,The app crashes.,tech\n"
 
 
 def commands(page):
@@ -28,8 +29,9 @@ def commands(page):
 
 
 def choose(state, name, options):
-    """Right about the starter panel, and content with any real run."""
-    return options[0] if "today" in state else right_option(state, name, options)
+    """Right about the starter panel, and content with any real run or row."""
+    is_starter = "request" in state and "today" not in state
+    return right_option(state, name, options) if is_starter else options[0]
 
 
 def agent(request):
@@ -44,6 +46,7 @@ def shell(judges, home, workspace, tmp_path):
     judges.judge(then=llm(choose))
     judges.systemone(then=jev(choose))
     put(tmp_path / "user", {"shop/README.md": "A shop."})
+    put(workspace, {"tickets.csv": TICKETS, "mail/1.eml": "Subject: Invoice 7\n\nIt is due."})
     starter_file(workspace, "verdict", clusters=25).rename(workspace / "mine.jsonl")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     variables = os.environ | {"HOME": str(tmp_path / "user"), "PATH": path}

@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.adapters.servers import ModelServer
 from engine.adapters.wire import at, count_at, objects_at, parse, text_at
-from engine.base.errors import ContextOverflow, ModelError, TransientError
+from engine.base.errors import ContextOverflow, ModelError, RateLimited, TransientError
 
 _NO_MONEY = re.compile(
     r"insufficient_quota|billing_(hard_limit_reached|error)|credit.balance"
@@ -87,7 +87,8 @@ def reported_error(
     if _is_worth_retrying(status, headers, clues):
         cause = "is limiting the rate of requests" if status == 429 else "failed"
         message = f"{subject} {cause}{code}{said}."
-        return TransientError(message, body=record, wait=_wait_hint(headers))
+        fault = RateLimited if status in (429, 529) else TransientError
+        return fault(message, body=record, wait=_wait_hint(headers))
     if 300 <= status < 400:
         message = f"{subject} redirects{code}, which is never followed. Check the base URL."
         return ModelError(message, body=record)

@@ -65,5 +65,9 @@ class TransientError(ModelError):
         self.wait = wait
 
 
+class RateLimited(TransientError):
+    """The server turned the call away, because too many are being made."""
+
+
 class ContextOverflow(ModelError):
     """The request was longer than the model can take."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.base.errors import ContextOverflow, GeodeError, ModelError
+from engine.base.errors import ContextOverflow, GeodeError, ModelError, RateLimited
 from engine.judging.admission import NotAdmitted
 from engine.judging.contracts import Answer, Questions
 from engine.records.model import Image
@@ -32,6 +32,7 @@ class Judgment:
     invalid: bool = False
     """A reply came and was not admitted, as opposed to an outage."""
     too_long: bool = False
+    rate_limited: RateLimited | None = None
     judge_input: str = ""
     raw_reply: str = ""
     served_model: str = ""
@@ -68,6 +69,7 @@ class Judge(ABC):
             judgment.error = str(error)
             judgment.raw_reply = error.body if isinstance(error, ModelError) else ""
             judgment.too_long = isinstance(error, ContextOverflow)
+            judgment.rate_limited = error if isinstance(error, RateLimited) else None
         except Exception as error:  # noqa: BLE001 - a caller's own judge may raise anything
             judgment.error = f"The judge failed: {type(error).__name__}: {error}"
         judgment.seconds = time.perf_counter() - started

@@ -205,7 +205,9 @@ class LedgerReader:
         """What a run has used so far. Its own row has this only as of its last move."""
         of_agent = """SELECT json_extract(data, '$.usage') AS usage FROM events WHERE run_id = ?
                       AND kind IN ('ModelReplied', 'ReplyDiscarded') AND json_valid(data)"""
-        of_judge = "SELECT usage FROM verdicts WHERE run_id = ?"
+        of_judge = """SELECT usage FROM verdicts WHERE run_id = ?1 UNION ALL
+                      SELECT json_extract(data, '$.usage') FROM events WHERE run_id = ?1
+                      AND kind = 'JudgeUsed' AND json_valid(data)"""
 
         def total(sql: str) -> Usage:
             rows = self._db.rows(sql, [run_id])

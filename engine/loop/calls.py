@@ -17,7 +17,7 @@ from engine.base.text import count, shorten
 from engine.loop.active_run import ActiveRun
 from engine.loop.asking import raw_arguments
 from engine.loop.named_paths import named_paths
-from engine.records.events import Progress, ToolStarted
+from engine.records.events import JudgeUsed, Progress, ToolStarted
 from engine.records.model import ToolCall
 from engine.records.observations import CallResult
 from engine.records.permissions import Permission, PermissionNeeded
@@ -191,6 +191,9 @@ def tool_context(active: ActiveRun) -> ToolContext:
         transcript.page_characters,
         {name: tool.traits for name, tool in active.tools.items()},
         user_messages=transcript.user_texts,
+        charge=lambda usage: active.record(JudgeUsed(usage)),
+        used=lambda: transcript.spending.usage,
+        check_caps=active.check_caps,
         show_output=lambda lines: active.report(Progress(active.run.id, "running", lines)),
     )
 

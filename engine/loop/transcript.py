@@ -117,6 +117,8 @@ class Transcript:
                 self.denials.append(event)
             case events.Judged(verdict):
                 self._judged(verdict)
+            case events.JudgeUsed(usage):
+                self.spending.usage += usage
             case events.FeedbackGiven(text, purpose):
                 self.conversation.add(UserMessage(text))
                 self.repairs += purpose == "repair"

@@ -18,6 +18,10 @@ class Budget:
     """What raises it."""
     used: Usage = field(default_factory=Usage, init=False)
 
+    @property
+    def left(self) -> float:
+        return SpendingCap(self.dollars, self.flag).left_after(self.used)
+
     def add(self, usage: Usage) -> None:
         self.used += usage
 

@@ -124,6 +124,13 @@ class Judged:
 
 
 @dataclass(frozen=True)
+class JudgeUsed:
+    """A judge was called for something other than a verdict, such as the tool `decide`."""
+
+    usage: Usage
+
+
+@dataclass(frozen=True)
 class FeedbackGiven:
     """A sentence from code to the agent."""
 
@@ -188,6 +195,7 @@ Event = (
     | PermissionAsked
     | PermissionAnswered
     | Judged
+    | JudgeUsed
     | FeedbackGiven
     | ContextCompacted
     | StatusChanged

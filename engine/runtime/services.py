@@ -130,8 +130,9 @@ class Services:
         tools = self._own_tools
         if tools is None:
             from engine.tools.builtin import BUILTIN_TOOLS
+            from engine.tools.decide.tool import decide_tool
 
-            tools = [*BUILTIN_TOOLS, *self._more_tools()]
+            tools = [*BUILTIN_TOOLS, decide_tool(self.judge, self.home), *self._more_tools()]
         problems = []
         if settings.mcp:
             servers = self.mcp(settings)

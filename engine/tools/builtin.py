@@ -1,6 +1,7 @@
 """The tools that a run has unless the caller brings others."""
 
 from engine.tools.arithmetic import calculate
+from engine.tools.decide.tool import DECIDE_TRAITS
 from engine.tools.files import delete_file, edit_file, move_file, write_file
 from engine.tools.finding import list_files, search_files
 from engine.tools.reading import read_file
@@ -14,5 +15,5 @@ BUILTIN_TOOLS = (*FILE_TOOLS, calculate, run_shell, web_search, fetch_url)
 
 BUILTIN_TRAITS: dict[str, Traits] = {
     tool.spec.name: tool.traits for tool in (*BUILTIN_TOOLS, read_observation)
-}
+} | {"decide": DECIDE_TRAITS}
 """For reading a stored run, whose record names its tools but does not hold their traits."""

@@ -15,6 +15,7 @@ from engine.config.settings import Settings
 from engine.records.model import Image, ToolSpec
 from engine.records.observations import Observation, Source
 from engine.records.permissions import Permission, PermissionNeeded
+from engine.records.usage import Usage
 from engine.tools.images import check_image
 from engine.tools.traits import CAUTIOUS, Traits
 from engine.workspace.draft import Draft
@@ -57,6 +58,10 @@ def _always_ask(permission: Permission) -> None:
     raise PermissionNeeded(permission)
 
 
+async def _charge_nobody(usage: Usage) -> None:
+    pass
+
+
 @dataclass
 class ToolContext:
     """What a tool may know of the run that calls it."""
@@ -81,6 +86,12 @@ class ToolContext:
     """`user_texts` without the task rules, which whoever made the workspace may have written."""
     partial_output: str = ""
     """What to keep on record if the call is cancelled."""
+    charge: Callable[[Usage], Awaitable[None]] = _charge_nobody
+    """Adds the tool's own calls to a judge to the run's cost."""
+    used: Callable[[], Usage] = Usage
+    """What has been spent of the run's `max_cost`."""
+    check_caps: Callable[[], None] = lambda: None
+    """Raises `LimitReached` once the run is out of money or time."""
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,8 @@ from geode_tui.cli.console import remark, say_json, say_rows, width, with_engine
 from geode_tui.cli.options import PATH, NumberRange, combined, json_option, setting_options
 from geode_tui.cli.parsing import command
 from geode_tui.cli.progress import confirm_sending, progress_bar, until_stopped
-from geode_tui.views.lab import block_rows, comparison_blocks, estimate_lines, report_rows
+from geode_tui.views.estimates import estimate_lines
+from geode_tui.views.lab import block_rows, comparison_blocks, report_rows
 
 _HOW_TO_LABEL = "Label them in the workbench's lab, or with `geode-tui review mark ID right|wrong`."
 _JUDGES = "llm, jev, openai, typesafe, openrouter, local or PROVIDER:NAME"

@@ -23,7 +23,6 @@ from geode_tui.views.plots import plot_rows
 from geode_tui.views.rows import BLANK, Row, Span, heading, literal, paragraphs, row
 
 if TYPE_CHECKING:
-    from engine.judging.estimates import Estimate
     from engine.runtime.run_detail import RunDetail
 
 MOST_DISAGREEMENTS = 20
@@ -48,17 +47,6 @@ def block_rows(content: Iterable[Block], width: int) -> list[Row]:
 
 def report_rows(report: Figures, width: int) -> list[Row]:
     return block_rows(blocks(report), width)
-
-
-def estimate_lines(estimates: "Sequence[Estimate]") -> list[str]:
-    """What will be sent where, and what it may cost."""
-    return [
-        f"{labels.model(each.judge)}: {count(each.calls, 'call')} to {each.place}, "
-        f"about {each.tokens:,} tokens, "
-        + ("price unknown" if each.cost is None else f"about {dollars(each.cost)}")
-        for each in estimates
-        if each.calls
-    ]
 
 
 def comparison_blocks(figures: Figures, how_to_label: str) -> Iterator[Block]:

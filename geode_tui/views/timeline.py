@@ -17,7 +17,7 @@ from geode_tui.views.verdicts import judge_summary, verdict_rows
 def timeline_rows(timeline: Sequence[events.Recorded]) -> list[Row]:
     rows = []
     for item in timeline:
-        if not isinstance(item.event, events.ToolStarted):
+        if not isinstance(item.event, events.ToolStarted | events.JudgeUsed):
             name, summary = summarise(item.event)
             time = (f"{datetime.fromtimestamp(item.at):%H:%M:%S} ", "dim")
             opens = Detail(name.capitalize(), partial(event_rows, item.event))
@@ -65,6 +65,8 @@ def summarise(event: events.Event) -> tuple[str, list[str | Span]]:
             return "note", [shorten(text, 300)]
         case events.Unreadable(kind):
             return "unreadable", [(f"This {shorten(kind, 40)} event is damaged.", "warn")]
+        case events.JudgeUsed(usage):
+            return "cost", [labels.dollars(usage)]
         case events.ToolStarted():
             return "tool", ["started"]
 

@@ -59,7 +59,7 @@ def read(data: bytes, request: ReadRequest) -> Document:
             sheet.is_hidden = element.get("style-name") in hidden_styles
             sheets.append(sheet)
             sheet, row, column = Sheet(""), 1, 1
-    return workbook(sheets)
+    return workbook(sheets, request)
 
 
 def _read_rows(sheet: Sheet, rows: range, element: Element, reader: TextReader, cells: int) -> int:

@@ -1,7 +1,7 @@
 """What a reader is asked for, and what it gives back."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from engine.base.errors import ToolError
 from engine.tools.documents import DocumentFormat
@@ -24,6 +24,8 @@ class ReadRequest:
     """The label that a web page's server gave."""
     whole: bool = False
     """Whether to keep a web page's menus and hidden text."""
+    as_cells: bool = False
+    """Whether to give a workbook's sheets as `rows`, in place of text."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Part:
     """A scanned page as a JPEG, in base64."""
     is_unread: bool = False
     """Whether it is a scan with no text."""
+    rows: list[tuple[int, list[str]]] = field(default_factory=list)
+    """A sheet's rows that have content: the number and the cells of each."""
 
 
 @dataclass(frozen=True)

@@ -49,11 +49,11 @@ async def _selected(
         numbers = set(chosen_pages(selection.pages, document.page_count))
         document = replace(document, parts=[p for p in document.parts if p.number in numbers])
     if selection.sheet:
-        document = replace(document, parts=[_sheet_named(selection.sheet, document)])
+        document = replace(document, parts=[sheet_named(selection.sheet, document)])
     return await asyncio.to_thread(_redacted, context, document)
 
 
-def _sheet_named(name: str, document: Document) -> Part:
+def sheet_named(name: str, document: Document) -> Part:
     sheets = [part for part in document.parts if part.sheet]
     if not sheets:
         raise ToolError("Only a workbook has a `sheet`.")

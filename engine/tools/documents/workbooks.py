@@ -9,7 +9,7 @@ from typing import NamedTuple
 from engine.base.errors import ToolError
 from engine.base.text import count, shorten
 from engine.tools.documents.markup import letters, merged_from_above
-from engine.tools.documents.parts import Document, Part
+from engine.tools.documents.parts import Document, Part, ReadRequest
 from engine.tools.spreadsheets import rows_with_content
 
 MOST_CELLS = 5_000_000
@@ -55,9 +55,11 @@ def no_stored_value(formula: str) -> str:
     return f"[formula with no stored value: ={formula}]"
 
 
-def workbook(sheets: list[Sheet]) -> Document:
+def workbook(sheets: list[Sheet], request: ReadRequest) -> Document:
     if not sheets:
         raise ValueError("it has no sheets")
+    if request.as_cells:
+        return Document([Part("", sheet=sheet.name, rows=_grid(sheet)) for sheet in sheets])
     titles = [_title(sheet) for sheet in sheets]
     parts = [
         Part("\n".join([title, *_lines(sheet)]), f'sheet "{sheet.name}"', sheet=sheet.name)
@@ -65,6 +67,15 @@ def workbook(sheets: list[Sheet]) -> Document:
     ]
     heading = f"[{count(len(sheets), 'sheet')}. Each row is its number, then its cells as CSV.]"
     return Document(parts, "\n".join([heading, *titles, ""]) if len(sheets) > 1 else heading)
+
+
+def _grid(sheet: Sheet) -> list[tuple[int, list[str]]]:
+    columns = sorted({column for cells in sheet.rows.values() for column in cells})
+    check_cell_count(len(columns) * len(sheet.rows))
+    return [
+        (number, [cells.get(column, "") for column in columns])
+        for number, cells in sorted(sheet.rows.items())
+    ]
 
 
 def _title(sheet: Sheet) -> str:

@@ -28,7 +28,7 @@ def read(data: bytes, request: ReadRequest) -> Document:
     if book.biff_version >= 50:  # earlier versions number their formats freely
         codes |= {n: code for n, code in BUILT_IN.items() if n not in _CURRENCY_FORMATS}
     styles = {n: codes.get(style.format_key, "General") for n, style in enumerate(book.xf_list)}
-    return workbook([_sheet(source, styles) for source in book.sheets()])
+    return workbook([_sheet(source, styles) for source in book.sheets()], request)
 
 
 def _sheet(source: Any, styles: dict[int, str]) -> Sheet:

@@ -26,7 +26,7 @@ _THREAD_PREAMBLE = re.compile(r"\A\[Threaded comment\].*?Comment:", re.DOTALL)
 
 
 def read(data: bytes, request: ReadRequest) -> Document:
-    return workbook(_Reader(Package(data)).sheets())
+    return workbook(_Reader(Package(data)).sheets(), request)
 
 
 class _Reader:

@@ -26,11 +26,11 @@ from engine.lab.trials.records import is_trial
 from engine.ledger.reader import LedgerReader
 from engine.runtime.run_detail import RunDetail
 from geode_tui.views import labels
+from geode_tui.views.estimates import estimate_lines
 from geode_tui.views.lab import (
     block_rows,
     cascade_lines,
     comparison_blocks,
-    estimate_lines,
     fit_blocks,
 )
 from geode_tui.views.lab_content import Block, Heading, Paragraph, accuracy_lines, blocks
