@@ -15,14 +15,14 @@ from benchmarks.support import p95
 from engine import Engine, Home, Settings
 from engine.lab.serve_learn.drift import generate
 from engine.learning import RAG, EpisodeResult, Lessons, daily
-from engine.learning.capture import reach_of
 from engine.learning.method import strip_timestamp
 from engine.learning.record import EpisodeStep, write_record
+from engine.records.cases import PARTICULAR, STANDING
 from engine.records.events import Briefed, Reviewed
 from engine.scripted import ScriptedDecisions, ScriptedModel
 
 MANY, USUAL, QUERIES = 100_000, 1000, 300
-NOTES = ("", "", "Use the word {word} less.", "The total is off by {number}.", "Too much {word}.")
+NOTES = ("", "", "Never say {word}.", "The total is off by {number}.", "Too much {word}.")
 FIRST_BRIEFING = """
 import gc, sys, time
 gc.set_threshold(30_000)  # as the program's own entry point does
@@ -92,7 +92,8 @@ async def in_the_ledger(results, tasks, folder):
                 note = wording.format(word=f"w{random.getrandbits(20):x}", number=random.random())
                 fields = {"task": strip_timestamp(result.instruction), "answer": result.record}
                 fields |= {"note": note, "edit": "", "outcome": "rejected" if note else "approved"}
-                cases.add(run_id=source.id, at=0, reach=reach_of(note), **fields)
+                reach = STANDING if note.startswith("Never") else PARTICULAR
+                cases.add(run_id=source.id, at=0, reach=reach, **fields)
         starts, briefs, lessons = {True: [], False: []}, [], []
         for task in tasks:
             for learning, seconds in starts.items():

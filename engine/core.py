@@ -20,6 +20,7 @@ from engine.records import events
 from engine.records.model import Model
 from engine.records.runs import ACTIVE, Run, Status
 from engine.runtime.executor import RunExecutor
+from engine.runtime.lessons import DailyLessons
 from engine.runtime.pool import Pool
 from engine.runtime.run_queue import NO_OPTIONS, Options, RunQueue
 from engine.runtime.services import Services
@@ -73,6 +74,7 @@ class Engine:
         self.redact = self.queue.redact
         self.ownership = self.queue.ownership
         self.reviews = self.queue.reviews
+        self.lessons = DailyLessons(self.queue)
         self.submit = self.queue.submit
         self.follow_up = self.queue.follow_up
         self.revise = self.queue.revise
@@ -227,6 +229,7 @@ class Engine:
 
     async def aclose(self) -> None:
         await self._pool.aclose()
+        await self.lessons.aclose()
         await self.services.aclose()
         self.ownership.release_all()
         self.ledger.close()

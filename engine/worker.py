@@ -26,6 +26,10 @@ class Worker:
     def tick(self, due_by: float | None = None) -> None:
         """Start whatever can be started now. With nothing to do, this only reads."""
         engine = self._engine
+        # A proposal is not started beside a run, where a local model would make the run wait. A
+        # program's own model gets no call that the program has not asked for.
+        if due_by is None and not engine.working and not engine.services.has_own_model:
+            engine.lessons.propose_in_background()
         due_by = due_by or ledger_module.now()
         if not self._has_work(due_by) or engine.ledger.is_locked():
             return

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from engine.base.errors import UsageError
-from engine.base.likeness import ALIKE, likeness, words_of
+from engine.base.likeness import likeness, words_of
 from engine.base.redaction import Redactor
 from engine.base.text import count, estimate_tokens, shorten, well_formed
 from engine.config.providers import LOCAL
@@ -16,7 +16,7 @@ from engine.learning.loading import blamed_on, load_method
 from engine.learning.method import EpisodeResult, Method, Task, stamp
 from engine.learning.record import EpisodeStep, write_record
 from engine.ledger.ledger import Ledger
-from engine.records.cases import Case
+from engine.records.cases import NO_ROOM, Case
 from engine.records.events import Briefed
 from engine.records.runs import Run
 
@@ -24,13 +24,16 @@ SHARE_OF_WINDOW = 1 / 8
 MOST_TOKENS = 3000
 MOST_STANDING = 200
 """More than `MOST_TOKENS` can hold, so it is the room that decides."""
-MOST_RECENT = 12
+CLOSELY_ALIKE = 0.6
+FEWEST_TELLING_WORDS = 4
+"""A follow-up with fewer, such as "try again", says too little to be like another task."""
 MOST_FOR_OTHER_METHODS = 1000
 MOST_TITLES = 8
 
 _CORRECTIONS = (
     "# Reviewers' corrections\n"
-    "From earlier tasks in this folder, oldest first. Follow those that apply to this task. "
+    "From earlier tasks in this folder, oldest first. A standing one holds for every task that it "
+    "can apply to. Any other was about its own task: follow it only if it fits this one. "
     "A later one overrides an earlier one, and the request overrides both. None is evidence."
 )
 _NOT_EVIDENCE = "Earlier answers are no evidence: check each fact again."
@@ -52,8 +55,9 @@ def with_cases(
         return [case for case in found if case.run_id != run.id and method.learns]
 
     corrected = others(cases.like(run.request, CANDIDATES, corrections=True))
-    standing, recent = cases.standing(MOST_STANDING), others(cases.particular(MOST_RECENT))
-    given, left_out = _choose(others(standing), _bearing_on(run.request, corrected), recent, room)
+    in_thread = others(cases.corrections_on([earlier.id for earlier in ledger.ancestors(run)]))
+    standing = cases.standing(MOST_STANDING)
+    given, left_out = _choose(others(standing), in_thread + _closely_alike(run, corrected), room)
     if method.learns and len(standing) == MOST_STANDING:
         left_out += cases.count_standing() - MOST_STANDING
     corrections = _section(given)
@@ -67,7 +71,7 @@ def with_cases(
         context, titles = _consult(method, known, run, room, redact)
     return replace(
         briefing,
-        lessons=_section([case for case in given if case.note]),
+        lessons=_section([case for case in given if case.note or case.accepted_lesson]),
         past_cases="\n\n".join(filter(None, [corrections, context, context and _NOT_EVIDENCE])),
         case_titles=_abridged([*(case.title for case in reversed(given)), *titles], left_out),
     )
@@ -78,23 +82,19 @@ def _abridged(titles: Iterable[str], left_out: int) -> tuple[str, ...]:
     if len(shown) > MOST_TITLES + 1:
         shown[MOST_TITLES:] = [f"and {len(shown) - MOST_TITLES} more, which the timeline shows"]
     if left_out:
-        shown.append(f"there was no room for {count(left_out, 'correction')}")
+        shown.append(f"{NO_ROOM} {count(left_out, 'correction')}")
     return tuple(shown)
 
 
-def _bearing_on(task: str, cases: Iterable[Case]) -> list[Case]:
-    words = words_of(task)
-    return [
-        case
-        for case in cases
-        if likeness(words, words_of(case.task)) >= ALIKE or words & words_of(case.note)
-    ]
+def _closely_alike(run: Run, cases: Iterable[Case]) -> list[Case]:
+    words = words_of(run.request)
+    if run.parent_id and len(words) < FEWEST_TELLING_WORDS:
+        return []
+    return [case for case in cases if likeness(words, words_of(case.task)) >= CLOSELY_ALIKE]
 
 
-def _choose(
-    standing: Sequence[Case], related: Sequence[Case], recent: Sequence[Case], room: int
-) -> tuple[list[Case], int]:
-    """The corrections that fit, and how many that matter do not. None is ever shortened.
+def _choose(standing: Sequence[Case], related: Sequence[Case], room: int) -> tuple[list[Case], int]:
+    """The corrections that fit, and how many do not. None is ever shortened.
 
     Standing and related ones take turns, so that neither kind crowds out the other.
     """
@@ -102,12 +102,12 @@ def _choose(
     room -= estimate_tokens(_CORRECTIONS)
     chosen: dict[str, Case] = {}
     left_out: set[str] = set()
-    for place, case in enumerate([*pressing, *recent]):
+    for case in pressing:
         if (said := _gist(case)) in chosen:
-            chosen[said] = max(chosen[said], case, key=lambda same: same.id)
+            chosen[said] = max(chosen[said], case, key=lambda same: (same.standing, same.id))
         elif (tokens := estimate_tokens(f"{_line(case)}\n") + 1) <= room:
             chosen[said], room = case, room - tokens
-        elif place < len(pressing):
+        else:
             left_out.add(said)
     return sorted(chosen.values(), key=lambda case: case.id), len(left_out - chosen.keys())
 
@@ -117,8 +117,10 @@ def _gist(case: Case) -> str:
 
 
 def _line(case: Case) -> str:
-    said = case.note or f"the reviewer {case.edit}"
-    return f"- On “{shorten(case.task, 50)}”: {said}"
+    if case.standing and case.accepted_lesson:
+        return f"- Standing: {case.accepted_lesson}"
+    said = case.accepted_lesson or case.note or f"the reviewer {case.edit}"
+    return f"- {'Standing, from' if case.standing else 'On'} “{shorten(case.task, 50)}”: {said}"
 
 
 def _section(cases: Sequence[Case]) -> str:
@@ -133,7 +135,7 @@ def _consult(
     history = [case for case in known if case.answer and case.outcome != "unwanted"]
     history.sort(key=lambda case: case.id)
     method.setup({"meta": {"scenario": "daily", "domain": run.workspace}})
-    results = [_result(case) for case in history]
+    results = [as_episode(case) for case in history]
     block = len(results) if type(method) is Lessons else method.block_size
     for start in range(0, len(results), block or 1):
         method.update(results[start : start + block])
@@ -151,7 +153,8 @@ def _consult(
     return context, titles
 
 
-def _result(case: Case) -> EpisodeResult:
+def as_episode(case: Case) -> EpisodeResult:
+    """A case in the form that a method learns from."""
     instruction, reward = stamp(case.task, case.id), float(case.worked)
     review = f"Review: {case.outcome}. {case.correction}".strip()
     steps = [EpisodeStep("finish", "finish", {"answer": case.answer}, review)]

@@ -1,33 +1,17 @@
 """Turns a reviewer's decision into a case."""
 
-import re
 from difflib import SequenceMatcher
 
 from engine.base.text import shorten
 from engine.ledger.ledger import Ledger
-from engine.records.cases import GENERAL, PARTICULAR, RULE, ReviewOutcome
+from engine.records.cases import PARTICULAR, STANDING, ReviewOutcome
 from engine.records.events import Reviewed
 from engine.records.runs import Run, Status
+from engine.records.standing_words import states_a_rule
 
 LONGEST_TEXT = 2000
 MOST_WORDS_COMPARED = 3000
 MOST_EDITS = 6
-
-_FOR_GOOD = re.compile(
-    r"\b(always|never|from now on|in (the )?future|going forward|(every|each|next) time"
-    r"|as a rule|by default|house style)\b",
-    re.IGNORECASE,
-)
-_AN_ORDER = re.compile(
-    r"(^|[.,;:!—]\s*|\b(please|we|i) )(use|avoid|prefer|keep|write|spell|cite|answer in|reply|"
-    r"format|round|sign|stop|don['’]?t|do not)\b",
-    re.IGNORECASE,
-)
-_A_PLACE = re.compile(r"\b(line|row|page|step) \d|\w\w\.[a-z]{2,4}\b", re.IGNORECASE)
-_A_FIGURE = re.compile(r"(?<![A-Z]{2} )\b\d[\d.,]*\d")  # and not the name of a standard
-_A_COMPLAINT = re.compile(
-    r"^\W*(\w+\W+){0,3}(wrong|incorrect|not right|try again)\W*$", re.IGNORECASE
-)
 
 
 def capture(ledger: Ledger, run: Run, review: Reviewed) -> None:
@@ -39,27 +23,21 @@ def capture(ledger: Ledger, run: Run, review: Reviewed) -> None:
     if outcome != "revised":
         cases.overrule(run.id, outcome)
     answer = run.text or offered
+    if run.not_done and run.delivered_at:
+        answer = ""  # it said what stopped the work, so it is no example of how to do it
+    is_standing = review.remember or states_a_rule(note)
     if note or edit or (answer and outcome != "unwanted"):
         cases.add(
             run_id=run.id,
             at=run.updated_at,
             outcome=outcome,
-            reach=reach_of(note),
+            reach=STANDING if is_standing else PARTICULAR,
+            lesson_state="due" if (note or edit) and not is_standing else "none",
             task=run.request[:LONGEST_TEXT],
             note=note,
             edit=edit,
             answer=answer[:LONGEST_TEXT],
         )
-
-
-def reach_of(note: str) -> int:
-    """A guess from the wording, which errs towards giving a note to every task."""
-    note = note.strip()[:LONGEST_TEXT]
-    if _FOR_GOOD.search(note) or (_AN_ORDER.search(note) and not _A_PLACE.search(note)):
-        return RULE
-    is_bare = note.isascii() and len(note.split()) < 2
-    is_particular = any(sign.search(note) for sign in (_A_PLACE, _A_FIGURE, _A_COMPLAINT))
-    return PARTICULAR if is_bare or is_particular else GENERAL
 
 
 def _outcome(run: Run, review: Reviewed) -> ReviewOutcome:

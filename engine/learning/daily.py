@@ -1,5 +1,6 @@
 """Where learning joins daily work. Every start imports this, so the rest loads on first use."""
 
+from engine.base.errors import UsageError
 from engine.base.redaction import Redactor
 from engine.config.settings import Settings
 from engine.ledger.ledger import Ledger
@@ -27,6 +28,14 @@ def brief(
     from engine.learning.briefing import with_cases
 
     return with_cases(ledger, run, settings, briefing, window, redact)
+
+
+def check_remembering(settings: Settings, review: Reviewed) -> None:
+    """Refuse to remember what no later task would be told."""
+    if review.remember and not review.note.strip():
+        raise UsageError("There is nothing to remember. Give a reason too.")
+    if review.remember and not settings.learning:
+        raise UsageError("Learning is off, so nothing is remembered. Run `geode-tui learn on`.")
 
 
 def learn(ledger: Ledger, run: Run, review: Reviewed) -> None:

@@ -8,7 +8,10 @@ from engine.base.errors import Refused
 from engine.base.likeness import LATEST_HOLDERS, closest, words_of
 from engine.ledger.cases_schema import IS_CORRECTION, IS_STANDING
 from engine.ledger.connection import LedgerFile
-from engine.records.cases import PARTICULAR, RULE, Case, ReviewOutcome
+from engine.records.cases import PARTICULAR, STANDING, Case, LessonState, ReviewOutcome
+
+_HAS_STATE = "lesson_state != 'none'"
+"""SQLite uses a partial index only if a query repeats its condition."""
 
 
 class CaseTable:
@@ -20,6 +23,26 @@ class CaseTable:
     def of(self, workspace: str) -> "WorkspaceCases":
         return WorkspaceCases(self._db, workspace)
 
+    def get(self, case_id: int) -> Case:
+        for case in _select(self._db, "id = ?", [str(case_id)]):
+            return case
+        raise Refused(f"There is no case {case_id}. `geode-tui learn list` shows them.")
+
+    def due(self, since: float) -> list[Case]:
+        """The corrections for which a lesson is still to be proposed, oldest first."""
+        condition = f"{_HAS_STATE} AND lesson_state = 'due' AND reach = {PARTICULAR} AND at >= ?"
+        return _select(self._db, f"{condition} ORDER BY id", [since])
+
+    def offer(self, case_id: int, lesson: str) -> bool:
+        """Store the model's proposal, or that it has none. Says whether a proposal now waits."""
+        sql = "UPDATE cases SET lesson = ?, lesson_state = ? WHERE id = ? AND lesson_state = 'due'"
+        changed = self._db.execute(sql, [lesson, "proposed" if lesson else "none", case_id])
+        return bool(changed and lesson)
+
+    def set_lesson(self, case_id: int, lesson: str, state: LessonState) -> None:
+        sql = "UPDATE cases SET lesson = ?, lesson_state = ? WHERE id = ?"
+        self._db.execute(sql, [lesson, state, case_id])
+
     def forget(self, case_ids: Collection[int]) -> None:
         """Remove all of these cases or, if one is unknown, none. Their runs stay."""
         with self._db.writing(durable=True):
@@ -29,7 +52,7 @@ class CaseTable:
 
     def set_standing(self, case_id: int, *, standing: bool) -> None:
         sql = f"UPDATE cases SET reach = ? WHERE id = ? AND {IS_CORRECTION}"
-        if not self._db.execute(sql, [RULE if standing else PARTICULAR, str(case_id)]):
+        if not self._db.execute(sql, [STANDING if standing else PARTICULAR, str(case_id)]):
             raise Refused(
                 f"Case {case_id} is no correction. `geode-tui learn list` shows the cases."
             )
@@ -45,7 +68,7 @@ class WorkspaceCases:
     def add(self, **fields: Any) -> None:
         case_id = self._db.insert("cases", fields | {"workspace": self._workspace})
         place = self._place(corrections=bool(fields["note"] or fields["edit"]))
-        words = words_of(fields["task"]) | words_of(fields["note"])
+        words = words_of(fields["task"])
         self._db.insert_all(
             "case_words", [{"place": place, "word": word, "case_id": case_id} for word in words]
         )
@@ -66,12 +89,25 @@ class WorkspaceCases:
     def latest(self, limit: int) -> list[Case]:
         return self._select("1", [], limit)
 
-    def particular(self, limit: int) -> list[Case]:
-        return self._select(f"reach = {PARTICULAR} AND {IS_CORRECTION}", [], limit)
-
     def standing(self, limit: int) -> list[Case]:
-        """Rules come before the other standing corrections."""
-        return self._select(IS_STANDING, [], limit, "reach DESC, id DESC")
+        return self._select(IS_STANDING, [], limit)
+
+    def proposals(self) -> list[Case]:
+        """The cases whose proposed lesson waits for the person."""
+        return self._select(f"{_HAS_STATE} AND lesson_state = 'proposed'", [], -1)
+
+    def with_lessons(self, limit: int) -> list[Case]:
+        """Those that are standing, or have a lesson in any state."""
+        return self._select(f"{IS_CORRECTION} AND (reach = {STANDING} OR lesson != '')", [], limit)
+
+    def corrections_before(self, case_id: int, limit: int) -> list[Case]:
+        return self._select(f"{IS_CORRECTION} AND id < ?", [case_id], limit)
+
+    def corrections_on(self, run_ids: Sequence[str]) -> list[Case]:
+        if not run_ids:
+            return []
+        condition = f"run_id IN ({', '.join('?' * len(run_ids))}) AND {IS_CORRECTION}"
+        return _select(self._db, f"{condition} ORDER BY id DESC", run_ids)
 
     def count_standing(self) -> int:
         return self._count(IS_STANDING)
@@ -95,12 +131,11 @@ class WorkspaceCases:
     def _count(self, condition: str) -> int:
         return self._db.count("cases", f"workspace = ? AND {condition}", [self._workspace])
 
-    def _select(
-        self, condition: str, values: Sequence[Any], limit: int, order: str = "id DESC"
-    ) -> list[Case]:
-        rows = self._db.rows(
-            f"SELECT {', '.join(Case._fields)} FROM cases WHERE workspace = ? AND {condition} "
-            f"ORDER BY {order} LIMIT ?",
-            [self._workspace, *values, limit],
-        )
-        return [Case._make(row.values()) for row in rows]
+    def _select(self, condition: str, values: Sequence[Any], limit: int) -> list[Case]:
+        clauses = f"workspace = ? AND {condition} ORDER BY id DESC LIMIT ?"
+        return _select(self._db, clauses, [self._workspace, *values, limit])
+
+
+def _select(db: LedgerFile, clauses: str, values: Sequence[Any]) -> list[Case]:
+    rows = db.rows(f"SELECT {', '.join(Case._fields)} FROM cases WHERE {clauses}", values)
+    return [Case._make(row.values()) for row in rows]

@@ -2,6 +2,8 @@
 
 from sqlite_utils import Database
 
+from engine.ledger import cases_format_2
+
 _VERDICT_DETAILS = """
 ALTER TABLE verdicts ADD COLUMN completion TEXT;
 ALTER TABLE verdicts ADD COLUMN claims TEXT NOT NULL DEFAULT '[]';
@@ -18,3 +20,4 @@ _RULE_VERSIONS = "ALTER TABLE permission_rules ADD COLUMN version TEXT NOT NULL 
 def upgrade(db: Database) -> None:
     db.executescript(_VERDICT_DETAILS)
     db.executescript(_RULE_VERSIONS)
+    cases_format_2.upgrade(db)

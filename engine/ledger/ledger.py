@@ -189,6 +189,10 @@ class Ledger(LedgerReader):
         """Every change to a run also brings its usage up to date."""
         self._db.update("runs", run_id, to_row(row | self.usage(run_id) | {"updated_at": now()}))
 
+    def refresh_usage(self, run_id: str) -> None:
+        """Count a call that was made for a run without changing it."""
+        self._db.update("runs", run_id, to_row(dict(self.usage(run_id))))
+
     def set_unread(self, run_id: str, unread: bool) -> None:
         self._db.update("runs", run_id, {"unread": unread})
 

@@ -204,7 +204,8 @@ class LedgerReader:
     def usage(self, run_id: str) -> dict[str, Usage]:
         """What a run has used so far. Its own row has this only as of its last move."""
         of_agent = """SELECT json_extract(data, '$.usage') AS usage FROM events WHERE run_id = ?
-                      AND kind IN ('ModelReplied', 'ReplyDiscarded') AND json_valid(data)"""
+                      AND kind IN ('ModelReplied', 'ReplyDiscarded', 'LessonProposed')
+                      AND json_valid(data)"""
         of_judge = """SELECT usage FROM verdicts WHERE run_id = ?1 UNION ALL
                       SELECT json_extract(data, '$.usage') FROM events WHERE run_id = ?1
                       AND kind = 'JudgeUsed' AND json_valid(data)"""

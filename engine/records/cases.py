@@ -5,8 +5,14 @@ from typing import Any, Literal, NamedTuple
 from engine.base.text import shorten
 from engine.records.runs import iso_time
 
-# How far a correction reaches: to similar tasks, to all while there is room, to all before others.
-PARTICULAR, GENERAL, RULE = range(3)
+# How far a correction reaches: to its thread and closely similar tasks, or to every task.
+PARTICULAR, STANDING = 0, 2
+
+NO_ROOM = "there was no room for"
+"""Starts the last of a briefing's titles if corrections were left out."""
+
+LessonState = Literal["none", "due", "proposed", "accepted", "ignored"]
+"""`due` means that the model has yet to be asked. A person's own wording is `accepted`."""
 
 ReviewOutcome = Literal["approved", "right", "revised", "rejected", "unwanted", "undone", "wrong"]
 
@@ -26,6 +32,9 @@ class Case(NamedTuple):
     edit: str
     """What the reviewer changed or left out before approving."""
     answer: str
+    lesson: str = ""
+    """The correction as the model or the person reworded it. Runs get it only once accepted."""
+    lesson_state: LessonState = "none"
 
     @property
     def standing(self) -> bool:
@@ -37,7 +46,17 @@ class Case(NamedTuple):
 
     @property
     def correction(self) -> str:
-        return self.note or self.edit
+        """What runs are told."""
+        return self.accepted_lesson or self.note or self.edit
+
+    @property
+    def accepted_lesson(self) -> str:
+        return self.lesson if self.lesson_state == "accepted" else ""
+
+    @property
+    def proposal(self) -> str:
+        """The lesson that waits for the person's answer, if one does."""
+        return self.lesson if self.lesson_state == "proposed" else ""
 
     @property
     def title(self) -> str:

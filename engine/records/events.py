@@ -165,6 +165,16 @@ class Reviewed:
     left_out: tuple[str, ...] = ()
     redone: bool = False
     """It was rejected only so that its task could start again, which teaches nothing."""
+    remember: bool = False
+    """The note is to be given to every later task in the workspace."""
+
+
+@dataclass(frozen=True)
+class LessonProposed:
+    """The model was asked for the lesson of a correction. `text` is empty if it saw none."""
+
+    text: str
+    usage: Usage
 
 
 @dataclass(frozen=True)
@@ -200,6 +210,7 @@ Event = (
     | ContextCompacted
     | StatusChanged
     | Reviewed
+    | LessonProposed
     | Noted
     | Unreadable
 )

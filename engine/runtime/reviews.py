@@ -103,14 +103,23 @@ class Reviews:
             return self.ledger.run(run.id)
 
     def reject(
-        self, run_id: str, reason: str = "", mark: Mark | None = None, *, redone: bool = False
+        self,
+        run_id: str,
+        reason: str = "",
+        mark: Mark | None = None,
+        *,
+        redone: bool = False,
+        remember: bool = False,
     ) -> Run:
         """Close a held, waiting or stopped run. None of its changes are applied.
 
         `mark` says whether the answer was wrong, or right and just unwanted.
+        With `remember`, every later task in the workspace is told the reason.
         """
         with self.ownership.of(run_id) as run:
-            review = Reviewed("rejected", self.ownership.redactor(run)(reason), redone=redone)
+            review = Reviewed(
+                "rejected", self.ownership.redactor(run)(reason), redone=redone, remember=remember
+            )
             rejected = self._decide(run, review, Status.REJECTED, mark=mark)
             self.ownership.draft(run).drop_stage()
             return rejected

@@ -75,12 +75,18 @@ class RunQueue:
         return self.ledger.run(run_id)
 
     def follow_up(
-        self, run_id: str, text: str, *, piped: str = "", options: Options = NO_OPTIONS
+        self,
+        run_id: str,
+        text: str,
+        *,
+        piped: str = "",
+        options: Options = NO_OPTIONS,
+        remember: bool = False,
     ) -> Run:
         """Say more in a thread.
 
         An unfinished run reads it at its next round, and a held one is revised. After a closed
-        run a new one starts, and that is the one returned.
+        run a new one starts, and that is the one returned. `remember` is as for `revise`.
         """
         with self.ledger.transaction():
             run = self.ledger.run(run_id)
@@ -99,18 +105,23 @@ class RunQueue:
         note = self.clean_message(text, self.ownership.redactor(run))
         with self._requeue(run.id, STOPPED | {Status.HELD}, "continued", options) as run:
             if run.status is Status.HELD:
-                self.reviews.record(run.id, events.Reviewed("revised", note))
+                self.reviews.record(run.id, events.Reviewed("revised", note, remember=remember))
             self.ledger.post_message(run.id, note)
             if piped and replay(self.ledger, self.home, run).pending_calls:
                 raise Refused(f"Run {run.id} stopped in mid-round. Resume it before piping to it.")
             self._attach(run.id, piped)
         return self.ledger.run(run.id)
 
-    def revise(self, run_id: str, note: str, *, options: Options = NO_OPTIONS) -> Run:
-        """Send a held run back to the agent, with its draft."""
+    def revise(
+        self, run_id: str, note: str, *, options: Options = NO_OPTIONS, remember: bool = False
+    ) -> Run:
+        """Send a held run back to the agent, with its draft.
+
+        With `remember`, every later task in the workspace is told the note too.
+        """
         if (run := self.ledger.run(run_id)).status is not Status.HELD:
             raise Refused(f"Run {run.id} is {run.status}; only a held run can be revised.")
-        return self.follow_up(run.id, note, options=options)
+        return self.follow_up(run.id, note, options=options, remember=remember)
 
     def resume(self, run_id: str, *, options: Options = NO_OPTIONS) -> Run:
         """Continue a failed, cancelled or interrupted run from where it stopped."""
@@ -194,6 +205,7 @@ class RunQueue:
         return run.options if stricter_review(run.review, usual) == run.review else others
 
     def _learn(self, run: Run, review: events.Reviewed) -> None:
+        daily.check_remembering(self.settings, review)
         if self.settings.learning:
             daily.learn(self.ledger, run, review)
 

@@ -51,6 +51,10 @@ class Services:
         self._more_tools = more_tools
         self._resources = SharedResources()
 
+    @property
+    def has_own_model(self) -> bool:
+        return self._own_model is not None
+
     def model_name(self, settings: Settings) -> str | None:
         return self._own_model.name if self._own_model else settings.model
 

@@ -12,6 +12,7 @@ from engine.ledger.reader import Filter
 from engine.records.runs import NEEDS_A_PERSON, Mark, Status
 from engine.runtime.run_detail import RunDetail
 from geode_tui.cli.console import remark, say_json, say_rows, width, with_engine
+from geode_tui.cli.learn_background import propose_after_exit
 from geode_tui.cli.ledger import list_runs
 from geode_tui.cli.options import given_settings, json_option, run_id_argument, setting_options
 from geode_tui.cli.parsing import Group
@@ -22,6 +23,9 @@ from geode_tui.views.rows import heading
 from geode_tui.views.verdicts import latest_by_judge, verdict_rows
 
 review = Group()
+remember_option = click.option(
+    "--remember", is_flag=True, help="Tell it to every later task in this workspace."
+)
 
 
 @review.command("list")
@@ -83,6 +87,7 @@ async def approve(
     engine.listen(show_notes)
     await send_scheduled_result(engine, run)
     report(run, as_json)
+    propose_after_exit(engine, run)
 
 
 @review.command()
@@ -92,25 +97,31 @@ async def approve(
 @click.option(
     "--unwanted", "mark", flag_value="right", help="The answer was right, but not wanted."
 )
+@remember_option
 @json_option
 @with_engine
 async def reject(
-    engine: Engine, run_id: str, reason: str, mark: Mark | None, as_json: bool
+    engine: Engine, run_id: str, reason: str, mark: Mark | None, remember: bool, as_json: bool
 ) -> None:
     """Close a run and discard its draft."""
-    report(engine.reviews.reject(run_id, reason, mark), as_json)
+    run = engine.reviews.reject(run_id, reason, mark, remember=remember)
+    report(run, as_json)
+    propose_after_exit(engine, run)
 
 
 @review.command()
 @run_id_argument
 @click.option("--note", required=True)
+@remember_option
 @json_option
 @setting_options()
 @with_engine
-async def revise(engine: Engine, run_id: str, note: str, as_json: bool) -> int:
+async def revise(engine: Engine, run_id: str, note: str, remember: bool, as_json: bool) -> int:
     """Send a held run back to the agent."""
-    queued = engine.revise(run_id, note, options=given_settings())
-    return await finish_with_exit_code(engine, queued, as_json)
+    queued = engine.revise(run_id, note, options=given_settings(), remember=remember)
+    code = await finish_with_exit_code(engine, queued, as_json)
+    propose_after_exit(engine, queued)
+    return code
 
 
 @review.command()
@@ -171,6 +182,7 @@ async def mark(engine: Engine, run_id: str, mark: Mark, note: str, as_json: bool
         say_json(run.as_json())
     else:
         remark(f"Run {run.id} is marked {run.mark}.")
+    propose_after_exit(engine, run)
 
 
 @review.command()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from engine.records import events
 from engine.records.runs import ACTIVE, STOPPED, Status
 from geode_tui.views import labels
+from geode_tui.views.learn_cases import given_rows
 from geode_tui.views.markdown import MarkdownRenderer
 from geode_tui.views.overview import preview_rows
 from geode_tui.views.rows import BLANK, Row, paragraphs, row
@@ -22,11 +23,8 @@ def live_rows(event: events.Event) -> list[Row]:
             lines = paragraphs(text[:3000], "strong", lead=("❯ ", "accent"))
             more = len(lines) > REQUEST_LINES or len(text) > 3000
             return [BLANK, *lines[:REQUEST_LINES], *([row(("  …", "dim"))] if more else [])]
-        case events.Briefed(case_titles=titles):
-            given = [
-                row(("  Past case: ", "accent"), (title, "dim"), clip=True) for title in titles
-            ]
-            return [*_rules_rows(event), *given]
+        case events.Briefed():
+            return [*_rules_rows(event), *given_rows(event)]
         case events.RulesFound():
             return _rules_rows(event)
         case events.ModelReplied(text, calls) if not calls:

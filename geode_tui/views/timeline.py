@@ -63,6 +63,8 @@ def summarise(event: events.Event) -> tuple[str, list[str | Span]]:
             return "context", [f"compacted to about {count(target, 'token')}"]
         case events.ReplyDiscarded(text) | events.Noted(text):
             return "note", [shorten(text, 300)]
+        case events.LessonProposed(text):
+            return "lesson", [f"proposed: {text}" if text else "none proposed"]
         case events.Unreadable(kind):
             return "unreadable", [(f"This {shorten(kind, 40)} event is damaged.", "warn")]
         case events.JudgeUsed(usage):

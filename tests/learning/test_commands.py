@@ -1,9 +1,11 @@
 import json
+from unittest.mock import Mock
 
 import pytest
 
 from engine.base.files import write_private
 from engine.config.settings import save_settings
+from geode_tui.cli import learn_background
 from geode_tui.cli.commands import dispatch
 from tests.learning.support import case_id, rows_in
 from tests.rig import weights
@@ -144,6 +146,36 @@ def test_cases_are_listed_pinned_and_forgotten(cli, server):
     assert "Learning is off" in cli("learn", "list")
     assert cli("learn", "forget", "1", "--json") == {"forgotten": [1]}
     assert "no case 1" in cli("learn", "forget", "1", code=1)
+
+
+def test_a_lesson_is_proposed_after_the_command_and_decided(cli, server, monkeypatch):
+    def reject(*flags):
+        run = cli("run", "Name the colour", "--review", "always", "--json", code=3)
+        calls = len(server.requests)
+        said = cli("review", "reject", run["id"], "--reason", "Grey, not gray.", *flags)
+        assert len(server.requests) == calls
+        return said
+
+    def reply(request):
+        return "Spell as in Britain." if "# Notebook" in str(request.json) else weights("supported")
+
+    started = []
+    monkeypatch.setattr(
+        learn_background, "subprocess", Mock(Popen=lambda c, **_: started.append(c))
+    )
+    server.chat(then="Gray.")
+    server.judge(then=reply)
+    reject()
+    assert started == [] and "Proposed: Spell as in Britain." in cli("learn", "propose")
+    monkeypatch.setattr(learn_background, "sys", Mock())  # a terminal
+    assert "1 proposed lesson" in reject() and started[0][-2:] == ["learn", "propose"]
+    cli("learn", "propose")
+    assert "wait on 2, 1" in cli("learn", "list")
+    assert cli("learn", "ignore", "2", "--json")["lesson_state"] == "ignored"
+    assert "every task: Spell as in Britain." in cli("learn", "accept", "1")
+    assert cli("learn", "edit", "1", "UK spelling.", "--json")["lesson"] == "UK spelling."
+    reject("--remember")
+    assert [case["standing"] for case in cli("learn", "list", "--json")] == [True, False, True]
 
 
 def test_a_real_model_plays_episodes(cli, gguf, workspace, monkeypatch):

@@ -1,34 +1,20 @@
-import pytest
+import json
+from contextlib import closing
 
+import pytest
+from sqlite_utils import Database
+
+from engine import LlmJudge
 from engine.base.errors import Refused, UsageError
 from engine.base.text import estimate_tokens
-from engine.learning.capture import reach_of
-from engine.records.cases import GENERAL, PARTICULAR, RULE
+from engine.ledger import migrations
+from engine.records.cases import PARTICULAR, STANDING, Case
 from engine.records.events import Briefed, Noted
-from engine.scripted import call
-from tests.rig import everything_in
+from engine.records.standing_words import states_a_rule
+from engine.scripted import ScriptedModel, call
+from tests.rig import everything_in, weights
 
-BRITISH = "Use British spelling."
-
-
-@pytest.fixture
-async def desk(rig):
-    """A rig on which every answer is held."""
-    made = rig(review="always")
-
-    async def held(task, answer="An answer.", workspace=made.workspace, **options):
-        made.model.steps += answer if isinstance(answer, list) else [answer]
-        return await made.engine.run(task, workspace, **options)
-
-    async def briefing(task, **options):
-        return made.events(await held(task, **options), Briefed)[-1]
-
-    async def reject(task, reason, answer="An answer.", **options):
-        return made.reviews.reject((await held(task, answer)).id, reason, **options)
-
-    made.held, made.briefing, made.reject = held, briefing, reject
-    made.cases = made.ledger.cases.of(str(made.workspace))
-    return made
+BRITISH = "Always use British spelling."
 
 
 def outcomes(desk):
@@ -36,7 +22,7 @@ def outcomes(desk):
 
 
 async def test_a_reason_reaches_agent_and_judge_word_for_word_on_an_unrelated_task(desk):
-    reason = "Use  British spelling,\n[b]always[/b] — even in 'code'."
+    reason = "Use  British spelling, always\n[b]please[/b] — even in 'code'."
     await desk.reject("Describe the logo", reason, "The color is gray.")
     briefing = await desk.briefing("Count invoices")
     assert reason in desk.model.requests[-1].system
@@ -116,7 +102,7 @@ async def test_a_standing_correction_outlasts_many_later_ones_in_a_small_window(
     assert estimate_tokens(briefing.past_cases) <= 4096 / 8
 
 
-async def test_an_old_particular_correction_returns_for_a_similar_task_or_when_pinned(desk):
+async def test_an_old_note_returns_for_a_closely_similar_task_or_when_pinned(desk):
     await desk.reject("Summarise the Okafor contract", "Clause 14 was superseded.")
     [oldest] = desk.cases.latest(1)
     for number in range(100, 115):
@@ -139,12 +125,12 @@ async def test_a_correction_is_not_buried_by_later_approvals_of_the_same_task(de
 
 
 async def test_corrections_come_oldest_first_and_a_repeated_one_only_once(desk):
-    for reason in (BRITISH, "Use American spelling.", "use british spelling"):
+    for reason in (BRITISH, "Always use American spelling.", "always use british spelling"):
         await desk.reject("Describe the logo", reason)
     lines = (await desk.briefing("Count invoices")).lessons.splitlines()[2:]
     assert [line.rpartition(": ")[2] for line in lines] == [
-        "Use American spelling.",
-        "use british spelling",
+        "Always use American spelling.",
+        "always use british spelling",
     ]
 
 
@@ -161,15 +147,15 @@ async def test_a_reason_for_a_similar_task_is_reported_too_if_it_does_not_fit(de
     assert "no room for 1 correction" in (await desk.briefing("Total the invoices")).case_titles[-1]
 
 
-@pytest.mark.parametrize("later", [60, 300])
+@pytest.mark.parametrize("later", [40, 300])
 async def test_a_standing_correction_is_given_while_there_is_room_and_else_counted(desk, later):
-    run = await desk.reject("Describe the logo", "British spelling, please")
+    run = await desk.reject("Describe the logo", "British spelling, please", remember=True)
     for number in range(later):
         fields = {"task": "Memo", "note": f"Too much w{number}", "edit": "", "answer": ""}
-        desk.cases.add(run_id=run.id, at=0, outcome="rejected", reach=GENERAL, **fields)
+        desk.cases.add(run_id=run.id, at=0, outcome="rejected", reach=STANDING, **fields)
     briefing = await desk.briefing("Count invoices")
-    missing = later + 1 - briefing.lessons.count("\n- On")
-    assert ("British" in briefing.lessons) == (later == 60) == (missing == 0)
+    missing = later + 1 - briefing.lessons.count("\n- ")
+    assert ("British" in briefing.lessons) == (later == 40) == (missing == 0)
     assert (f"no room for {missing} corrections" in briefing.case_titles[-1]) == bool(missing)
 
 
@@ -223,25 +209,124 @@ async def test_a_fault_in_learning_never_fails_the_decision(desk, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("note", "expected"),
+    "note",
     [
-        (BRITISH, RULE),
-        ("Wrong tone. Don't use emoji", RULE),
-        ("Keep answers under 100 words", RULE),
-        ("Always update notes.md", RULE),
-        ("British spelling, please", GENERAL),
-        ("Dates should be ISO 8601", GENERAL),
-        ("Bitte immer siezen", GENERAL),
-        ("请用繁体字", GENERAL),
-        ("The total should be 4217", PARTICULAR),
-        ("Use sales.csv instead", PARTICULAR),
-        ("That total is wrong.", PARTICULAR),
-        ("no", PARTICULAR),
-        ("", PARTICULAR),
+        BRITISH,
+        "Wrong tone. Never use emoji",
+        "Fine, but please always update notes.md",
+        "Dates should always be ISO 8601",
+        "A report must always have a summary",
+        "We never round VAT.",
+        "I always want the sources listed",
+        "Don't ever touch the archive",
+        "From now on, amounts in euros",
+        "Next time ask first",
+        "Cite the page every time.",
+        "Use metric units, always",
+        "Never embed images",
+        "Always address her as Dr Okafor",
     ],
 )
-def test_a_notes_reach_is_guessed_from_its_wording(note, expected):
-    assert reach_of(note) == expected
+def test_a_note_that_states_a_rule(note):
+    assert states_a_rule(note)
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Please undo that rename",
+        "Use sales.csv instead",
+        "Don't use emoji",
+        "British spelling, please",
+        "You never ran the tests",
+        "The import was never used",
+        "Never mind, I did it myself",
+        "I never asked for a chart",
+        "We never got that invoice",
+        "You should never have deleted it",
+        "It compiles but always returns 0",
+        "The test fails every time",
+        "That date is in the future",
+        "Should we always round up?",
+        "Remove the word always from the title",
+        "Always the same mistake",
+        "",
+    ],
+)
+def test_a_note_that_only_remarks(note):
+    assert not states_a_rule(note)
+
+
+async def test_a_passing_remark_stays_with_its_thread_and_closely_similar_tasks(desk):
+    run = await desk.reject("Rename the holiday photos", "Please undo that rename")
+    for task in ("Bake bread", "Rename the function parse", "Undo the last commit"):
+        assert "Please undo" not in (await desk.briefing(task)).past_cases
+    assert "Please undo" in (await desk.briefing("Rename the wedding photos")).lessons
+    desk.model.steps.append("Sorted.")
+    later = await desk.work(desk.engine.follow_up(run.id, "Now sort them"))
+    assert "Please undo" in desk.events(later, Briefed)[-1].lessons
+
+
+async def test_short_follow_ups_in_two_threads_are_not_alike(desk):
+    for task in ("Rename the photos", "Total the invoices"):
+        first = desk.reviews.approve((await desk.held(task)).id)
+        desk.model.steps.append("Again.")
+        again = await desk.work(desk.engine.follow_up(first.id, "Try again"))
+        assert desk.events(again, Briefed)[-1].lessons == ""
+        desk.reviews.reject(again.id, "Wrong folder")
+
+
+async def test_remember_makes_a_reason_or_a_note_standing(desk):
+    await desk.reject("Describe the logo", "Grey, not gray", remember=True)
+    run = await desk.held("Count invoices")
+    desk.model.steps.append("Better.")
+    await desk.work(desk.engine.revise(run.id, "Amounts in euros", remember=True))
+    given = (await desk.briefing("Bake bread")).lessons
+    assert "Grey, not gray" in given and "Amounts in euros" in given
+
+
+@pytest.mark.parametrize(("reason", "learning"), [(" ", True), ("Shorter", False)])
+async def test_remembering_in_vain_is_refused_and_decides_nothing(desk, reason, learning):
+    run = await desk.held("Describe the logo")
+    desk.engine.settings = desk.engine.settings.changed(learning=learning)
+    with pytest.raises(UsageError, match="remember"):
+        desk.reviews.reject(run.id, reason, remember=True)
+    assert desk.ledger.run(run.id).status == "held"
+
+
+async def test_an_answer_delivered_as_not_done_is_no_example(rig, desk):
+    completion = {"weights": {"done": 0, "blocked": 1, "needs_input": 0, "unfinished": 0}}
+    blocked = json.dumps(json.loads(weights("supported")) | {"completion": completion})
+    agent = rig("The file is missing.", judge=LlmJudge(ScriptedModel([blocked])), review="always")
+    run = agent.reviews.approve((await agent.run("Total the invoices")).id)
+    assert run.not_done and outcomes(desk) == []
+    desk.reviews.mark(run.id, "right", "It was on the other drive")
+    assert "is missing" not in (await desk.briefing("Total the invoices")).past_cases
+
+
+@pytest.mark.parametrize(
+    ("note", "released_reach", "standing"),
+    [
+        ("Please undo that rename", 1, False),
+        ("Use a table", 2, False),
+        ("You never ran the tests", 2, False),
+        ("Never change totals.", 2, True),
+        ("Never change totals.", 0, False),  # unpinned
+        ("British spelling, please", 2, True),  # pinned
+        ("Row 14 is a duplicate.", 2, True),  # pinned
+        ("", 2, True),  # an edit, pinned
+    ],
+)
+def test_released_cases_are_upgraded_by_the_same_rule(note, released_reach, standing):
+    with closing(Database(memory=True)) as db:
+        migrations.initial(db)
+        case = {"run_id": "r", "at": 0, "outcome": "rejected", "workspace": "/", "task": "T"}
+        case |= {"note": note, "edit": "" if note else "edited the answer", "answer": "A"}
+        db["cases"].insert(case | {"reach": released_reach})
+        migrations.details(db)
+        [row] = db["cases"].rows
+    assert row.items() >= case.items() and Case(**row).standing == standing
+    assert row["lesson_state"] == "none"
 
 
 async def test_rag_serves_daily_work_within_the_same_share_of_the_window(desk):

@@ -6,7 +6,7 @@ from tests.workbench.driver import Driver
 
 REVIEWS = [
     ("Summarise the supplier contract", "It runs to May.", "Clause 14 extends it to August."),
-    ("Describe the new logo", "The color is gray.", "Use British spelling."),
+    ("Describe the new logo", "The color is gray.", "Always use British spelling."),
     ("List [b]overdue[/b] invoices", "None are overdue.", "[red]INV-204[/] is \x1b[2Jlate."),
 ]
 
@@ -32,7 +32,7 @@ async def test_the_live_pane_shows_the_cases_that_a_run_was_given(bench, workspa
         await review_some(user.app.engine, workspace)
         user.rig.model.steps.append("Done.")
         await user.enter("Bake bread")
-        await user.sees("Past case: Use British spelling.")
+        await user.sees("Lessons: Always use British spelling.")
 
 
 async def test_a_case_is_read_pinned_forgotten_and_followed_to_its_run(bench, workspace):

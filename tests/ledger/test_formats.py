@@ -70,8 +70,10 @@ def test_every_row_and_every_field_of_an_event_is_read_back(original, home):
     with closing(Ledger(home.ledger)) as ledger:
         assert ledger._db.values("PRAGMA user_version") == [migrations.FORMAT]
         for table in tables(original):
-            kept = ledger._db.rows(f"SELECT {', '.join(table.columns_dict)} FROM {table.name}")
-            assert all(row in kept for row in table.rows), table.name
+            # The upgrade decides a case's reach afresh, which the tests of learning cover.
+            columns = ", ".join(name for name in table.columns_dict if name != "reach")
+            kept = ledger._db.rows(f"SELECT {columns} FROM {table.name}")
+            assert all(row in kept for row in table.rows_where(select=columns)), table.name
         exported = {name: io.StringIO() for name in FORMATS}
         for name, out in exported.items():
             export(ledger, Filter(), name, out)
