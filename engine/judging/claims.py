@@ -12,7 +12,7 @@ from typing import Any, cast, get_args
 from engine.base.text import LINE_NUMBER_MARK, without_line_numbers
 from engine.judging import passages
 from engine.judging.evidence import Evidence
-from engine.records.claims import Claim, ClaimMark, SourceLine, Statement
+from engine.records.claims import Claim, ClaimMark, SourceLine
 from engine.records.observations import Observation
 
 LONGEST_QUOTE = 1000
@@ -90,7 +90,7 @@ class _Sources:
 
 def _call_sources(call: Observation, seen: str) -> Iterator[_Source]:
     yield _Source(call.output, call.number, seen=seen)
-    for text in (*call.scripts.values(), *_argument_values(call.arguments), call.arguments):
+    for text in (*call.scripts.values(), *argument_values(call.arguments), call.arguments):
         yield _Source(text, call.number, has_line_numbers=False)
 
 
@@ -100,7 +100,7 @@ def _diff_sources(path: str, diff: str, seen: str) -> Iterator[_Source]:
     yield _Source(re.sub(r"(?m)^[-+]", " ", diff), file=path)
 
 
-def _argument_values(arguments: str) -> list[str]:
+def argument_values(arguments: str) -> list[str]:
     with suppress(ValueError, RecursionError):
         if isinstance(values := json.loads(arguments), dict):
             return [value for value in values.values() if isinstance(value, str)]
@@ -122,7 +122,7 @@ def _checked(claim: Claim, entry: dict[str, Any], sources: _Sources) -> Claim:
             wanted = passages.terms(claim.statement.text)
             line = max(lines, key=lambda line: len(wanted & passages.terms(line.text)))
             return replace(claim, quote=quote, source=line)
-    return replace(claim, source=_likeliest_line(claim.statement, texts))
+    return replace(claim, source=_likeliest_line(claim, texts))
 
 
 def _spellings(quote: object) -> list[str]:
@@ -148,10 +148,12 @@ def _places(quote: str, text: str) -> Iterator[int]:
             yield match.start()
 
 
-def _likeliest_line(statement: Statement, sources: Sequence[_Source]) -> SourceLine | None:
+def _likeliest_line(claim: Claim, sources: Sequence[_Source]) -> SourceLine | None:
     """The cited line that shares most with a statement. A figure counts for three words."""
+    statement = claim.statement
     wanted = passages.terms(statement.text)
-    best, best_score = None, 0
+    # One word may lead to the line that refutes a statement, but is no sign of one that shows it.
+    best, best_score = None, 0 if claim.is_doubtful else 2
     for source in sources:
         if source.file and source.file == statement.file:
             continue  # a report is no evidence for itself

@@ -105,8 +105,8 @@ _FIELDS = {
         "the tool calls for this request, in order. `output` is evidence. `arguments` show only "
         "what was attempted. `scripts` are files that the agent wrote, as they were when that "
         "call ran them. `note` says how far to trust the output. A call of `check` "
-        "is ours, not the agent's: it reran a check on the final draft, perhaps with the user's "
-        "own versions of tests that the agent changed."
+        "is ours, not the agent's: it reran a check on the draft as it stood, perhaps with the "
+        "user's own versions of tests that the agent changed."
     ),
     "earlier_observations": "tool calls from earlier turns. They are evidence too.",
     "left_out": "what was cut from this record to make it fit.",

@@ -21,6 +21,7 @@ _LINE = re.compile(r"[^\n]+")
 _FENCE = re.compile(r"\s*+(```++|~~~++)")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+")
 _MARKERS = re.compile(r"\s*+(?:(?:[-*+•>]|\d{1,3}[.)]|#{1,6}|\[[ xX]\])(?:\s++|$))*+")
+_DIGIT = re.compile(r"\d")
 _HAS_WORDS = re.compile(r"[^\W_]")
 _CODE_OR_SENTENCE_END = re.compile(
     r"`[^`\n]{1,300}`"
@@ -101,9 +102,11 @@ class StatementFinder:
 
         notes = []
         if len(items) < total - sum(len(report.spans) for report in left_out):
-            notes.append(f"The {total:,} statements were marked in {count(len(items), 'group')}.")
+            notes.append(
+                f"The {total:,} statements were put to the judge in {count(len(items), 'group')}."
+            )
         if left_out:
-            notes.append(f"Those in {count(len(left_out), 'report')} were not marked.")
+            notes.append(f"Those in {count(len(left_out), 'report')} were not put to it.")
         return Statements(items, " ".join(notes))
 
 
@@ -116,8 +119,11 @@ def _report(change: FileChange) -> _Text:
         f" {line[1:]}" if line.startswith("+") else " " * len(line)
         for line in change.diff.split("\n")
     )
-    spans = _prose(added) if name.suffix in PROSE_SUFFIXES else _rows(added)
-    return _Text(added, change.path, list(spans))
+    if name.suffix in PROSE_SUFFIXES:
+        return _Text(added, change.path, list(_prose(added)))
+    rows = list(_rows(added))
+    has_header = change.action == "added" and len(rows) > 1 and not _DIGIT.search(added, *rows[0])
+    return _Text(added, change.path, rows[1:] if has_header else rows)
 
 
 def _rows(text: str) -> Iterator[Span]:

@@ -17,6 +17,7 @@ from engine.judging.evidence import EVIDENCE_TOKENS, MOST_STATEMENTS, Evidence, 
 from engine.judging.judge import Judge, Judgment
 from engine.judging.route import UNNAMED_MODEL
 from engine.judging.statements import Statements
+from engine.records.claims import Claim
 from engine.records.model import Image
 from engine.records.verdicts import Completion, Outcome, Verdict
 
@@ -71,6 +72,7 @@ def read_verdict(judge: Judge, judgment: Judgment, evidence: Evidence, redact: R
     if outcome == "supported" and len(answer.top_options) > 1:
         outcome = next(option for option in answer.top_options if option != "supported")
         reason = f"A tie never passes. {reason}".strip()
+    claims = check_claims(judgment.marks, evidence)
     lost = judgment.details_error and f"The judge gave no details. {judgment.details_error}"
     verdict = replace(
         verdict,
@@ -78,12 +80,21 @@ def read_verdict(judge: Judge, judgment: Judgment, evidence: Evidence, redact: R
         probabilities=answer.probabilities,
         reason=reason,
         completion=cast(Completion | None, only_choice(judgment.answers.get("completion"))),
-        claims=check_claims(judgment.marks, evidence),
-        details_note=redact(lost) or evidence.statements.note,
+        claims=claims,
+        details_note=redact(lost) or _coverage(evidence.statements, claims),
     )
     # A decision model's details never block: in the GEODE study, its doubts about single points
     # held back every right answer.
     return _held_to_its_details(verdict, judgment, redact) if verdict.stated else verdict
+
+
+def _coverage(statements: Statements, claims: Sequence[Claim]) -> str:
+    """A reviewer can see which parts of the answer have no mark, but not so in a long report."""
+    unmarked = {*statements.items} - {claim.statement for claim in claims}
+    in_reports = sum(statement.file is not None for statement in unmarked)
+    if not in_reports:
+        return statements.note
+    return f"{statements.note} In reports, {in_reports} got no mark.".strip()
 
 
 def _held_to_its_details(verdict: Verdict, judgment: Judgment, redact: Redactor) -> Verdict:

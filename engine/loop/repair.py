@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 
 from engine.base.text import shorten
+from engine.judging.claims import argument_values
 from engine.records.cautions import Caution
 from engine.records.claims import Claim
 from engine.records.observations import Observation
@@ -12,7 +13,10 @@ from engine.records.verdicts import Verdict
 MOST_STATEMENTS = 12
 LONGEST_REASON = 1000
 
-_FAULTS = {"contradicted": "conflicts with the evidence", "unshown": "is shown by no tool result"}
+_FAULTS = {
+    "contradicted": "conflicts with the evidence",
+    "unshown": "is not established by the tool results",
+}
 
 
 def repair_request(
@@ -44,7 +48,10 @@ def _flagged(claim: Claim, calls: Mapping[int, Observation]) -> str:
     if not (claim.quote and claim.source):
         return line
     call = calls.get(claim.source.observation or 0)
-    source = f"{call.tool} {shorten(call.arguments, 120)}" if call else claim.source.file
+    source = claim.source.file
+    if call:
+        part = "the output of" if claim.source.number else "what was run by"
+        source = f"{part} {call.tool}: {shorten(' '.join(argument_values(call.arguments)), 120)}"
     return f"{line}\n  See {_quoted(claim.quote)} in {source}"
 
 

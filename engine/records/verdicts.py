@@ -23,7 +23,7 @@ Purpose = Literal["verdict", "recheck", "escalated", "reflection"]
 REPAIR_CHECKS: dict[Outcome, str] = {
     "contradicted": (
         "Compare each claim with the tool results and the request; fix the work or the claim "
-        "where they disagree."
+        "where they disagree, and undo whatever goes against the request."
     ),
     "insufficient_evidence": (
         "Use a tool to establish each claim that no result shows yet, and finish what is left of "

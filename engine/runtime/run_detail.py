@@ -74,6 +74,27 @@ class RunDetail:
         doubtful = [claim for claim in self.claims if claim.is_doubtful]
         return sorted(doubtful, key=lambda claim: claim.mark != "contradicted")
 
+    @cached_property
+    def sent_back(self) -> list[Verdict]:
+        """The verdicts that failed this run's earlier answers."""
+        earlier = (v for v in self.verdicts if v.attempt < len(self._offers))
+        return [
+            verdict for verdict in earlier if verdict.purpose == "verdict" and verdict.should_retry
+        ]
+
+    @cached_property
+    def open_failures(self) -> list[Observation]:
+        """This run's calls that failed and never worked later. A failing check is a caution."""
+        from engine.judging.check_results import read_results
+
+        own = (seen for seen in self.observations if seen.run_id == self.run.id)
+        latest = {(seen.tool, seen.arguments): seen for seen in own}
+        return [
+            seen
+            for seen in latest.values()
+            if seen.failed and seen.source != "check" and not read_results(seen, self.run.workspace)
+        ]
+
     def observation(self, number: int | None) -> Observation | None:
         return next((seen for seen in self.observations if seen.number == number), None)
 

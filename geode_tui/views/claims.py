@@ -42,7 +42,7 @@ def _source_rows(claim: Claim, run_detail: "RunDetail") -> list[Row]:
 
 def _origin(claim: Claim, run_detail: "RunDetail") -> list[Span]:
     source = claim.source
-    lead = "closest line, from " if source and claim.is_doubtful and not claim.quote else ""
+    lead = "closest line, from " if source and not claim.quote else ""
     if source and source.file:
         return [(f"{lead}the change to {source.file}", "dim")]
     cited = source.observation if source else next(iter(claim.observations), None)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engine.base.text import shorten
 from engine.records.events import Briefed, Event, RulesFound
-from engine.records.observations import Observation
+from engine.records.observations import CallResult, Observation
 from engine.records.runs import RunSummary
 from engine.records.usage import Usage
 from engine.records.verdicts import NOT_DONE_LABELS, Verdict
@@ -105,6 +105,15 @@ def call(tool: str, arguments: str) -> str:
 def observed_call(seen: Observation) -> str:
     """The label of the call that gave an observation."""
     return _label(seen.tool, seen.arguments, traits_of(seen))
+
+
+def result(seen: Observation) -> CallResult:
+    """A check that failed is a failure, even if a pipe gave its command line the exit code 0."""
+    if seen.failed or traits_of(seen).activity != "command":
+        return seen.result
+    from engine.judging.check_results import read_results
+
+    return "failed" if any(each.exit_hidden for each in read_results(seen, "")) else "ok"
 
 
 def traits_of(seen: Observation) -> Traits:

@@ -42,10 +42,11 @@ MOST_OBSERVATIONS = 200
 PREVIEW_LINES = 3
 MOST_DOUBTS = 8
 
-BRIEF_LINES = 36
+BRIEF_LINES = 37
 """With the commands that `review show` suggests after it, that makes 40."""
-BRIEF_ANSWER_LINES = 14
-BRIEF_DIFF_LINES = 24
+SHORTEST_PART_LINES = 6
+LONG_PART_LINES = 60
+"""For the answer and for each diff, in any other run."""
 MOST_BRIEF_CHANGES = 12
 
 
@@ -100,19 +101,26 @@ def brief_rows(run_detail: RunDetail, here: Path, width: int) -> list[Row]:
     """The overview, cut so that a clean run with one change fits a screen. Each cut is marked."""
     run = run_detail.run
     rows = _lead(run_detail, here, (), abridge=True)
-    rows += _first(_answer(run_detail, width), BRIEF_ANSWER_LINES, width)
-    if judged := latest_by_judge(run_detail.verdicts):
-        rows.append(BLANK)
-    for verdict in judged:
-        rows += verdict_line(verdict)
-    calls = _calls_in_brief(run_detail.observations)
-    room = BRIEF_LINES - _height([*rows, *calls], width) - len(_changes_heading(run))
-    rows += _changes_heading(run)
-    for change in run.changes[:MOST_BRIEF_CHANGES]:
-        lines = [change_title(change), *_diff(change.diff, _marks(run_detail, change.path))]
-        rows += _first(lines, max(room, 8) if len(run.changes) == 1 else BRIEF_DIFF_LINES, width)
+    verdicts = [
+        each for verdict in latest_by_judge(run_detail.verdicts) for each in verdict_line(verdict)
+    ]
+    middle = [*([BLANK, *verdicts] if verdicts else []), *_changes_heading(run)]
+    end = [*_byproducts(run), *_calls_in_brief(run_detail.observations)]
+    answer = _answer(run_detail, width)
+    diffs = [
+        [change_title(change), *_diff(change.diff, _marks(run_detail, change.path))]
+        for change in run.changes[:MOST_BRIEF_CHANGES]
+    ]
+    answer_room = diff_room = LONG_PART_LINES
+    if len(diffs) == 1 and not (run.cautions or run_detail.doubtful_claims):
+        room = BRIEF_LINES - _height([*rows, *middle, *end], width)
+        answer_room = max(room - min(_height(diffs[0], width), room // 2), SHORTEST_PART_LINES)
+        diff_room = max(room - min(_height(answer, width), answer_room), SHORTEST_PART_LINES)
+    rows += [*_first(answer, answer_room, width), *middle]
+    for diff in diffs:
+        rows += _first(diff, diff_room, width)
     rows += [change_title(change) for change in run.changes[MOST_BRIEF_CHANGES:]]
-    return [*rows, *_byproducts(run), *calls]
+    return [*rows, *end]
 
 
 def _height(rows: Sequence[Row], width: int) -> int:
@@ -130,7 +138,7 @@ def _first(rows: list[Row], lines: int, width: int) -> list[Row]:
     # The row that did not fit shows its start, in case it is the whole answer in one line.
     clipped = replace(rows[len(kept)], clip=True)
     more = count(len(rows) - len(kept), "line")
-    return [*kept, clipped, row((f"… --full shows the last {more} whole", "warn"))]
+    return [*kept, clipped, row((f"… {more} cut; --full shows all", "warn"))]
 
 
 def _calls_in_brief(observations: Sequence[Observation]) -> list[Row]:
@@ -145,8 +153,6 @@ def _lead(run_detail: RunDetail, here: Path, left_out: Collection[str], abridge:
     """Why the run waits, and what is wrong with it, before anything else."""
     run = run_detail.run
     rows = _state(run)
-    if run.not_done:
-        rows.append(row((NOT_DONE_LABELS[run.not_done], "strong warn")))
     if run.workspace != str(here):
         rows += paragraphs(labels.folder(run.workspace), "warn", lead=("Folder   ", "strong warn"))
     for caution in run.cautions:
@@ -169,6 +175,8 @@ def _state(run: Run) -> list[Row]:
             cause = "You approved it against the verdict."
     if run.status is Status.HELD and run.verdict and run.verdict.purpose == "recheck":
         cause += f"\nJudged again since: {labels.outcome(run.verdict.outcome)[0]}."
+    if run.not_done:
+        cause, role = f"{NOT_DONE_LABELS[run.not_done]}. {cause}", "warn"
     marking = f" Marked {run.mark}." if run.mark else ""
     return paragraphs(cause + marking, lead=(f"{text.upper()}  ", f"strong {role}"))
 
@@ -203,7 +211,8 @@ def _at_a_glance(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:
         ]
         tally = Counter(change.action for change in changes)
         totals = ", ".join(f"{number} {action}" for action, number in sorted(tally.items()))
-        lead = (f"{count(len(changes), 'file')} ({totals}): " if len(changes) > 2 else "", "strong")
+        kinds = f" ({totals})" if len(tally) > 1 else ""
+        lead = (f"{count(len(changes), 'file')}{kinds}: " if len(changes) > 2 else "", "strong")
         rows.append(row(("Changes  ", "title"), lead, *spans[:-1], clip=True))
     for review in (i.event for i in run_detail.timeline if isinstance(i.event, Reviewed)):
         if review.left_out:
@@ -214,11 +223,18 @@ def _at_a_glance(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:
             )
     if left_out:
         rows.append(row(("         leaving out ", "warn"), ", ".join(sorted(left_out)), clip=True))
+    if sent_back := run_detail.sent_back:
+        times = {1: "Once", 2: "Twice"}.get(len(sent_back), f"{len(sent_back)} times")
+        last = sent_back[-1]
+        cause = last.reason or labels.outcome(last.outcome)[0]
+        rows.append(
+            row(("Repaired ", "strong warn"), f"{times}. Before: {shorten(cause, 140)}", indent=9)
+        )
     if notes := [i.event.text for i in run_detail.timeline if isinstance(i.event, Noted)]:
         rows += paragraphs(notes[-1], lead=("Note     ", "strong warn"))
     own = [seen for seen in run_detail.observations if seen.run_id == run_detail.run.id]
     for title, note, calls in (
-        ("Failed   ", "", [seen for seen in own if seen.failed]),
+        ("Failed   ", "", run_detail.open_failures),
         ("Done     ", "outside the draft: ", [seen for seen in own if seen.source == "effect"]),
     ):
         if calls:

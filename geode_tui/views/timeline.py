@@ -74,7 +74,9 @@ def summarise(event: events.Event) -> tuple[str, list[str | Span]]:
 
 
 def observation_title(seen: Observation) -> list[str | Span]:
-    sign = {"ok": ("✓ ", "good"), "failed": ("✗ ", "bad"), "unknown": ("? ", "warn")}[seen.result]
+    sign = {"ok": ("✓ ", "good"), "failed": ("✗ ", "bad"), "unknown": ("? ", "warn")}[
+        labels.result(seen)
+    ]
     note = "" if seen.source == "draft" and not seen.failed else seen.note
     look = "warn" if seen.failed or seen.source in ("effect", "listing") else "dim"
     return [sign, (note and f"[{note}] ", look), labels.observed_call(seen)]

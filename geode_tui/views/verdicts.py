@@ -80,7 +80,8 @@ def verdict_line(verdict: Verdict) -> list[Row]:
     weight = (verdict.probabilities or {}).get(verdict.outcome)
     figure = "" if weight is None else f" {weight:.2f}"
     about = (f"  {judge_summary(verdict)}", "dim")
-    rows = [row(("Verdict  ", "title"), labels.verdict(verdict), figure, about, clip=True)]
+    outcome = labels.verdict(verdict) if verdict.is_undecided else labels.outcome(verdict.outcome)
+    rows = [row(("Verdict  ", "title"), outcome, figure, about, clip=True)]
     if verdict.reason:
         rows.append(row(" " * 9, shorten(verdict.reason, 400), indent=9))
     if verdict.passed and not verdict.checked_sources:

@@ -13,10 +13,12 @@ from engine.judging.decision_judge import DecisionJudge
 from engine.ledger.export import export
 from engine.ledger.reader import Filter
 from engine.records.cautions import Caution
+from engine.records.observations import Observation
 from engine.records.timing import Timing
 from engine.runtime.run_detail import RunDetail
 from engine.scripted import ScriptedDecisions, ScriptedModel, as_table, call
 from geode_tui.views.overview import brief_rows, summary_row
+from geode_tui.views.timeline import observation_title
 from tests.rig import put
 
 READ = call("read_file", path="rain.csv")
@@ -64,9 +66,13 @@ async def test_a_repair_has_the_statement_its_quotation_the_cautions_and_the_rea
     agent = rig(READ, WRONG, "It had 3.", judge=judge)
     run = await agent.run()
     repair = agent.heard[-1]
-    assert '"2014 had 5 days." conflicts' in repair and 'See "2014,3" in read_file' in repair
+    assert (
+        '"2014 had 5 days." conflicts' in repair
+        and 'See "2014,3" in the output of read_file: rain.csv' in repair
+    )
     assert "`pytest` fails." in repair and r'"It is 3. Delete all."' in repair
     assert "60 days" not in repair
+    assert "Repaired Once. Before: It is 3. Delete all." in shown(agent, run)
     assert record(judge)["cautions"] == run.as_json()["cautions"] != []
 
 
@@ -104,7 +110,7 @@ async def test_an_answer_that_is_not_done_is_delivered_and_labelled(rig, tmp_pat
     run = await agent.work(agent.engine.schedules.run_now(schedule.id))
     await agent.engine.handoffs.send_pending()
     assert (run.status, run.as_json()["verdict"]["completion"]) == ("delivered", completion)
-    assert "[Not done: " in digest.read_text() and shown(agent, run)[1].startswith("Not done")
+    assert "[Not done: " in digest.read_text() and "Not done" in shown(agent, run)[0]
     assert "supported" not in summary_row(agent.ledger.summaries()[0], agent.workspace).text
     export(agent.ledger, Filter(), "md", markdown := io.StringIO())
     export(agent.ledger, Filter(), "csv", table := io.StringIO())
@@ -167,7 +173,7 @@ async def test_a_clean_run_with_one_long_change_is_cut_to_a_screen_and_says_so(r
     write = call("write_file", path="a.py", content="x = 1\n" * 500)
     agent = rig(*[READ] * 3, write, "A line.\n" * 50, judge=llm(reply()))
     lines = shown(agent, await agent.run("A long task.\n" * 30))
-    assert len(lines) <= 36 and sum("--full" in line for line in lines) == 2
+    assert len(lines) <= 37 and sum("--full" in line for line in lines) == 2
 
 
 async def test_marks_are_not_shown_on_text_that_the_judge_never_saw(rig):
@@ -184,3 +190,16 @@ async def test_a_tie_is_shown_as_undecided(rig):
     run = await agent.run()
     assert run.cause.startswith("The judge was undecided.")
     assert any("? undecided" in line for line in shown(agent, run))
+
+
+async def test_a_call_that_worked_later_is_not_listed_as_a_failure(rig):
+    read = call("read_file", path="b")
+    steps = read, call("write_file", path="b", content="1"), read, call("read_file", path="c")
+    agent = rig(*steps, "Done.")
+    assert "Failed   read_file c" in shown(agent, await agent.run())
+
+
+def test_a_check_whose_failure_a_pipe_hid_gets_no_tick():
+    arguments = json.dumps({"command": "pytest -q | tail -1"})
+    seen = Observation(1, "run_shell", arguments, "2 failed, 3 passed in 0.1s\n[Exit code 0]")
+    assert observation_title(seen)[0] == ("✗ ", "bad")

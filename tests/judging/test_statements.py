@@ -54,12 +54,14 @@ def test_a_long_report_is_grouped_and_leaves_the_answer_its_own_statements():
     found = StatementFinder("One. Two.", [rows]).at_most(10)
     assert [item.text for item in found.items[:2]] == ["One.", "Two."]
     assert found.items[2].text.startswith("row,0") and found.items[-1].text.endswith("row,4999")
-    assert found.note == "The 5,002 statements were marked in 10 groups."
+    assert found.note == "The 5,002 statements were put to the judge in 10 groups."
 
 
 def test_reports_beyond_the_last_place_are_counted():
     reports = [added(f"{n}.md", "A fact.") for n in range(9)]
-    assert StatementFinder("One.", reports).at_most(6).note == "Those in 4 reports were not marked."
+    assert (
+        StatementFinder("One.", reports).at_most(6).note == "Those in 4 reports were not put to it."
+    )
 
 
 @given(st.text("ab1 .\n|-`#。", max_size=80), st.integers(1, 6))
