@@ -94,7 +94,7 @@ def diff(text, scratch):
     lines[::10] = [f"{line}!" for line in lines[::10]]
     draft = Draft(scratch / "files", scratch / "store")
     draft.write("a", "\n".join(lines).encode())
-    return lambda: describe(draft.changes.values(), draft.blobs, Redactor())
+    return lambda: describe(draft, Redactor())
 
 
 def prose(text, scratch):

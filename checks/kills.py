@@ -1,9 +1,10 @@
 """Kills the command line at random moments, and checks what the next command finds.
 
 Each story runs a task with file tools and a shell command, has it judged, approves it and undoes
-it, with a SIGKILL aimed at every phase. After each, the files must be all old or all new, and the
-run's status must say which. The seed fixes each delay's share of its phase; where that lands also
-depends on the machine.
+it, with a SIGKILL aimed at every phase. The task moves a folder and swaps two files, and both the
+approval and the undo must merge an edit made by hand. After each kill, the files must be all old or
+all new, and the run's status must say which. The seed fixes each delay's share of its phase; where
+that lands also depends on the machine.
 
     python -m checks.kills [KILLS] [SEED]
 """
@@ -26,8 +27,24 @@ from tests.rig import put, snapshot, weights
 from tests.server import ScriptedServer, call
 
 PHASES = ("running", "judging", "approving", "undoing")
-OLD = {f"part{n}.txt": "old\n" for n in range(12)} | {"gone/deep/a.txt": "a", "notes.txt": "old"}
-NEW = {f"part{n}.txt": "new\n" for n in range(12)} | {"made/b.txt": "b\n", "notes.txt": "new"}
+LIST = "first\nsecond\nthird\nfourth\n"
+OLD = {f"part{n}.txt": "old\n" for n in range(12)} | {
+    "gone/deep/a.txt": "a",
+    "notes.txt": "old",
+    "left": "left",
+    "right": "right",
+    "api/.git/HEAD": "head",
+    "api/dropped": "dropped",
+    "api/list": LIST,
+}
+NEW = {f"part{n}.txt": "new\n" for n in range(12)} | {
+    "made/b.txt": "b\n",
+    "notes.txt": "new",
+    "left": "right",
+    "right": "left",
+    "made/server/.git/HEAD": "head",
+    "made/server/list": LIST.replace("first", "agent"),
+}
 COMMAND = (
     "for f in part*.txt; do echo new > $f; sleep 0.002; done; mkdir -p made; echo b > made/b.txt"
 )
@@ -35,6 +52,12 @@ STEPS = [
     call("write_file", path="notes.txt", content="new"),
     call("run_shell", command=COMMAND),
     call("delete_file", path="gone"),
+    call("move_file", source="api", destination="made/server"),
+    call("delete_file", path="made/server/dropped"),
+    call("edit_file", path="made/server/list", old="first", new="agent"),
+    call("move_file", source="left", destination="spare"),
+    call("move_file", source="right", destination="left"),
+    call("move_file", source="spare", destination="right"),
 ]
 
 # Imports take most of a command's life, and a kill there proves nothing. So commands are forked
@@ -79,12 +102,23 @@ class Killer:
         run = self._attempt("running", "run", "Renew the parts.", "--review", review)
         while run["status"] == "interrupted":
             run = self._attempt("judging", "resume", run["id"])
+        if run["status"] == "held":
+            self._edit_by_hand("api/list", "fourth")
         while run["status"] == "held":
             run = self._attempt("approving", "review", "approve", run["id"])
+        self._edit_by_hand("made/server/list", "third")
         while run["status"] == "delivered":
             run = self._attempt("undoing", "review", "undo", run["id"])
         assert run["status"] == "undone", run
         self.server.requests.clear()
+
+    def _edit_by_hand(self, path, word):
+        """Change a line of the file that the run moves and edits. It must survive either way."""
+        file = self.folder / "workspace" / path
+        file.write_text(file.read_text().replace(word, "user"))
+        for files, name in ((self.old, "api/list"), (self.new, "made/server/list")):
+            mode, data = files[name]
+            files[name] = mode, data.replace(word.encode(), b"user")
 
     def _attempt(self, phase, *arguments):
         """One command, killed if this story still aims at its phase. Returns the run after it."""

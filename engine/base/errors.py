@@ -1,5 +1,7 @@
 """The one exception tree. Each message names the cause and, where there is one, the remedy."""
 
+from collections.abc import Iterable, Mapping
+
 
 class GeodeError(Exception):
     """The base of our errors: a failure that a person can understand and act on."""
@@ -27,14 +29,21 @@ class Refused(GeodeError):
 
 
 class Conflict(Refused):
-    """Files changed after the draft was made, so nothing was written."""
+    """Files changed after the draft was made, so nothing was written.
 
-    def __init__(self, paths: list[str], since: str = "the draft was made") -> None:
-        more = f" and {len(paths) - 5} more" if len(paths) > 5 else ""
+    `paths` may be a mapping that gives the reason for each.
+    """
+
+    def __init__(self, paths: Iterable[str], since: str = "the draft was made") -> None:
+        self.reasons = dict(paths) if isinstance(paths, Mapping) else dict.fromkeys(paths, "")
+        self.paths = list(self.reasons)
+        named = ", ".join(self.paths[:5])
+        more = f" and {len(self.paths) - 5} more" if len(self.paths) > 5 else ""
+        reasons = "; ".join(dict.fromkeys(filter(None, self.reasons.values())))
+        why = f" ({reasons})" if reasons else ""
         super().__init__(
-            f"Conflict: {', '.join(paths[:5])}{more} changed after {since}. No file was touched."
+            f"Conflict: {named}{more} changed after {since}{why}. No file was touched."
         )
-        self.paths = paths
 
 
 class LedgerError(GeodeError):

@@ -144,6 +144,8 @@ def _changes(changes: Sequence[FileChange], room: int) -> tuple[list[dict[str, s
     entries, whole = [], all(change.whole for change in changes)
     for index, change in enumerate(sorted(changes, key=lambda change: len(change.diff))):
         entry = {"path": change.path, "action": change.action, "diff": change.diff}
+        if change.moved_from:
+            entry["from"] = change.moved_from
         if change.note:
             entry["note"] = change.note
         if cost(entry) > room - _NOTICE_TOKENS:

@@ -76,6 +76,9 @@ def weakening_cautions(changes: Sequence[FileChange]) -> list[Caution]:
             findings.setdefault(("removes", hunk.change.path), []).append(finding)
         for finding in hunk.skipped(new, moved_lines):
             findings.setdefault(("skips", hunk.change.path), []).append(finding)
+    for change in changes:
+        if is_test_file(change.moved_from or "") and not is_test_file(change.path):
+            findings["removes", change.moved_from or ""] = [f"the file is now {change.path}"]
     texts = [
         f"The draft {verb} existing tests in {path}: {some_of(found)}."
         for (verb, path), found in findings.items()

@@ -137,7 +137,9 @@ def _spot_checks(home: Home) -> set[str]:
 def _past_answer(name: str, row: Columns, checked: set[str]) -> PastAnswer:
     approval = json.loads(row["approval"] or "{}")
     # What was delivered after an edit is not what the judge saw, so no review speaks of that.
-    is_edited = approval.get("edited_text") is not None or bool(approval.get("left_out"))
+    is_edited = approval.get("edited_text") is not None or bool(
+        approval.get("left_out") or approval.get("edited_files")
+    )
     is_approved = row["approved_at"] and row["status"] == "delivered"
     mark = None if is_edited else row["mark"] or ("right" if is_approved else None)
     label = mark and {"right": "supported", "wrong": NOT_SUPPORTED}[mark]

@@ -1,11 +1,12 @@
 """Turns a reviewer's decision into a case."""
 
 from difflib import SequenceMatcher
+from typing import cast, get_args
 
 from engine.base.text import shorten
 from engine.ledger.ledger import Ledger
 from engine.records.cases import PARTICULAR, STANDING, ReviewOutcome
-from engine.records.events import Reviewed
+from engine.records.events import Reviewed, ReviewStep
 from engine.records.runs import Run, Status
 from engine.records.standing_words import states_a_rule
 
@@ -15,7 +16,7 @@ MOST_EDITS = 6
 
 
 def capture(ledger: Ledger, run: Run, review: Reviewed) -> None:
-    if review.decision == "took" or review.redone:
+    if review.decision in get_args(ReviewStep) or review.redone:
         return
     cases, outcome = ledger.cases.of(run.workspace), _outcome(run, review)
     offered = ledger.last_answer(run.id)
@@ -41,10 +42,9 @@ def capture(ledger: Ledger, run: Run, review: Reviewed) -> None:
 
 
 def _outcome(run: Run, review: Reviewed) -> ReviewOutcome:
-    assert review.decision != "took"
     if run.mark == "right" and run.status is not Status.DELIVERED:
         return "unwanted"
-    return review.decision
+    return cast(ReviewOutcome, review.decision)
 
 
 def _edit(offered: str, review: Reviewed) -> str:

@@ -185,6 +185,14 @@ class LedgerReader:
             for row in rows
         ]
 
+    def images(self, run_id: str) -> list[str]:
+        """The `images` of all of a run's observations."""
+        sql = (
+            "SELECT image.value FROM observations, json_each(observations.images) AS image "
+            "WHERE run_id = ? AND json_valid(observations.images)"
+        )
+        return self._db.values(sql, [run_id])
+
     def last_answer(self, run_id: str) -> str:
         """The last answer that the agent offered, without reading a timeline of megabytes."""
         found = self._db.values(

@@ -61,6 +61,8 @@ class ActiveRun:
     instructions: str | None = None
     """The caller's own system prompt, in place of ours."""
     cascade: Cascade | None = None
+    branch: str = ""
+    """The branch that the workspace was on when this work began."""
     _deadline: float = field(init=False)
 
     def __post_init__(self) -> None:

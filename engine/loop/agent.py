@@ -20,6 +20,7 @@ from engine.records.events import FeedbackGiven, Judged, Progress
 from engine.records.runs import FileChange
 from engine.records.verdicts import Verdict
 from engine.workspace.diff import describe
+from engine.workspace.wrap_up import wrap_up
 
 
 async def work_to_a_decision(
@@ -54,8 +55,9 @@ async def _decide(
 ) -> tuple[hooks.Candidate, policy.Decision]:
     transcript, draft = active.transcript, active.draft
     active.report(Progress(active.run.id, "judging"))
+    wrap_up(draft)
     objections = await hooks.gather_evidence(active)
-    changes = await asyncio.to_thread(describe, draft.changes.values(), draft.blobs, active.redact)
+    changes = await asyncio.to_thread(describe, draft, active.redact)
     cautions = await find_cautions(active, changes)
     verdict = transcript.verdict or await _judge(active, changes, cautions)
     candidate = hooks.Candidate(active.run.request, answer, changes, verdict, cautions)

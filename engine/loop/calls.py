@@ -23,8 +23,8 @@ from engine.records.observations import CallResult
 from engine.records.permissions import Permission, PermissionNeeded
 from engine.tools.shell import run_shell
 from engine.tools.tool import ToolContext, ToolResult
-from engine.workspace.diff import digest
 from engine.workspace.draft import Draft
+from engine.workspace.proposal import digest
 
 MOST_DENIALS = 3
 MOST_AT_ONCE = 8
@@ -159,13 +159,7 @@ class _Call:
         unseen = {path for call in later for path in named_paths(active, call.name, call.arguments)}
         if unseen:
             unseen -= set(named_paths(active, self.call.name, self.call.arguments))
-        return {
-            path: version
-            for path, version in active.draft.last_read.items()
-            if transcript.versions_read.get(path) != version
-            and path.isprintable()
-            and path not in unseen
-        }
+        return active.draft.readings.take_unrecorded(leaving=unseen)
 
 
 def is_shell_call(tool: str) -> bool:

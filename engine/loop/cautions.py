@@ -6,6 +6,7 @@ from engine.judging.weakening import weakening_cautions
 from engine.loop.active_run import ActiveRun
 from engine.loop.checking import check_cautions
 from engine.loop.discarded import outside_the_draft
+from engine.loop.draft_cautions import draft_cautions
 from engine.records.cautions import Caution
 from engine.records.runs import FileChange
 
@@ -15,5 +16,6 @@ async def find_cautions(active: ActiveRun, changes: Sequence[FileChange]) -> lis
     return [
         *await check_cautions(active),
         *weakening_cautions(changes),
+        *draft_cautions(active),
         *outside_the_draft(active),
     ]

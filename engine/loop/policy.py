@@ -1,13 +1,14 @@
 """What follows a verdict. A verdict is input here, never an authorisation."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from engine.base.text import count
 from engine.records.runs import FileChange
 from engine.records.verdicts import Verdict
+from engine.workspace.caches import is_cache
 
 MOST_REPAIRS = 2
 
@@ -15,10 +16,7 @@ NextStep = Literal["accept", "revise", "escalate"]
 ACTIONS: tuple[NextStep, ...] = ("accept", "revise", "escalate")
 REVIEW_POLICIES = ("failures", "changes", "always")
 
-_DISPOSABLE = re.compile(
-    r"(?:^|/)(?:[._][\w.-]*cache_*|\.?venv|node_modules|\.hypothesis|\.[nt]ox|\.gradle|target"
-    r"|[\w.-]+\.egg-info)/$|(?:^|/)\.coverage[\w.]*$|\.(?:pyc|tsbuildinfo)$"
-)
+_REBUILDABLE = re.compile(r"(?:^|/)(?:\.?venv|node_modules|target)/$")
 
 FINDINGS = {
     "supported": "The judge found the answer supported.",
@@ -77,7 +75,7 @@ def stricter_review(*policies: str) -> str:
 
 def worth_keeping(byproducts: Sequence[str]) -> list[str]:
     """What commands wrote to ignored paths, apart from caches and environments."""
-    return [name for name in byproducts if not _DISPOSABLE.search(name)]
+    return [name for name in byproducts if not (is_cache(name) or _REBUILDABLE.search(name))]
 
 
 def reason_to_hold(
@@ -87,13 +85,8 @@ def reason_to_hold(
     *,
     was_held: bool,
     byproducts: Sequence[str] = (),
-    versions_read: Mapping[str, str] | None = None,
 ) -> str | None:
     """Why an accepted answer still waits for a person, or None if it may be delivered."""
-    read = versions_read or {}
-    # A command can overwrite a file from an old reading, which the file tools refuse to do.
-    if stale := [c.path for c in changes if c.before and read.get(c.path, c.before) != c.before]:
-        return f"The judge passed it, but you edited {stale[0]} after the agent read it."
     if ignored := worth_keeping(byproducts):
         return f"The judge passed it, but {ignored[0]} is ignored, and lost unless you take it."
     if review == "always":

@@ -42,6 +42,8 @@ class Transcript:
         self.conversation = Conversation()
         self.observations: list[Observation] = []
         self.user_texts: list[str] = []
+        self.versions_known: dict[str, str] = {}
+        """The `versions_read` of the whole thread."""
         self._earlier_turns: list[tuple[str, str]] = []
         self._start_run()
 
@@ -129,7 +131,7 @@ class Transcript:
                 self.conversation.compact(target)
             case events.StatusChanged(Status.HELD | Status.FAILED, Status.QUEUED):
                 self.spending = Spending()
-            case events.Reviewed("approved") if event.edited_text is not None or event.left_out:
+            case events.Reviewed("approved") if event.is_amended:
                 self.conversation.add(UserMessage(_amendments(event)))
 
     def work_to_judge(
@@ -203,6 +205,7 @@ class Transcript:
         self.observed.append(event)
         self.spending.seconds += event.seconds
         self.versions_read |= event.versions_read
+        self.versions_known |= event.versions_read
         text = clip(seen.output, self.page_characters, seen.number) or "(no output)"
         if event.call_id is None or not self.pending_calls:
             text = f"[{seen.tool}: {seen.note}] {seen.arguments}\n{text}"
@@ -230,6 +233,8 @@ class Transcript:
 
 def _amendments(review: events.Reviewed) -> str:
     notes = [f"left out the changes to {', '.join(review.left_out)}"] if review.left_out else []
+    if review.edited_files:
+        notes.append(f"edited {', '.join(review.edited_files)} by hand")
     if review.edited_text is not None:
         notes.append(f"changed the answer to:\n{review.edited_text}")
     return f"[The reviewer {' and '.join(notes)}]"

@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from engine.judging.checks import Check
 from engine.judging.weakening import belongs_to_tests, defined_tests, is_test_file
@@ -56,7 +56,7 @@ def may_hold_tests(path: str) -> bool:
 def find_user_tests(draft: Draft) -> UserTests:
     """Reads files, so it belongs in a thread."""
     changes = [change for path, change in sorted(draft.changes.items()) if may_hold_tests(path)]
-    old = {c.path: text for c in changes if (text := _text(draft, c.before)) is not None}
+    old = {c.path: text for c in changes if (text := _text(draft, _old_entry(c))) is not None}
     new = {c.path: text for c in changes if (text := _text(draft, c.after)) is not None}
     renamed = dict(_renames(old, new))
     found = UserTests()
@@ -96,10 +96,15 @@ def _is_all_tests(path: str) -> bool:
     return is_configuration or (belongs_to_tests(path) and not path.endswith(("README.md", ".pyc")))
 
 
+def _old_entry(change: Change) -> Entry | None:
+    """The bytes of a file that is only moved are still at its path in the workspace."""
+    return change.before and replace(change.before, origin=change.path)
+
+
 def _text(draft: Draft, entry: Entry | None) -> str | None:
-    if entry is None or entry.kind != "file" or not draft.blobs.path(entry.content).is_file():
+    if entry is None or entry.kind != "file" or not draft.bytes_of(entry).is_file():
         return None
-    return draft.blobs.path(entry.content).read_bytes().decode(errors="surrogateescape")
+    return draft.bytes_of(entry).read_bytes().decode(errors="surrogateescape")
 
 
 def _renames(old: dict[str, str], new: dict[str, str]) -> Iterator[tuple[str, str]]:

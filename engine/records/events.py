@@ -13,6 +13,9 @@ from engine.records.runs import Status
 from engine.records.usage import Usage
 from engine.records.verdicts import Verdict
 
+ReviewStep = Literal["took", "left_out", "put_back", "edited"]
+"""A choice about one path, on the way to a decision."""
+
 
 @dataclass(frozen=True)
 class MessageReceived:
@@ -95,7 +98,7 @@ class Observed:
     seconds: float = 0.0
     draft_changed: bool = False
     versions_read: dict[str, str] = field(default_factory=dict)
-    """The hash of each file that the call read, so that a later hand edit is noticed."""
+    """The hash of each file that the call read or wrote, so that a later hand edit is noticed."""
     draft_version: str = ""
     """After a command, a hash of the draft's changes, so that a stale check is noticed."""
 
@@ -156,9 +159,9 @@ class StatusChanged:
 
 @dataclass(frozen=True)
 class Reviewed:
-    """A person's decision. `note` is their reason, word for word."""
+    """A person's decision. `note` is their reason, word for word, or for a step its path."""
 
-    decision: Literal["approved", "rejected", "revised", "took", "undone", "right", "wrong"]
+    decision: Literal["approved", "rejected", "revised", "undone", "right", "wrong"] | ReviewStep
     note: str = ""
     override: bool = False
     edited_text: str | None = None
@@ -167,6 +170,12 @@ class Reviewed:
     """It was rejected only so that its task could start again, which teaches nothing."""
     remember: bool = False
     """The note is to be given to every later task in the workspace."""
+    edited_files: tuple[str, ...] = ()
+
+    @property
+    def is_amended(self) -> bool:
+        """Whether what was approved is not quite what the agent offered."""
+        return self.edited_text is not None or bool(self.left_out or self.edited_files)
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ class Status(StrEnum):
 
 
 Mark = Literal["right", "wrong"]
+ChangeAction = Literal["added", "modified", "deleted", "moved"]
 
 ACTIVE = frozenset({Status.QUEUED, Status.RUNNING})
 STOPPED = frozenset({Status.FAILED, Status.CANCELLED, Status.INTERRUPTED})
@@ -51,7 +52,7 @@ class FileChange:
     """A change as a person or a judge sees it: redacted, with hashes in place of bytes."""
 
     path: str
-    action: Literal["added", "modified", "deleted"]
+    action: ChangeAction
     diff: str = ""
     note: str = ""
     """What the diff cannot show, such as a new mode."""
@@ -61,6 +62,15 @@ class FileChange:
     lines_removed: int = 0
     before: str | None = None
     after: str | None = None
+    moved_from: str | None = None
+    left_out: bool = False
+    conflict: str = ""
+    """Why it cannot be applied. Like `left_out`, it is set by `Reviews.as_it_stands` alone."""
+
+    def as_json(self) -> dict[str, Any]:
+        fields = dict(vars(self))
+        fields["from"] = fields.pop("moved_from")
+        return fields
 
 
 @dataclass(frozen=True)
@@ -117,7 +127,7 @@ class Run:
             "pending_text": self.pending_text,
             "cause": self.cause,
             "permission": self.permission and vars(self.permission),
-            "changes": [vars(change) for change in self.changes],
+            "changes": [change.as_json() for change in self.changes],
             "byproducts": list(self.byproducts),
             "cautions": [vars(caution) for caution in self.cautions],
             "digest": self.digest,

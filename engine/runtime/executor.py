@@ -10,6 +10,7 @@ from pathlib import Path
 from engine.base.errors import GeodeError, LedgerError, Refused
 from engine.base.home import Home
 from engine.base.redaction import Redactor
+from engine.base.text import listed
 from engine.config.settings import Settings
 from engine.learning import daily
 from engine.ledger.ledger import AskedToStop, Ledger, MessagesWaiting
@@ -17,16 +18,25 @@ from engine.ledger.reader import Filter
 from engine.loop import policy, prompts
 from engine.loop.active_run import ActiveRun, replay
 from engine.loop.agent import work_to_a_decision
+from engine.loop.draft_cautions import inputs_of
 from engine.loop.hooks import Candidate, Hook
 from engine.records.events import Briefed, Noted, PermissionAsked, Progress
 from engine.records.permissions import PermissionNeeded
 from engine.records.runs import Run, Status
 from engine.runtime.ownership import RunOwnership
 from engine.runtime.services import Services
-from engine.workspace.diff import digest
+from engine.tools.tool import ToolResult
+from engine.workspace.choices import Choices
+from engine.workspace.draft import Draft
+from engine.workspace.inputs import Inputs, current_branch
+from engine.workspace.journal import Journal
 from engine.workspace.paths import check_present
+from engine.workspace.proposal import Proposal, digest
+from engine.workspace.readings import OUTDATED
 from engine.workspace.rules import RuleFiles
 from engine.workspace.secret_files import learn_secrets
+from engine.workspace.send_back import plan_send_back, state_when_sent_back
+from engine.workspace.store import INPUTS
 
 
 @dataclass
@@ -88,11 +98,14 @@ class RunExecutor:
         model, judge = self.services.model(settings), self.services.judge(settings)
         self.report(Progress(run.id, "thinking"))
         await model.prepare()
+        if old_stages := self.ownership.with_old_stages():
+            await asyncio.to_thread(self.ownership.drop_stages, old_stages)
         tools, problems = await self.services.tools(settings, Path(run.workspace))
         transcript = replay(self.ledger, self.home, run, model.context_window)
         draft = self.ownership.draft(run)
         draft.settle()
-        draft.last_read |= transcript.versions_read
+        draft.readings.versions |= transcript.versions_known
+        draft.readings.since = min(one.created_at for one in (*self.ledger.ancestors(run), run))
         redact = self.ownership.redactor(run)
         learn_secrets(draft, redact)
         active = ActiveRun(
@@ -108,8 +121,11 @@ class RunExecutor:
             self.report,
             self.instructions,
             self.services.cascade(settings),
+            branch=current_branch(draft.root),
         )
         check_present(draft.root)
+        if run.was_held and not transcript.pending_calls:
+            await self._take_in_review(active)
         rules = RuleFiles(draft).at_the_start()
         problems = [self.services.route(settings).note, *problems, *rules.problems]
         for problem in filter(None, problems):
@@ -130,6 +146,24 @@ class RunExecutor:
             await self.ledger.unlocked()
             self.ledger.amend(run.id, model=briefing.model)
         return active
+
+    async def _take_in_review(self, active: ActiveRun) -> None:
+        """Make the reviewer's choices and the user's edits part of the draft, and tell the agent.
+
+        The agent is told first. After a crash it may be told twice, but never not at all.
+        """
+        draft = active.draft
+        if not (draft.store / INPUTS).exists() and state_when_sent_back(draft) is not None:
+            return  # this is done already, and the run has not been held since
+        send_back = await asyncio.to_thread(plan_send_back, draft, active.redact)
+        changed = Inputs.load(draft.store).cautions(draft.root, active.redact)
+        if lines := [*filter(None, [send_back.message]), *(caution.text for caution in changed)]:
+            for path in send_back.altered:
+                draft.readings.note(path, OUTDATED)
+            told = ToolResult("\n".join(lines), source="input")
+            await active.observe("review", "", told, versions_read=draft.readings.take_unrecorded())
+        send_back.carry_out()
+        (draft.store / INPUTS).unlink(missing_ok=True)
 
     def _today(self, run: Run) -> str:
         """A scheduled task is often about what happened since its last run."""
@@ -167,22 +201,36 @@ class RunExecutor:
                 candidate.changes,
                 was_held=run.was_held,
                 byproducts=byproducts,
-                versions_read=active.transcript.versions_read,
             )
         )
         if cause is None:
             await self.ownership.transfers.unlocked(run.workspace)
             try:
-                delivered = self.ownership.transfers.apply(
-                    run, draft.changes.values(), partial(move, Status.DELIVERED)
-                )
+                delivered = self._deliver(run, draft, partial(move, Status.DELIVERED))
             except (AskedToStop, MessagesWaiting):
                 raise
             except Refused as refusal:
                 cause = active.redact(str(refusal))
             else:
-                draft.drop_stage()
+                self.ownership.tidy(delivered)
                 return delivered
+        inputs_of(active).save(draft.store)
         draft.sync()
         await self.ledger.unlocked()
-        return move(Status.HELD, cause=cause)
+        held = move(Status.HELD, cause=cause)
+        self.ownership.tidy(held)
+        return held
+
+    def _deliver(self, run: Run, draft: Draft, move: Callable[[], Run]) -> Run:
+        """Apply a draft that no person has seen. A merge waits for one, as the judge saw none."""
+
+        def plan() -> Journal:
+            proposal = Proposal(draft, draft.changes, Choices())
+            steps = proposal.plan()
+            if merged := proposal.merged():
+                raise Refused(f"The judge passed it, but you have also edited {listed(merged)}.")
+            return Journal(tuple(steps))
+
+        if not draft.changes:
+            return move()
+        return self.ownership.transfers.apply(run, plan, lambda _: move())

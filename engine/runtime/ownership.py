@@ -1,5 +1,6 @@
 """Who may act on a run, and what becomes of one whose process has died."""
 
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,14 +11,17 @@ from engine.base.home import Home
 from engine.base.locks import Lock
 from engine.base.redaction import Redactor
 from engine.ledger.ledger import Ledger, RunFields
-from engine.records.runs import ACTIVE, Run, Status
+from engine.records.runs import ACTIVE, CLOSED, STOPPED, Run, Status
 from engine.workspace.diff import describe
 from engine.workspace.draft import Draft
 from engine.workspace.protected import protected_paths
+from engine.workspace.retention import needed_blobs
 from engine.workspace.secret_files import learn_secrets
+from engine.workspace.store import STAGE
 from engine.workspace.transfer import Transfers
 
 PATIENCE = 10.0
+STAGE_SECONDS = 3 * 24 * 3600
 
 
 class RunOwnership:
@@ -140,8 +144,43 @@ class RunOwnership:
         with suppress(GeodeError, OSError):  # the move matters more than the picture of the draft
             draft = self.draft(run)
             draft.settle()
-            fields["changes"] = describe(draft.changes.values(), draft.blobs, self.redactor(run))
+            fields["changes"] = describe(draft, self.redactor(run))
         self._unrecorded[run.id] = cause
         stopped = self._ledger.move(run.id, status, cause=cause, **fields)
         del self._unrecorded[run.id]
+        self.tidy(stopped)
         return stopped
+
+    def tidy(self, run: Run) -> None:
+        """Delete the stored bytes that nothing can need, now that a run of ours is at rest."""
+        draft = self.draft(run)
+        with suppress(GeodeError, OSError):  # they only take up room
+            if run.status in CLOSED:
+                draft.drop_stage()
+            if draft.blobs.folder.exists():
+                images = {image.split()[1] for image in self._ledger.images(run.id)}
+                draft.blobs.keep_only(images | needed_blobs(draft, run.status))
+
+    def with_old_stages(self) -> list[Run]:
+        """A stopped run keeps its changes for good, but its stage for `STAGE_SECONDS` only."""
+        stopped = self._ledger.ids(STOPPED)
+        staged = [one for one in stopped if (self._home.store(one) / STAGE).exists()]
+        old: list[Run] = []
+        for run_id in staged:
+            with suppress(GeodeError):
+                run = self._ledger.run(run_id)
+                if time.time() - run.updated_at > STAGE_SECONDS:
+                    old.append(run)
+        return old
+
+    def drop_stages(self, runs: Iterable[Run]) -> None:
+        """Those that someone is resuming are passed over."""
+        for run in runs:
+            lock = Lock(self._home.locks / run.id)
+            if lock.acquire():
+                try:
+                    with suppress(GeodeError, OSError):
+                        if self._ledger.run(run.id).status in STOPPED:
+                            self.draft(run).drop_stage()
+                finally:
+                    lock.release()

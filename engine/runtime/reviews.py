@@ -1,20 +1,29 @@
 """A person's decisions about runs that are at rest."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Unpack
+from pathlib import Path
+from typing import Literal, Unpack
 
 from engine.base.errors import Refused, UsageError
-from engine.base.redaction import NoRedaction
+from engine.base.redaction import NoRedaction, Redactor
 from engine.base.text import shorten
 from engine.ledger.ledger import Ledger, RunFields
+from engine.records.cautions import Caution
 from engine.records.events import Reviewed
 from engine.records.runs import ACTIVE, CLOSED, FileChange, Mark, Run, Status, check_move
 from engine.runtime.ownership import RunOwnership
-from engine.workspace.diff import describe, digest
-from engine.workspace.entries import Change
-from engine.workspace.paths import parents
+from engine.workspace.choices import Choices
+from engine.workspace.diff import describe
+from engine.workspace.inputs import Inputs
+from engine.workspace.items import for_listing
+from engine.workspace.journal import Journal
+from engine.workspace.likeness import with_moves_found
+from engine.workspace.proposal import Proposal, digest
+from engine.workspace.review import DraftReview, FileReview
+from engine.workspace.store import INPUTS
 
 
 @dataclass
@@ -24,6 +33,37 @@ class Reviews:
     ledger: Ledger
     ownership: RunOwnership
     learn: Callable[[Run, Reviewed], None]
+
+    def look(self, run_id: str, *, reveal: bool = False) -> DraftReview:
+        """The draft of a run at rest, as approving it now would apply it. It takes no lock.
+
+        With `reveal` no secret is hidden. That is for the reviewer's own screen alone.
+        """
+        run = self.ledger.run(run_id)
+        if run.status in ACTIVE or run.status in CLOSED:
+            raise Refused(f"Run {run.id} is {run.status}, so it has no draft at rest.")
+        return self._review(run, NoRedaction() if reveal else self.ownership.redactor(run))
+
+    def changed_inputs(self, run: Run) -> list[Caution]:
+        """Whether the files that a held run read, or the branch, have changed by now."""
+        inputs = Inputs.load(self.ownership.draft(run).store)
+        return inputs.cautions(Path(run.workspace), self.ownership.redactor(run))
+
+    def as_it_stands(self, run: Run, *, with_diffs: bool = True) -> Run:
+        """A held run, with the changes, cautions and digest that approving it now would have.
+
+        Without `with_diffs`, which is quicker, the changes only gain their state.
+        """
+        if run.status is not Status.HELD:
+            return run
+        try:
+            review = self._review(run, self.ownership.redactor(run))
+            changes = review.describe() if with_diffs else review.marked(run.changes)
+            lasting = [caution for caution in run.cautions if caution.kind != "changed_input"]
+            cautions = (*self.changed_inputs(run), *lasting)
+            return replace(run, changes=changes, cautions=cautions, digest=review.digest)
+        except (Refused, OSError):  # the folder or the draft is gone, and approval will say so
+            return run
 
     def approve(
         self,
@@ -36,67 +76,98 @@ class Reviews:
         """Deliver a held run and apply its draft, all or nothing.
 
         Args:
-            shown: The run's `digest` as the person saw it. If it has changed, nothing happens.
+            shown: The `digest` of what the person saw. If that has changed, nothing happens.
             text: The answer to deliver in place of the agent's.
-            leave_out: Paths of changes not to apply.
+            leave_out: Paths of changes not to apply, besides those that are left out already.
         """
         if text is not None and not text.strip():
             raise UsageError("The edited answer is empty. Reject the run instead.")
         with self.ownership.of(run_id) as run:
             check_move(run, Status.DELIVERED, by_person=True)
-            if shown not in (None, run.digest):
-                raise Refused(f"Run {run.id} has changed since it was shown. Look at it again.")
-            draft, held = self.ownership.draft(run), run.pending_text or ""
-            if digest(held, draft.changes.values()) != run.digest:
-                raise Refused(f"The stored draft of run {run.id} is not the one that was shown.")
-            _check_known(leave_out, (change.path for change in run.changes), "a change", run)
-            _check_no_move_is_halved(run, leave_out)
-            redact = self.ownership.redactor(run)
-            dropped = {path for path in draft.changes if redact(path) in leave_out}
+            redact, held = self.ownership.redactor(run), run.pending_text or ""
             answer = held if text is None else redact(text)
-            edited = None if answer == held else answer
-            review = Reviewed("approved", "", self.is_override(run), edited, tuple(leave_out))
-            deliver = partial(
-                self._decide,
-                run,
-                review,
-                Status.DELIVERED,
-                answer=answer,
-                override=review.override,
-                changes=[change for change in run.changes if change.path not in leave_out],
-            )
-            delivered = self.ownership.transfers.apply(
-                run, _without(draft.changes, dropped), deliver
-            )
-            draft.drop_stage()
+            review = self._review(run, redact, verify=True)
+            draft, choices = review.proposal.draft, deepcopy(review.proposal.choices)
+            for path in leave_out:
+                choices.leave_out(review.file(path).item.path)
+            proposal = review.proposal.with_choices(choices)
+
+            def plan() -> Journal:
+                steps = proposal.plan()
+                if shown is not None and shown != review.digest:
+                    raise Refused(f"Run {run.id} has changed since it was shown. Look at it again.")
+                return Journal(tuple(steps))
+
+            def deliver(journal: Journal) -> Run:
+                made = Reviewed(
+                    "approved",
+                    override=self.is_override(run),
+                    edited_text=None if answer == held else answer,
+                    left_out=tuple(map(redact, _left_out(proposal))),
+                    edited_files=tuple(map(redact, choices.edits.keys() - proposal.left_out)),
+                )
+                is_as_judged = not choices and not proposal.merged()
+                changes = run.changes if is_as_judged else describe(draft, redact, journal.files)
+                return self._decide(
+                    run, made, Status.DELIVERED, answer, override=made.override, changes=changes
+                )
+
+            if draft.changes:
+                delivered = self.ownership.transfers.apply(run, plan, deliver)
+            else:
+                delivered = deliver(plan())
+            self.ownership.tidy(delivered)
             return delivered
+
+    def leave_out(self, run_id: str, path: str, hunk: str | None = None) -> DraftReview:
+        """Leave a file, or one hunk of it, out of a held run. Returns the review as it then is."""
+        with self._choosing(run_id, path, hunk, "left_out") as (file, choices):
+            is_whole = hunk is None or file.item.main.before is None or not file.item.main.new
+            choices.leave_out(file.item.path, None if is_whole else hunk)
+        return self.look(run_id)
+
+    def put_back(self, run_id: str, path: str, hunk: str | None = None) -> DraftReview:
+        """Take a hunk again, or a file with all of its hunks."""
+        with self._choosing(run_id, path, hunk, "put_back") as (file, choices):
+            is_whole = hunk is None or hunk not in file.left_out_hunks
+            for name in file.left_out_because if is_whole else ():
+                choices.put_back(name)
+            choices.put_back(file.item.path, hunk)
+        return self.look(run_id)
+
+    def edit(self, run_id: str, file: FileReview, content: bytes) -> DraftReview:
+        """Replace a drafted file with the reviewer's own version of `file.content()`."""
+        with self._choosing(run_id, file.item.path, None, "edited") as (now, choices):
+            if now.item != file.item:
+                raise Refused(f"{file.path} has changed since it was shown. Look at it again.")
+            choices.edits[file.item.path] = file.hand_edit(content)
+            choices.put_back(file.item.path)  # hunks that were left out are not in `content`
+        return self.look(run_id)
 
     def reveal(self, run_id: str) -> tuple[FileChange, ...]:
         """A run's `changes`, with nothing hidden in their diffs.
 
         They are for the reviewer's own screen. Never store, export or send them.
         """
-        run = self.ledger.run(run_id)
-        if run.status in ACTIVE or run.status in CLOSED:
-            raise Refused(f"Run {run.id} is {run.status}; only a draft at rest can be revealed.")
-        draft, redact = self.ownership.draft(run), self.ownership.redactor(run)
-        revealed = describe(draft.changes.values(), draft.blobs, NoRedaction())
+        redact = self.ownership.redactor(self.ledger.run(run_id))
+        revealed = self.look(run_id, reveal=True).describe()
         return tuple(replace(change, path=redact(change.path)) for change in revealed)
 
     def take(self, run_id: str, byproduct: str) -> Run:
         """Add what a command wrote to an ignored path to a held run's changes."""
         with self.ownership.of(run_id) as run:
             check_move(run, Status.DELIVERED, by_person=True)
-            _check_known([byproduct], run.byproducts, "a byproduct", run)
+            if byproduct not in run.byproducts:
+                raise UsageError(f"{shorten(byproduct, 200)} is not a byproduct of run {run.id}.")
             draft = self.ownership.draft(run)
             if byproduct in draft.byproducts():
                 draft.take(byproduct)
-            changes = describe(draft.changes.values(), draft.blobs, self.ownership.redactor(run))
+                draft.sync()
             with self.ledger.transaction(durable=True):
                 self.ledger.record(run.id, Reviewed("took", byproduct))
                 self.ledger.amend(
                     run.id,
-                    changes=changes,
+                    changes=describe(draft, self.ownership.redactor(run)),
                     byproducts=[name for name in run.byproducts if name != byproduct],
                     digest=digest(run.pending_text or "", draft.changes.values()),
                 )
@@ -121,16 +192,18 @@ class Reviews:
                 "rejected", self.ownership.redactor(run)(reason), redone=redone, remember=remember
             )
             rejected = self._decide(run, review, Status.REJECTED, mark=mark)
-            self.ownership.draft(run).drop_stage()
+            self.ownership.tidy(rejected)
             return rejected
 
     def undo(self, run_id: str) -> Run:
-        """Put back the bytes that a delivered run replaced."""
+        """Take back a delivered run's changes, keeping what the user has edited since."""
         with self.ownership.of(run_id) as run:
             check_move(run, Status.UNDONE)
-            return self.ownership.transfers.undo(
+            undone = self.ownership.transfers.undo(
                 run, lambda: self._decide(run, Reviewed("undone"), Status.UNDONE)
             )
+            self.ownership.tidy(undone)
+            return undone
 
     def mark(self, run_id: str, mark: Mark, note: str = "") -> Run:
         """Record whether a delivered or rejected answer was right."""
@@ -164,30 +237,48 @@ class Reviews:
             self.ledger.move(run.id, to, cause=made.note, answer=answer, by_person=True, **fields)
             return self.record(run.id, made)
 
+    def _review(self, run: Run, redact: Redactor, *, verify: bool = False) -> DraftReview:
+        draft = self.ownership.draft(run)
+        if verify and digest(run.pending_text or "", draft.changes.values()) != run.digest:
+            raise Refused(f"The stored draft of run {run.id} is not the one that was shown.")
+        # Version 0.1 kept a move as a deletion and an addition, and wrote no inputs.
+        is_old = bool(draft.changes) and not (draft.store / INPUTS).exists()
+        changes = with_moves_found(draft) if is_old else draft.changes
+        return DraftReview(Proposal(draft, changes, Choices.load(draft.store)), run.digest, redact)
 
-def _without(changes: Mapping[str, Change], dropped: set[str]) -> list[Change]:
-    """A folder that was made or removed only along with a dropped file is dropped too."""
-    around_dropped = {folder for path in dropped for folder in parents(path)}
-    optional = {p for p in around_dropped & changes.keys() if _is_folder(changes[p])}
-    kept = changes.keys() - dropped - optional
-    needed = {folder for path in kept for folder in parents(path)}
-    return [changes[p] for p in kept | {p for p in optional & needed if changes[p].after}]
+    @contextmanager
+    def _choosing(
+        self,
+        run_id: str,
+        path: str,
+        hunk: str | None,
+        decision: Literal["left_out", "put_back", "edited"],
+    ) -> Iterator[tuple[FileReview, Choices]]:
+        """Keep and record what the block does to a held run's choices about one file."""
+        with self.ownership.of(run_id) as run:
+            check_move(run, Status.DELIVERED, by_person=True)
+            review = self._review(run, self.ownership.redactor(run))
+            file, choices = review.file(path), deepcopy(review.proposal.choices)
+            if hunk is not None and hunk not in (one.id for one in file.hunks):
+                raise UsageError(f"{file.path} has no hunk {shorten(hunk, 40)}.")
+            yield file, choices
+            draft = review.proposal.draft
+            draft.sync()
+            choices.save(draft.store)
+            self.ledger.record(run.id, Reviewed(decision, _named(file.path, hunk)))
 
 
-def _check_no_move_is_halved(run: Run, leave_out: Collection[str]) -> None:
-    """Deleting a file's old name without making its new one would lose it."""
-    kept = [change for change in run.changes if change.path not in leave_out]
-    written = {change.after for change in kept}
-    lost = {c.before: c.path for c in kept if c.action == "deleted" and c.before not in written}
-    for change in run.changes:
-        if change.path in leave_out and change.after and (old := lost.get(change.after)):
-            raise Refused(f"{change.path} is {old}, moved. Leave out both, or it would be lost.")
+def _left_out(proposal: Proposal) -> list[str]:
+    listed = (item.path for item in for_listing(proposal.items))
+    files = [path for path in listed if path in proposal.left_out]
+    hunks = [
+        _named(path, hunk)
+        for path, ids in proposal.choices.hunks.items()
+        if path in proposal.items and path not in proposal.left_out
+        for hunk in ids
+    ]
+    return [*files, *hunks]
 
 
-def _is_folder(change: Change) -> bool:
-    return all(entry.kind == "folder" for entry in (change.before, change.after) if entry)
-
-
-def _check_known(given: Iterable[str], known: Iterable[str], what: str, run: Run) -> None:
-    if unknown := sorted(set(given) - set(known)):
-        raise UsageError(f"{shorten(unknown[0], 200)} is not {what} of run {run.id}.")
+def _named(path: str, hunk: str | None) -> str:
+    return path if hunk is None else f"{path} (hunk {hunk})"

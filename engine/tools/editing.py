@@ -25,7 +25,9 @@ _LINE_END = re.compile(r"\r?\n")
 _TO_REPLACE_ALL = "Use edit_file, or delete_file first if all of it should go."
 
 
-def rewritten(data: bytes, content: str, redact: Redactor, file: str = "") -> bytes:
+def rewritten(
+    data: bytes, content: str, redact: Redactor, file: str = "", *, keep_crlf: bool = True
+) -> bytes:
     """`content` in place of a whole file, in that file's conventions."""
     try:
         text, encoding = text_to_change(data, None)
@@ -33,7 +35,7 @@ def rewritten(data: bytes, content: str, redact: Redactor, file: str = "") -> by
         raise ToolError(f"Refused: the file is not UTF-8 text. {_TO_REPLACE_ALL}") from None
     _refuse_line_numbers(text, content)
     _refuse_new_markers(text, content)
-    if _usual_ending(text) == "\r\n":
+    if keep_crlf and _usual_ending(text) == "\r\n":
         content = _LINE_END.sub("\r\n", content)
     if any(text[start:end] not in content for start, end in redact.spans(text, file)):
         raise ToolError(f"Refused: this would lose a secret in the file. {_TO_REPLACE_ALL}")

@@ -9,7 +9,7 @@ from engine.tools.documents import document_format
 from engine.tools.editing import edited, hidden_text_note, rewritten
 from engine.tools.images import as_image
 from engine.tools.near_misses import require_existing
-from engine.tools.reading import base_version, read_bytes
+from engine.tools.reading import read_bytes
 from engine.tools.tool import ToolContext, ToolResult, tool
 from engine.tools.traits import Traits
 from engine.workspace.draft import Draft
@@ -19,19 +19,26 @@ _CHANGES_FILES = Traits(activity="edit", reads="nothing", writes="draft", asks=F
 
 # The draft is never changed in a thread, which could outlive a cancelled run.
 @tool(traits=replace(_CHANGES_FILES, label_arguments=("path",)))
-async def write_file(context: ToolContext, path: str, content: str) -> ToolResult:
+async def write_file(
+    context: ToolContext, path: str, content: str, keep_crlf: bool = True
+) -> ToolResult:
     """Create a file, or replace all of one. Missing folders are made."""
     draft = context.draft
     if path.endswith("/"):
         raise ToolError(f"{path} names a folder. Write a file in it, and the folder is made.")
     path = draft.resolve(path)
     old = read_bytes(draft, path) if draft.kind(path) == "file" else b""
-    _refuse_if_stale(draft, path)
+    _refuse_if_unseen(draft, path)
     if document_format(path, old):
         raise ToolError(f"{path} is not plain text. Use delete_file first if it should go.")
-    new = rewritten(old, content, context.redact, path)
+    new = rewritten(old, content, context.redact, path, keep_crlf=keep_crlf)
     draft.write(path, new)
-    return ToolResult(f"Wrote {path} ({count(len(new), 'byte')}).", source="draft")
+    draft.readings.note(path, draft.version(path))
+    is_converted = keep_crlf and b"\r" in new and "\r" not in content
+    note = (
+        " It keeps its CRLF line endings. For LF, set keep_crlf to false." if is_converted else ""
+    )
+    return ToolResult(f"Wrote {path} ({count(len(new), 'byte')}).{note}", source="draft")
 
 
 @tool(traits=replace(_CHANGES_FILES, label_arguments=("path",)))
@@ -86,15 +93,30 @@ async def delete_file(context: ToolContext, path: str) -> ToolResult:
     draft = context.draft
     path = draft.resolve(path, follow=False)
     require_existing(draft, path)
-    if draft.kind(path) == "file":
-        _refuse_if_stale(draft, path)
+    if draft.kind(path) == "file" and path in draft.readings.versions:
+        _refuse_if_unseen(draft, path)
     draft.remove(path)
     return ToolResult(f"Deleted {path}.", source="draft")
 
 
-def _refuse_if_stale(draft: Draft, path: str) -> None:
+@tool(traits=replace(_CHANGES_FILES, label_arguments=("path",)))
+async def keep_ignored(context: ToolContext, path: str) -> ToolResult:
+    """Add an ignored file or folder that a command wrote, such as a build, to your changes."""
+    draft = context.draft
+    path = draft.resolve(path, follow=False)
+    if not draft.byproduct_at(path):
+        raise ToolError(f"No command has left anything ignored at {path or '.'}.")
+    earlier = draft.changes
+    draft.take(path)
+    if draft.changes == earlier:
+        raise ToolError(f"No command has changed {path}, or it is among your changes already.")
+    return ToolResult(f"{path} is now among your changes.", source="draft")
+
+
+def _refuse_if_unseen(draft: Draft, path: str) -> None:
     """Replacing a whole file from an old reading would undo someone's edit since."""
-    if seen := draft.last_read.get(path):
-        data = read_bytes(draft, path) if draft.kind(path) == "file" else b""
-        if seen != base_version(draft, path, data):
-            raise ToolError(f"Conflict: {path} changed after you read it. Read it again first.")
+    if not draft.is_known(path):
+        raise ToolError(
+            f"Conflict: {path} has changed, and you have not seen all of it since. "
+            "Read it whole first, or use edit_file."
+        )

@@ -140,10 +140,12 @@ def _one_line(path: str) -> str:
 
 
 def _modified(draft: Draft, path: str) -> float:
-    if path in draft.changes:
+    change = draft.changes.get(path)
+    if change and draft.is_own(path):
         return time.time()
     try:
-        return os.lstat(f"{draft.root}/{path}").st_mtime
+        place = change.after.origin if change and change.after else path
+        return os.lstat(f"{draft.root}/{place}").st_mtime
     except OSError:
         return 0
 

@@ -19,6 +19,7 @@ from engine.tools.spreadsheets import row_count_note
 from engine.tools.tool import ToolContext, ToolResult, tool
 from engine.tools.traits import Traits
 from engine.workspace.draft import Draft
+from engine.workspace.readings import ABSENT
 
 LARGEST_FILE = 50_000_000
 WORTH_A_THREAD = 20_000
@@ -66,20 +67,18 @@ async def read_file(
     """
     draft, path = locate(context, path)
     if draft.kind(path) is None:
-        draft.last_read.pop(path, None)
+        draft.readings.note(path, ABSENT)
         require_existing(draft, path)
     data = await _in_thread_if_large(draft.source(path).stat().st_size, read_bytes, draft, path)
-    # A later page does not show what changed on an earlier one.
-    if (line, column) == (1, 1) or path not in draft.last_read:
-        draft.last_read[path] = base_version(draft, path, data)
     # Naming an encoding asks for a notebook's source.
     kind = document_format(path, data) if encoding else readable_format(path, data)
     try:
         if kind:
             selection = Selection(pages, sheet, line, column, lines)
             result = await show_document(context, data, kind, selection, context.page_characters)
+            draft.saw(path, data, "", "")
         else:
-            result = await _shown(context, path, data, line, column, lines, encoding)
+            result = await _shown(context, draft, path, data, line, column, lines, encoding)
     except ToolError as error:
         raise ToolError(f"Cannot read {path}. {error}") from None
     return replace(result, source="draft") if draft.is_own(path) else result
@@ -87,6 +86,7 @@ async def read_file(
 
 async def _shown(
     context: ToolContext,
+    draft: Draft,
     path: str,
     data: bytes,
     line: int,
@@ -98,6 +98,7 @@ async def _shown(
         if not context.vision:
             raise ToolError("It is an image, and this model is not set to take images (`vision`).")
         width, height = checked_size(image)
+        draft.saw(path, data, "", "")
         return ToolResult(f"[Image {path}, {width}×{height} pixels.]", images=(image,))
     key = (context.draft.store, path, encoding, hashlib.sha256(data).digest())
     text, note = _recent.get(key) or await _text_and_note(context, path, data, encoding)
@@ -105,6 +106,7 @@ async def _shown(
         _recent.keep(key, text, note)
     room = context.page_characters - len(note)
     shown = page(text, room, line, column, lines, numbered=bool(text))
+    draft.saw(path, data, text, shown)
     if note and not shown.endswith("\n"):
         shown += "\n"
     return ToolResult(shown + note or "[The file is empty.]")
@@ -126,10 +128,3 @@ async def _text_and_note(
 async def _in_thread_if_large(size: int, work: Callable[..., T], *arguments: object) -> T:
     """For a small file, handing over to a thread takes longer than the work."""
     return await asyncio.to_thread(work, *arguments) if size > WORTH_A_THREAD else work(*arguments)
-
-
-def base_version(draft: Draft, path: str, data: bytes) -> str:
-    """The hash of the workspace's file that the draft's version, `data`, rests on."""
-    if change := draft.changes.get(path):
-        return change.before.content if change.before else ""
-    return hashlib.sha256(data).hexdigest()

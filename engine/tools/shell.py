@@ -10,6 +10,7 @@ from engine.base.errors import ToolError
 from engine.base.redaction import MARKER
 from engine.base.text import byte_size, listed
 from engine.records.permissions import Permission, PermissionNeeded
+from engine.tools.command_effects import CommandEffects
 from engine.tools.outside import readable_paths
 from engine.tools.tool import ToolContext, ToolResult, tool
 from engine.tools.traits import Traits
@@ -36,9 +37,11 @@ async def run_shell(
     if timeout is not None and not timeout > 0:
         raise ToolError("`timeout` must be more than 0 seconds.")
     seconds = min(timeout or context.settings.shell_timeout, context.settings.shell_timeout)
+    effects = CommandEffects(context, command)
     done = await run_command(context, command, network=network, timeout=seconds)
     ending = f"Timed out after {seconds:g} s" if done.timed_out else f"Exit code {done.exit_code}"
     lines = [done.output.removesuffix("\n"), *(f"[Sandbox: {note}]" for note in done.notes)]
+    lines += [f"[Draft: {note}]" for note in effects.notes(done.output)]
     contained = not network and (await probe(context.settings.sandbox)).available
     return ToolResult(
         "\n".join([*filter(None, lines), f"[{ending}]"]),

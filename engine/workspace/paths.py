@@ -15,6 +15,19 @@ def join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
 
 
+def parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether a path is a folder itself, or below it."""
+    return path == folder or path.startswith(f"{folder}/")
+
+
 def parents(path: str) -> list[str]:
     """The folders above a path, outermost first."""
     parts = path.split("/")

@@ -1,22 +1,22 @@
 """Ties the writing of a run's files to its move in the ledger: both happen, or neither."""
 
 import hashlib
-import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from engine.base.errors import Conflict, GeodeError, Refused
-from engine.base.files import explain, storing, write_private
+from engine.base.files import explain
 from engine.base.home import Home
 from engine.base.locks import Lock
 from engine.ledger.ledger import Ledger
-from engine.ledger.rows import build
 from engine.records.events import Noted
 from engine.records.runs import Run
 from engine.workspace.apply import WorkspaceWriter
-from engine.workspace.entries import Blobs, Change
+from engine.workspace.entries import Blobs
+from engine.workspace.journal import Journal
+from engine.workspace.reconcile import Reconciler
 
 PATIENCE = 60.0
 
@@ -34,18 +34,28 @@ class Transfers:
         self._ledger = ledger
         self._home = home
 
-    def apply(self, run: Run, changes: Iterable[Change], move: Callable[[], Run]) -> Run:
-        changes = list(changes)
-        return self._transfer(run, changes, move, undoing=False) if changes else move()
+    def apply(self, run: Run, plan: Callable[[], Journal], move: Callable[[Journal], Run]) -> Run:
+        """`plan` is called once no other approval or undo can write to the workspace."""
+        return self._transfer(run, plan, move, undoing=False)
 
     def undo(self, run: Run, move: Callable[[], Run]) -> Run:
         if not run.changes:
             return move()
-        changes = [change.reversed() for change in self._read_journal(run, undoing=False)]
         try:
-            return self._transfer(run, changes, move, undoing=True)
+            return self._transfer(run, lambda: self._plan_undo(run), lambda _: move(), undoing=True)
         except Conflict as conflict:
-            raise Conflict(conflict.paths, "it was delivered") from None
+            raise Conflict(conflict.reasons, "it was delivered") from None
+
+    def _plan_undo(self, run: Run) -> Journal:
+        """The approval in reverse, merged with what the user has changed since."""
+        store = self._home.store(run.id)
+        steps = [one.reversed() for one in Journal.load(store, undoing=False).files]
+        reconciler = Reconciler(Path(run.workspace), Blobs(store / "blobs"), steps)
+        outcomes = [(one.old or one.path, reconciler.outcome(one)) for one in steps]
+        if conflicts := {path: outcome.conflict for path, outcome in outcomes if outcome.conflict}:
+            raise Conflict(conflicts)
+        made = (outcome.transition for _, outcome in outcomes)
+        return Journal(tuple(one for one in made if one and not one.is_idle))
 
     async def unlocked(self, workspace: str) -> None:
         """Wait for others who write to a workspace or the ledger, without blocking the loop."""
@@ -69,20 +79,24 @@ class Transfers:
                 pass
 
     def _transfer(
-        self, run: Run, changes: list[Change], move: Callable[[], Run], *, undoing: bool
+        self,
+        run: Run,
+        plan: Callable[[], Journal],
+        move: Callable[[Journal], Run],
+        *,
+        undoing: bool,
     ) -> Run:
         with self._alone_in(run.workspace):
-            folder = self._folder(run)
             try:
-                planned = folder.plan(changes)
-                journal = json.dumps(planned, default=vars).encode()
-                with storing(self._home.store(run.id)):
-                    write_private(self._journal(run, undoing), journal, durable=True)
+                journal = plan()
+                writer = self._writer(run, journal)
+                writer.prepare()
+                journal.save(self._home.store(run.id), undoing=undoing)
                 self._ledger.begin_transfer(run.id, undoing=undoing)
-                folder.write(planned)
+                writer.write()
                 with self._ledger.transaction(durable=True):
                     self._ledger.end_transfer(run.id)
-                    return move()
+                    return move(journal)
             except OSError as error:
                 raise Refused(f"{_failure(error, run)} The files stay as they were.") from error
             finally:
@@ -108,7 +122,8 @@ class Transfers:
             if (run := self._ledger.run(run_id)).workspace != workspace:
                 continue
             try:
-                edited = self._folder(run).restore(self._read_journal(run, undoing))
+                journal = Journal.load(self._home.store(run.id), undoing=undoing)
+                edited = self._writer(run, journal).restore()
             except OSError as error:
                 raise Refused(
                     f"Run {run.id} is half written. {_failure(error, run)} "
@@ -121,24 +136,12 @@ class Transfers:
                 self._ledger.end_transfer(run_id)
                 self._ledger.record(run_id, Noted(note))
 
-    def _folder(self, run: Run) -> WorkspaceWriter:
-        return WorkspaceWriter(
-            Path(run.workspace), Blobs(self._home.store(run.id) / "blobs"), run.id
-        )
-
-    def _journal(self, run: Run, undoing: bool) -> Path:
-        return self._home.store(run.id) / ("undone.json" if undoing else "applied.json")
-
-    def _read_journal(self, run: Run, undoing: bool) -> list[Change]:
-        try:
-            rows = json.loads(self._journal(run, undoing).read_bytes())
-            return [build(Change, row) for row in rows]
-        except (FileNotFoundError, ValueError):
-            raise Refused(f"The stored files of run {run.id} are gone or damaged.") from None
+    def _writer(self, run: Run, journal: Journal) -> WorkspaceWriter:
+        return WorkspaceWriter(Path(run.workspace), self._home.store(run.id), run.id, journal.files)
 
 
 def _failure(error: OSError, run: Run) -> str:
     """A failed copy or rename names two files, and either may be one of ours."""
     path = str(error.filename2 or error.filename or run.workspace)
-    place = os.path.dirname(path) if path.endswith(f"{run.id}.tmp") else path
+    place = os.path.dirname(path) if f"/.geode-tui-{run.id}" in path else path
     return f"Cannot write {place}: {explain(error)}"

@@ -2,23 +2,22 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 import click
 
 from engine.base.errors import UsageError
 from engine.core import Engine
 from engine.ledger.reader import Filter
-from engine.records.runs import NEEDS_A_PERSON, Mark, Status
+from engine.records.runs import NEEDS_A_PERSON, Mark, Run, Status
 from engine.runtime.run_detail import RunDetail
 from geode_tui.cli.console import remark, say_json, say_rows, width, with_engine
 from geode_tui.cli.learn_background import propose_after_exit
-from geode_tui.cli.ledger import list_runs
 from geode_tui.cli.options import given_settings, json_option, run_id_argument, setting_options
 from geode_tui.cli.parsing import Group
 from geode_tui.cli.tasks import finish_with_exit_code, report, send_scheduled_result, show_notes
 from geode_tui.views.claims import claim_rows
-from geode_tui.views.overview import brief_rows, overview_rows
+from geode_tui.views.overview import brief_rows, change_title, overview_rows, summary_row
 from geode_tui.views.rows import heading
 from geode_tui.views.verdicts import latest_by_judge, verdict_rows
 
@@ -33,7 +32,22 @@ remember_option = click.option(
 @with_engine
 async def listing(engine: Engine, as_json: bool) -> None:
     """Show what is held or waiting."""
-    list_runs(engine, Filter(statuses=NEEDS_A_PERSON), -1, as_json, "Nothing waits for review.")
+    summaries = engine.ledger.summaries(Filter(statuses=NEEDS_A_PERSON), limit=-1)
+    stored = (engine.ledger.run(summary.id) for summary in summaries)
+    runs = [engine.reviews.as_it_stands(run, with_diffs=as_json) for run in stored]
+    if as_json:
+        say_json([run.as_json() for run in runs])
+    elif runs:
+        pairs = zip(summaries, runs, strict=True)
+        say_rows(summary_row(summary, Path.cwd(), alert=_alert(run)) for summary, run in pairs)
+    else:
+        remark("Nothing waits for review.")
+
+
+def _alert(run: Run) -> str:
+    if any(change.conflict for change in run.changes):
+        return "conflict"
+    return "inputs changed" if any(one.kind == "changed_input" for one in run.cautions) else ""
 
 
 @review.command()
@@ -47,9 +61,10 @@ async def show(engine: Engine, run_id: str, full: bool, reveal: bool, as_json: b
     if reveal and as_json:
         raise UsageError("Secrets are revealed only for reading. Leave out --json or --reveal.")
     run_detail = RunDetail.load(engine.ledger, run_id)
-    run = run_detail.run
+    run = engine.reviews.as_it_stands(run_detail.run)
     if reveal:
-        run_detail = replace(run_detail, run=replace(run, changes=engine.reviews.reveal(run.id)))
+        run = replace(run, changes=engine.reviews.reveal(run.id))
+    run_detail = replace(run_detail, run=run)
     if run.unread:
         engine.ledger.set_unread(run.id, False)
     if as_json:
@@ -131,6 +146,71 @@ async def revise(engine: Engine, run_id: str, note: str, remember: bool, as_json
 async def undo(engine: Engine, run_id: str, as_json: bool) -> None:
     """Put back the files that a delivered run changed."""
     report(engine.reviews.undo(run_id), as_json)
+
+
+@review.command("leave-out")
+@run_id_argument
+@click.argument("path")
+@click.option("--hunk", metavar="ID", help="Only this hunk. `review show` prints the ids.")
+@json_option
+@with_engine
+async def leave_out(
+    engine: Engine, run_id: str, path: str, hunk: str | None, as_json: bool
+) -> None:
+    """Leave a file or a hunk out of a held run's changes."""
+    engine.reviews.leave_out(run_id, path, hunk)
+    _report_choices(engine, run_id, as_json)
+
+
+@review.command("put-back")
+@run_id_argument
+@click.argument("path")
+@click.option("--hunk", metavar="ID", help="Only this hunk.")
+@json_option
+@with_engine
+async def put_back(engine: Engine, run_id: str, path: str, hunk: str | None, as_json: bool) -> None:
+    """Take again what was left out."""
+    engine.reviews.put_back(run_id, path, hunk)
+    _report_choices(engine, run_id, as_json)
+
+
+@review.command()
+@run_id_argument
+@click.argument("path")
+@click.option(
+    "--from", "source", type=click.File("rb"), help="Take this file's text (- is standard input)."
+)
+@json_option
+@with_engine
+async def edit(
+    engine: Engine, run_id: str, path: str, source: BinaryIO | None, as_json: bool
+) -> None:
+    """Edit a drafted file, in $EDITOR. Your own copy changes only on approval."""
+    file = engine.reviews.look(run_id).file(path)
+    drafted = file.content()
+    content = source.read() if source else _edited(drafted, Path(path).name)
+    if source or content != drafted:
+        engine.reviews.edit(run_id, file, content)
+    _report_choices(engine, run_id, as_json)
+
+
+def _edited(content: bytes, name: str) -> bytes:
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, name)
+        copy.write_bytes(content)
+        click.edit(filename=str(copy))
+        return copy.read_bytes()
+
+
+def _report_choices(engine: Engine, run_id: str, as_json: bool) -> None:
+    run = engine.reviews.as_it_stands(engine.ledger.run(run_id))
+    if as_json:
+        say_json(run.as_json())
+        return
+    say_rows(map(change_title, run.changes))
+    remark(f"\nNext: geode-tui review approve {run.id} --digest {run.digest}")
 
 
 @review.command()

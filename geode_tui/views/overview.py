@@ -50,7 +50,7 @@ LONG_PART_LINES = 60
 MOST_BRIEF_CHANGES = 12
 
 
-def summary_row(run: RunSummary, here: Path, *, with_id: bool = True) -> Row:
+def summary_row(run: RunSummary, here: Path, *, with_id: bool = True, alert: str = "") -> Row:
     elsewhere = "" if run.workspace == str(here) else f"{shorten(Path(run.workspace).name, 24)}/ "
     return row(
         (f"{run.id}  " if with_id else "", "dim"),
@@ -59,6 +59,7 @@ def summary_row(run: RunSummary, here: Path, *, with_id: bool = True) -> Row:
         " ",
         labels.status(run.status, 14),
         labels.listed_outcome(run, 15),
+        (alert and f"{alert}  ", "strong bad"),
         (elsewhere, "warn"),
         shorten(run.request, 200),
         clip=True,
@@ -155,6 +156,8 @@ def _lead(run_detail: RunDetail, here: Path, left_out: Collection[str], abridge:
     rows = _state(run)
     if run.workspace != str(here):
         rows += paragraphs(labels.folder(run.workspace), "warn", lead=("Folder   ", "strong warn"))
+    for change in [change for change in run.changes if change.conflict][:MOST_BRIEF_CHANGES]:
+        rows += paragraphs(f"{change.path}: {change.conflict}.", lead=("Conflict ", "strong bad"))
     for caution in run.cautions:
         rows += paragraphs(caution.text, lead=("Caution  ", "strong warn"))
     doubts = doubt_rows(run_detail, MOST_DOUBTS if abridge else None)
@@ -205,7 +208,7 @@ def _rule_files(run_detail: RunDetail) -> list[Row]:
 def _at_a_glance(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:
     """What must not be missed by someone who reads only the first screen."""
     rows = []
-    if changes := [change for change in run_detail.run.changes if change.path not in left_out]:
+    if changes := [c for c in run_detail.run.changes if not (c.left_out or c.path in left_out)]:
         spans = [
             span for change in changes[:20] for span in (*change_title(change).spans, (", ", "dim"))
         ]
@@ -295,8 +298,10 @@ def _byproducts(run: Run) -> list[Row]:
 
 def change_title(change: FileChange, left_out: bool = False) -> Row:
     return row(
-        ("LEFT OUT " if left_out else "", "strong warn"),
+        ("LEFT OUT " if left_out or change.left_out else "", "strong warn"),
+        ("CONFLICT " if change.conflict else "", "strong bad"),
         (f"{change.action} ", "dim part"),
+        (f"{change.moved_from} → " if change.moved_from else "", "strong"),
         (change.path, "strong"),
         (f" +{change.lines_added}" if change.lines_added else "", "good"),
         (f" -{change.lines_removed}" if change.lines_removed else "", "bad"),

@@ -1,26 +1,31 @@
 import re
+import tempfile
+from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.base.redaction import MARKER, Redactor
+from engine.records.runs import FileChange
 from engine.workspace.diff import describe
-from engine.workspace.entries import Blobs, Change, Entry
+from engine.workspace.draft import Draft
 
 lines = st.lists(st.sampled_from("abc+-"), max_size=25)
 
 
 def described(folder, old, new):
-    blobs = Blobs(folder)
-    before, after = (Entry("file", blobs.add(text.encode()), 0o644) for text in (old, new))
-    return describe([Change("f", before, after)], blobs, Redactor())[0]
+    (folder / "f").write_bytes(old.encode())
+    with tempfile.TemporaryDirectory(dir=folder) as store:
+        draft = Draft(folder, Path(store))
+        draft.write("f", new.encode())
+        return next(iter(describe(draft, Redactor())), FileChange("f", "modified"))
 
 
 @given(lines, lines)
 def test_a_diff_turns_the_old_text_into_the_new(tmp_path_factory, old, new):
     texts = ("".join(f"{line}\n" for line in version) for version in (old, new))
     patched, done = [], 0
-    for line in described(tmp_path_factory.getbasetemp() / "blobs", *texts).diff.splitlines():
+    for line in described(tmp_path_factory.getbasetemp(), *texts).diff.splitlines():
         if hunk := re.match(r"@@ -(\d+),(\d+)", line):
             start = int(hunk[1]) - (hunk[2] != "0")
             patched, done = patched + old[done:start], start

@@ -15,6 +15,11 @@ EVERY_KIND_OF_CHANGE = [
     call("edit_file", path="link", old="one", new="two"),
     call("write_file", path="new/deep/file.txt", content="new"),
     call("move_file", source="docs", destination="manual"),
+    call("move_file", source="manual/a", destination="docs"),
+    call("edit_file", path="docs/b.md", old="b", new="B"),
+    call("move_file", source="left", destination="spare"),
+    call("move_file", source="right", destination="left"),
+    call("move_file", source="spare", destination="right"),
     call("delete_file", path="was_file"),
     call("write_file", path="was_file/inner.txt", content="inner"),
     call("delete_file", path="was_folder"),
@@ -24,7 +29,7 @@ EVERY_KIND_OF_CHANGE = [
 
 def furnish(workspace):
     files = {"run.sh": b"foo\r\ncaf\xe9\r\n", "target.txt": "one", "docs/a/b.md": "b"}
-    put(workspace, files | {"was_file": "f", "was_folder/x": "x"})
+    put(workspace, files | {"was_file": "f", "was_folder/x": "x", "left": "l", "right": "r"})
     (workspace / "run.sh").chmod(0o751)
     (workspace / "link").symlink_to("target.txt")
     return snapshot(workspace)
@@ -70,8 +75,8 @@ async def test_nothing_changes_until_approval_and_undo_restores_every_byte(rig, 
     )
     assert after["run.sh"] == (0o751, b"FOO\r\ncaf\xe9\r\n")
     assert (after["link"], after["target.txt"][1]) == (before["link"], b"two")
-    assert (after["manual/a/b.md"][1], after["was_folder"][1]) == (b"b", b"now a file")
-    assert "docs" not in after and after["was_file/inner.txt"][1] == b"inner"
+    assert (after["docs/b.md"][1], after["was_folder"][1]) == (b"B", b"now a file")
+    assert (after["left"][1], after["was_file/inner.txt"][1]) == (b"r", b"inner")
 
     assert agent.reviews.undo(run.id).status == "undone"
     assert snapshot(workspace) == before
@@ -96,12 +101,11 @@ async def test_rejecting_touches_nothing_and_keeps_the_reason(rig, workspace):
         lambda folder: put(folder, {"a.txt": "mine"}),
         lambda folder: put(folder, {"sub/new.txt": "mine"}),
         lambda folder: (folder / "a.txt").unlink(),
-        lambda folder: (folder / "a.txt").chmod(0o700),
         lambda folder: (
             (folder / "sub").rename(folder / "moved").parent.joinpath("sub").symlink_to("moved")
         ),
     ],
-    ids=["edited", "created", "deleted", "mode", "folder became a link"],
+    ids=["edited", "created", "deleted", "folder became a link"],
 )
 async def test_a_file_changed_meanwhile_is_a_conflict_and_nothing_is_applied(
     rig, workspace, meddle
@@ -268,16 +272,7 @@ class TestWithCommands:
         put(workspace, {".gitignore": "out/\n"})
         agent = rig(call("run_shell", command=f"mkdir {folder}; echo 1 > {folder}/report"), "done")
         assert (await agent.run()).status == status
-        assert agent.judged.get("ignored_paths_written") == (["out/"] if status == "held" else None)
-
-    async def test_overwriting_an_edit_made_after_a_read_waits_for_a_person(self, rig, workspace):
-        put(workspace, {"a": "old"})
-        steps = [call("read_file", path="a"), call("run_shell", command="echo new > a"), "done"]
-        agent = rig(*steps, review="failures", max_steps=1)
-        run = await agent.run()
-        put(workspace, {"a": "mine"})
-        run = await agent.work(agent.engine.resume(run.id, options={"max_steps": 9}))
-        assert (run.status, (workspace / "a").read_text()) == ("held", "mine")
+        assert ("out/" in str(agent.judged.get("cautions"))) == (status == "held")
 
     async def test_a_command_is_shown_whole_to_whoever_must_allow_it(self, rig):
         command = "TOKEN=abc;./deploy.sh"
@@ -301,13 +296,3 @@ async def test_a_path_that_cannot_be_meant_changes_nothing(rig, workspace, monke
     put(workspace, {".config/gh/hosts.yml": "dummy", ".config/other": "x"})
     agent = rig(made, "done")
     assert (await agent.run()).changes == () and "Error" not in agent.heard[-1]
-
-
-async def test_leaving_out_half_of_a_move_never_loses_the_file(rig, workspace):
-    put(workspace, {"old.txt": "the only copy"})
-    agent = rig(call("move_file", source="old.txt", destination="new.txt"), "Moved.")
-    run = await agent.run()
-    with pytest.raises(Refused, match="Leave out both"):
-        agent.reviews.approve(run.id, leave_out=["new.txt"])
-    agent.reviews.approve(run.id, leave_out=["old.txt"])
-    assert sorted(snapshot(workspace)) == ["new.txt", "old.txt"]

@@ -12,7 +12,7 @@ import pytest
 
 from engine.base.errors import Refused
 from engine.scripted import call
-from engine.workspace import draft as drafts
+from engine.workspace import store
 from tests.rig import put, snapshot
 from tests.server import call as served_call
 
@@ -147,7 +147,7 @@ def test_a_workspace_that_moves_during_a_run_is_not_taken_for_an_empty_one(cli, 
 
 def test_syncing_a_draft_covers_its_bytes_and_the_names_that_lead_to_them(draft, monkeypatch):
     synced = set()
-    monkeypatch.setattr(drafts, "sync", synced.add)
+    monkeypatch.setattr(store, "sync", synced.add)
     draft.write("a", b"new")
     draft.sync()
     assert synced >= {*draft.store.rglob("*"), draft.store, draft.store.parent}

@@ -6,8 +6,12 @@ import subprocess
 import pytest
 
 from engine.tools.shell import run_shell
+from engine.workspace.choices import Choices
+from engine.workspace.diff import describe
 from engine.workspace.entries import inspect
+from engine.workspace.proposal import Proposal
 from engine.workspace.sandbox.detection import detect
+from engine.workspace.wrap_up import wrap_up
 
 MODES = {"overlay": "auto", "copy": "copy", "ask": "ask"}
 
@@ -66,8 +70,16 @@ class Shell:
         return self.draft.blobs.path(self.draft.changes[path].before.content).read_text()
 
     def conflicts(self):
-        root, changes = self.draft.root, self.draft.changes
-        return sorted(path for path in changes if inspect(root / path) != changes[path].before)
+        proposal = Proposal(self.draft, self.draft.changes, Choices())
+        return sorted(proposal.conflicts())
+
+    def shown(self):
+        """Each change as a reviewer's file list has it."""
+        wrap_up(self.draft)
+        return [
+            " ".join(filter(None, [change.action, change.moved_from, change.path]))
+            for change in describe(self.draft, self.context.redact)
+        ]
 
 
 async def until(condition):

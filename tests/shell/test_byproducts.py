@@ -3,7 +3,7 @@
 import pytest
 
 from engine.base.errors import Conflict, Refused, ToolError
-from engine.tools.files import delete_file, edit_file, move_file
+from engine.tools.files import delete_file, edit_file, keep_ignored, move_file
 from engine.tools.finding import search_files
 from engine.tools.reading import read_file
 from tests.shell.support import commit_all, write
@@ -130,3 +130,35 @@ async def test_so_does_one_that_a_file_tool_deletes_after_a_command_emptied_it(s
         ["d", "d/build", "d/build/x"],
         [],
     )
+
+
+async def test_the_agent_is_told_once_what_will_not_last_and_can_keep_it(shell):
+    build = "mkdir -p build/bin __pycache__; echo 1 | tee build/bin/app build/x.o __pycache__/x"
+    assert "will not last: build/." in await shell.output(build)
+    assert await shell.output("echo 2 > build/x.o") == ""
+    await shell.call(keep_ignored, path="build/bin/app")
+    assert shell.shown() == ["added build/bin/app"]
+    assert shell.draft.byproducts() == ["__pycache__/", "build/"]
+    with pytest.raises(ToolError, match="No command"):
+        await shell.call(keep_ignored, path="build/bin/other")
+
+
+async def test_deleting_an_ignored_folder_is_one_change(shell, workspace):
+    write(workspace, {"node_modules/a/index.js": "1", "node_modules/b.js": "2", "run.log": "3"})
+    assert await shell.output("rm -rf node_modules run.log") == ""
+    assert shell.shown() == ["deleted node_modules", "deleted run.log"]
+    assert shell.draft.byproducts() == []
+
+
+async def test_an_ignored_file_is_not_deleted_when_what_was_made_of_it_is_left_out(
+    shell, workspace
+):
+    write(workspace, {"run.log": "the only copy"})
+    told = await shell.output("mkdir build; gzip -c run.log > build/run.gz; rm run.log")
+    assert "build/, run.log" in told and shell.shown() == []
+
+
+async def test_an_empty_hidden_folder_is_kept_only_if_the_command_names_it(shell, workspace):
+    write(workspace, {"tests.sh": "mkdir .benchmarks logs"})
+    assert ".benchmarks" in await shell.output("sh tests.sh; mkdir .wanted")
+    assert shell.shown() == ["added .wanted", "added logs"]

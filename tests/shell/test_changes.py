@@ -65,7 +65,7 @@ async def test_the_user_s_later_edits_reach_later_commands(shell, workspace):
     assert (shell.before("a"), shell.conflicts()) == ("2", [])
 
 
-@pytest.mark.parametrize("command", ["echo mine >> d/a", "rm d/a", "rm -r d", "mv d/a d/b"])
+@pytest.mark.parametrize("command", ["echo mine >> d/a", "rm d/a", "rm -r d"])
 async def test_an_edit_by_the_user_during_a_command_is_a_conflict(shell, workspace, command):
     write(workspace, {"d/a": "base"})
     task = await shell.paused_in(f"{command}; pause")

@@ -9,6 +9,9 @@ import pytest
 
 from engine.base.errors import ToolError
 from engine.tools.shell import run_command
+from engine.workspace.apply import WorkspaceWriter
+from engine.workspace.choices import Choices
+from engine.workspace.proposal import Proposal
 from tests.shell.support import entries, write
 
 PATHS = ["a", "b", "a/a", "a/b", "b/a", "a/a/a", "a/a/b", "out", "out/a", "a/out", "a/out/b"]
@@ -60,8 +63,7 @@ async def test_commands_and_file_tools_agree_with_a_plain_folder(
         shell = make_shell() if choose.random() < 0.3 else shell
     for name in shell.draft.byproducts():
         shell.draft.take(name)
-    changes = shell.draft.changes.values()
-    applied = before | {change.path: change.after for change in changes}
-    assert {path: entry for path, entry in applied.items() if entry} == entries(plain)
-    assert all(change.before == before.get(change.path) for change in changes)
     assert entries(workspace) == before
+    plan = Proposal(shell.draft, shell.draft.changes, Choices()).plan()
+    WorkspaceWriter(workspace, shell.draft.store, "test", plan).write()
+    assert entries(workspace) == entries(plain)

@@ -170,13 +170,31 @@ async def test_a_rewrite_from_an_old_reading_cannot_undo_a_hand_edit(call, put, 
     assert "Wrote" in await call(write_file, path="a", content="by hand\n2!\n")
 
 
-async def test_a_hand_edit_between_two_edits_is_a_conflict(call, put):
-    put("a", "one two")
-    await call(edit_file, path="a", old="one", new="1")
-    real = put("a", "by hand")
+async def test_a_changed_file_counts_as_read_once_every_page_has_been(call, put):
+    put("a", "one\ntwo\n")
+    await call(read_file, path="a")
+    put("a", "one\ntwo\nby hand\n")
+    await call(read_file, path="a", lines=2)
     with pytest.raises(ToolError, match="Conflict"):
-        await call(edit_file, path="a", old="two", new="2")
-    assert real.read_text() == "by hand"
+        await call(write_file, path="a", content="1\n2\n")
+    await call(read_file, path="a", line=3)
+    assert "Wrote" in await call(write_file, path="a", content="1\n2\nby hand\n")
+
+
+async def test_what_the_agent_knows_of_a_file_follows_its_moves_and_edits(call, put):
+    put("a", "one\n")
+    await call(read_file, path="a")
+    await call(move_file, source="a", destination="b")
+    await call(edit_file, path="b", old="one", new="1")
+    await call(move_file, source="b", destination="a")
+    assert "Wrote" in await call(write_file, path="a", content="2\n")
+
+
+async def test_a_rewrite_says_that_it_kept_crlf_and_can_convert(call, put, draft):
+    put("a", b"one\r\n")
+    assert "keep_crlf" in await call(write_file, path="a", content="one\n")
+    await call(write_file, path="a", content="one\n", keep_crlf=False)
+    assert draft.source("a").read_bytes() == b"one\n"
 
 
 async def test_a_file_deleted_by_hand_can_be_written_once_that_is_known(call, put):

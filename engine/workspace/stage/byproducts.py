@@ -1,6 +1,7 @@
 """Telling a command's byproducts from its changes."""
 
 from bisect import bisect_left
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from engine.workspace.draft import Draft
@@ -29,7 +30,7 @@ class ByproductTracker:
 
     def claim(self, path: str, started: int) -> bool:
         """List the byproduct that a touched path belongs to, if it belongs to one."""
-        top = self._topmost_ignored(path)
+        top = self.ignored_top(path)
         if top is None or self._is_wanted(path):
             return False
         self._names.setdefault(top, started)
@@ -37,18 +38,31 @@ class ByproductTracker:
 
     def can_skip(self, folder: str) -> bool:
         """Whether a folder is a known byproduct that cannot hold a change, so needs no scan."""
-        top = self._topmost_ignored(folder) if self._is_below_a_name(folder) else None
+        top = self.ignored_top(folder) if self._is_below_a_name(folder) else None
         return top in self._names and not self._is_wanted(folder)
 
-    def end(self, taken: str = "") -> None:
-        """Save the list, without `taken` and any byproduct that no longer exists."""
+    @property
+    def names(self) -> Collection[str]:
+        return self._names.keys()
+
+    def name_above(self, path: str) -> str | None:
+        """The listed byproduct that a path is, or is in."""
+        return next((one for one in (*parents(path), path) if one in self._names), None)
+
+    def keep_only(self, paths: Iterable[str]) -> None:
+        """Unlist each byproduct that has none of these paths."""
+        kept = set(map(self.name_above, paths))
+        self._names = {name: at for name, at in self._names.items() if name in kept}
+
+    def end(self) -> None:
+        """Save the list, without any byproduct that no longer exists."""
         listed = {}
         for path, started in self._names.items():
-            if path != taken.rstrip("/") and (name := self._label(path)):
+            if name := self._label(path):
                 listed[name] = started
         if listed != self._draft.byproduct_times:
             save_byproducts(self._draft.store, listed)
-            self._draft.byproduct_times = listed
+            self._draft.set_byproducts(listed)
 
     @cached_property
     def _tracked(self) -> list[str]:
@@ -71,9 +85,9 @@ class ByproductTracker:
         """Whether the draft changed, or git tracks, a path or something below it."""
         return _has_at_or_below(self._changed, path) or _has_at_or_below(self._tracked, path)
 
-    def _topmost_ignored(self, path: str) -> str | None:
+    def ignored_top(self, path: str) -> str | None:
         if path not in self._tops:
-            above = self._topmost_ignored(path.rpartition("/")[0])
+            above = self.ignored_top(path.rpartition("/")[0])
             self._tops[path] = above or (path if self._is_ignored(path) else None)
         return self._tops[path]
 

@@ -100,11 +100,9 @@ class StageManager:
     def take(self, name: str) -> None:
         with self.locked():
             self._pull_leftovers()
-            names = self._draft.byproduct_times
-            found = name if name in names else f"{name}/"
-            if found not in names:
+            if not self._draft.byproduct_at(name.rstrip("/")):
                 raise Refused(f"{name} is not among this run's byproducts.")
-            self.stage.take(found)
+            self.stage.take(name.rstrip("/"))
 
     def overwrite(self, entries: dict[str, Entry | None]) -> None:
         with self.locked():
@@ -122,7 +120,8 @@ class StageManager:
         # These go first, so that what a crash leaves half deleted is not taken for a stage.
         for name in (RUNNING, BYPRODUCTS, f"{STAGE}/{STATE}"):
             (self._draft.store / name).unlink(missing_ok=True)
-        self._stage, self._draft.byproduct_times = None, {}
+        self._stage = None
+        self._draft.set_byproducts({})
         remove_alias(self._folder.resolve())
         delete_stage(self._folder)
 

@@ -9,7 +9,8 @@ from itertools import islice
 from pathlib import Path
 from threading import Event
 
-from engine.workspace.paths import is_in_git, join, parents
+from engine.workspace.entries import is_folder
+from engine.workspace.paths import is_in_git, join, parent, parents
 from engine.workspace.stage.snapshot import PathStatus, stamp_of
 from engine.workspace.stage.stage import Skip, Stage
 
@@ -103,7 +104,7 @@ class OverlayStage(Stage):
         )
 
     def _erase(self, path: str) -> None:
-        if self.real.status(path) and not self.draft.is_covered(path):
+        if self.real.status(path) and is_folder(self.draft.movable(parent(path))):
             self.tree.put_whiteout(path)
         else:
             self.tree.remove(path)

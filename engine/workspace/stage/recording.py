@@ -1,14 +1,13 @@
 """Turning entries from the stage into changes, each with the `before` that its command saw."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 
 from engine.workspace.draft import Draft
-from engine.workspace.entries import Change, Entry, EntryKind
+from engine.workspace.entries import NEW_FOLDER_MODE, Change, Entry, EntryKind
 from engine.workspace.paths import is_in_git, join, parents
 from engine.workspace.stage.snapshot import Snapshot
-
-LOST = b"[This changed in the workspace after the command began, so applying is a conflict.]\n"
 
 Entries = dict[str, Entry | None]
 
@@ -21,18 +20,25 @@ class ChangeRecorder:
 
     def record(self, entries: Entries) -> Entries:
         """Record entries. Returns them with implied ones added and unchangeable ones dropped."""
-        entries = self._with_contents(entries)
+        moved = {entry.origin: entry for entry in entries.values() if entry and entry.origin}
+        entries = self._with_contents(entries, moved.keys())
         above = {folder for path, entry in entries.items() if entry for folder in parents(path)}
         for folder in above - entries.keys():
             if self._kind(folder) != "folder":
-                entries[folder] = Entry("folder", mode=0o755)
-        self._draft.record(
-            [Change(path, self._before(path, after), after) for path, after in entries.items()]
-        )
+                entries[folder] = Entry("folder", mode=NEW_FOLDER_MODE)
+        changes = []
+        for path, after in entries.items():
+            is_only_moved = path in moved and moved[path].is_unread
+            before = replace(moved[path], origin="") if is_only_moved else self._before(path, after)
+            changes.append(Change(path, before, after))
+        self._draft.record(changes, self._capture)
         return entries
 
-    def _with_contents(self, entries: Entries) -> Entries:
-        """Remove a removed folder's contents too. It stays if any of them cannot be removed."""
+    def _with_contents(self, entries: Entries, moved: Collection[str]) -> Entries:
+        """Remove a removed folder's contents too.
+
+        It stays if any of them cannot be removed, unless it is moved, which takes them along.
+        """
         removed = {
             path
             for path, entry in entries.items()
@@ -43,8 +49,9 @@ class ChangeRecorder:
             if removed.isdisjoint(parents(folder)):
                 contents += self.contents(folder)
         entries = dict.fromkeys(contents) | entries
-        for path in [path for path in entries if self._is_unchangeable(path)]:
-            for kept in (path, *removed.intersection(parents(path))):
+        for path in [path for path in entries if path not in moved and self._is_unchangeable(path)]:
+            goes_along = any(folder in moved for folder in parents(path))
+            for kept in [path] if goes_along else [path, *removed.intersection(parents(path))]:
                 entries.pop(kept, None)
         return entries
 
@@ -77,7 +84,11 @@ class ChangeRecorder:
         blobs = self._draft.blobs
         real = blobs.capture(self._real.root / path) if self._kind(path) else None
         # Asked after the capture, so that no edit can fall between the two.
-        if real == after or self._is_as_seen(path):
+        if real == (after and replace(after, origin="")) or self._is_as_seen(path):
             return real
-        # What the command saw is gone. No real file equals this, so the user's edit is safe.
-        return Entry("file", blobs.add(LOST), 0)
+        return self._draft.lost()
+
+    def _capture(self, path: str) -> Entry:
+        """The bytes of a file that was only moved, and is now edited or deleted."""
+        real = self._draft.blobs.capture(self._real.root / path)
+        return real if real and self._is_as_seen(path) else self._draft.lost()

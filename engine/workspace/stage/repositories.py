@@ -11,7 +11,7 @@ from engine.base.files import write_private
 from engine.base.text import listed
 from engine.records.cautions import Caution
 from engine.workspace.draft import Draft
-from engine.workspace.paths import join
+from engine.workspace.paths import join, parent
 from engine.workspace.stage.overlay import OverlayStage
 from engine.workspace.stage.stage import Stage
 from engine.workspace.stage.tree import delete
@@ -26,8 +26,13 @@ def real_repositories(stage: Stage) -> dict[Path, Path]:
     """Where commands find each of the user's `.git`s, at any depth, and where it really is."""
     if isinstance(stage, OverlayStage):  # a copy has met them all while copying
         stage.real.repositories.update(_search(stage.draft))
-    root = stage.draft.root
-    return {root / path: root / path for path in stage.repositories()}
+    root, draft = stage.draft.root, stage.draft
+    places = {path: path for path in stage.repositories() if not draft.is_covered(path)}
+    for path in stage.real.repositories:
+        folder = draft.moved.get(parent(path))
+        if folder and stage.real.status(path) and stage.tree.kind(folder) == "folder":
+            places[join(folder, ".git")] = path
+    return {root / place: root / path for place, path in sorted(places.items())}
 
 
 def drop_new_repositories(stage: Stage) -> list[str]:

@@ -1,24 +1,30 @@
 """What all stages do: show the draft to a command, and record what the command changed."""
 
+import filecmp
 import os
 import stat
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from threading import Event
 
 from engine.base.errors import Conflict
 from engine.base.files import make_private_folder, write_private
+from engine.workspace.caches import is_cache
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Entry, inspect
-from engine.workspace.paths import parents
+from engine.workspace.paths import is_within, parent, parents
 from engine.workspace.stage.byproducts import ByproductTracker
-from engine.workspace.stage.recording import ChangeRecorder
-from engine.workspace.stage.snapshot import PathStatus, Snapshot, next_tick
+from engine.workspace.stage.moves import MoveFinder, Moves
+from engine.workspace.stage.recording import ChangeRecorder, Entries
+from engine.workspace.stage.snapshot import PathStatus, Snapshot, next_tick, stamp_of
 from engine.workspace.stage.state import STALE, StageState
 from engine.workspace.stage.tree import StageTree
+from engine.workspace.stage.withholding import database_of, is_database_part, withheld
 from engine.workspace.store import RUNNING, STAGE
 
 STATE = "state.json"
@@ -80,34 +86,32 @@ class Stage(ABC):
             if not byproducts.claim(path, self.state.started)
         ]
         if marker.read_bytes() == KEEP:
-            self._adopt(touched)
+            self._adopt_command(touched)
         else:
             self.state.held |= dict.fromkeys(touched, STALE)
-        self._finish(touched)
+            self._note(touched)
+        self._finish()
         marker.unlink()
 
-    def take(self, name: str) -> None:
-        """Turn a byproduct into ordinary changes."""
-        top = name.rstrip("/")
-
-        def is_inside(path: str) -> bool:
-            return f"{path}/".startswith(f"{top}/")
-
+    def take(self, top: str) -> None:
+        """Turn a byproduct, or a path in one, into ordinary changes."""
         self._byproducts.begin()
         above = parents(top)
-        nearby = self._touched(skip=lambda path: not is_inside(path) and path not in above)
-        touched = [path for path in nearby if is_inside(path)]
+        nearby = self._touched(skip=lambda path: not is_within(path, top) and path not in above)
+        touched = [path for path in nearby if is_within(path, top)]
         if edited := [path for path in touched if not self._is_as_seen(path)]:
-            raise Conflict(edited, f"a command wrote to {name}")
-        self._adopt(touched)
-        self._finish(touched, taken=name)
+            raise Conflict(edited, f"a command wrote to {top}")
+        self._adopt({path: self._read(path) for path in touched})
+        self._unlist_emptied()
+        self._finish()
 
     def overwrite(self, entries: dict[str, Entry | None]) -> None:
         """Make a file tool's changes, some of which fall on byproducts."""
         self._byproducts.begin()
         self.state.held |= dict.fromkeys(self._recorder.record(entries), STALE)
         self._push()
-        self._finish([])
+        self._unlist_emptied()
+        self._finish()
 
     def locate(self, path: str) -> Path | None:
         """Where a path in a byproduct is on disk, if it exists."""
@@ -167,7 +171,10 @@ class Stage(ABC):
         return next_tick(self.folder / "clock")
 
     def _is_as_seen(self, path: str) -> bool:
-        if path in self.draft.changes or self.draft.is_covered(path):
+        if (change := self.draft.changes.get(path)) and change.before and change.before.is_unread:
+            now = stamp_of(self.real.status(path))
+            return self.state.moved_stamps.get(path, now) == now
+        if change or self.draft.is_covered(path):
             return True
         name = self.draft.byproduct_at(path)
         return self._is_unedited(
@@ -228,9 +235,13 @@ class Stage(ABC):
 
     def _lacks(self, path: str, entry: Entry | None) -> bool:
         """A refresh can remove a change, along with a folder that the user replaced."""
-        return self.state.held.get(path, STALE) != entry or bool(
-            entry and self.tree.noted(path) is None
-        )
+        if self.state.held.get(path, STALE) != entry:
+            return True
+        if entry and entry.is_unread:  # the user can still edit a file that is only moved
+            stamp = stamp_of(self.real.status(entry.origin))
+            if stamp != self.state.moved_stamps.get(entry.origin):
+                return True
+        return entry is not None and self.tree.noted(path) is None
 
     def _write_path(self, path: str) -> None:
         real = None if self.draft.is_covered(path) else self.real.status(path)
@@ -244,27 +255,122 @@ class Stage(ABC):
             self.tree.put_folder(path, entry.mode)
         elif entry.kind == "link":
             self._put_link(path, entry.content)
+        elif entry.is_unread:
+            self._put_moved(path, entry)
         else:
             source = str(self.draft.blobs.path(entry.content))
             self._put_file(path, source, entry.mode, real.st_mtime_ns if real else 0, edited=True)
         self.state.held[path] = entry
 
-    def _adopt(self, paths: list[str]) -> None:
-        """Record what stands on the stage at these paths."""
-        earlier = self.draft.changes
-        statuses = dict(self.real.statuses(paths))
-        entries = {path: self._read(path) for path in paths}
-        recorded = self._recorder.record(entries)
+    def _put_moved(self, path: str, entry: Entry) -> None:
+        status = self.real.status(entry.origin)
+        self.state.moved_stamps[entry.origin] = stamp_of(status)
+        self._erase(path)
+        if status and stat.S_ISREG(status.st_mode):
+            self.tree.remove(path)
+            source = f"{self.draft.root}/{entry.origin}"
+            with suppress(FileNotFoundError, PermissionError):
+                self._put_file(path, source, entry.mode, status.st_mtime_ns, edited=False)
+
+    def _adopt_command(self, touched: list[str]) -> None:
+        """Record what a command did, with its moves recognised as such."""
+        finder = MoveFinder(
+            self.draft, self.real, self.tree, self._byproducts, self._follows_workspace
+        )
+        moves = finder.find(touched, self._all_touched)
+        entries = {path: self._left_at(path, moves) for path in sorted({*touched, *moves.paths})}
+        ignored = [path for path in self._in_users_ignored_paths() if path not in entries]
+        logs = {path: self._read(path) for path in ignored if is_database_part(self.draft, path)}
+        instead = withheld(self.draft, logs | entries, self._is_as_seen)
+        for path, entry in logs.items():  # a database and its log change together or not at all
+            if path in instead or database_of(path) in entries:
+                entries[path] = entry
+        self._note_moves(moves)
+        self._adopt(entries, instead)
+        as_real = [path for path in ignored if path not in entries and self._is_mere_copy(path)]
+        self._note(as_real)
+        self.state.held |= dict.fromkeys([*moves.vacated, *as_real], STALE)
+        if ignored or not moves.paths.issubset(touched):
+            self._unlist_emptied()
+
+    def _left_at(self, path: str, moves: Moves) -> Entry | None:
+        source = moves.sources.get(path)
+        if path in moves.unchanged:
+            return source
+        entry = None if path in moves.vacated else self._read(path)
+        return replace(entry, origin=source.origin) if entry and source else entry
+
+    def _note_moves(self, moves: Moves) -> None:
+        for path, source in moves.sources.items():
+            origin = source.origin
+            if path in moves.unchanged and path != origin and origin not in self.draft.moved:
+                stamp = stamp_of(self.real.status(origin))
+                self.state.moved_stamps[origin] = stamp if self._is_as_seen(origin) else 0
+            if origin in moves.vacated and parent(origin) not in moves.vacated:
+                self.draft.notices.append(
+                    f"{origin} is moved to {path}, with its .git, despite any error."
+                )
+        for path in moves.repositories:
+            self.tree.remove(path)  # a copy, in which a commit would be lost
+
+    def _in_users_ignored_paths(self) -> list[str]:
+        """What the latest command touched in new byproducts, unless they are all its own."""
+        earlier = {name.rstrip("/") for name in self.draft.byproduct_times}
+        names = {
+            name
+            for name in self._byproducts.names
+            if name not in earlier
+            and not is_cache(f"{name}/")
+            and (self.real.status(name) or is_database_part(self.draft, name))
+        }
+        touched = self._all_touched() if names else ()
+        return [path for path in touched if self._byproducts.name_above(path) in names]
+
+    def _all_touched(self) -> Iterator[str]:
+        return self._touched(skip=lambda _: False)
+
+    def _is_mere_copy(self, path: str) -> bool:
+        """An overlay copies a file as soon as it is opened for writing."""
+        staged, real = self.tree.status(path), self.real.status(path)
+        if not (staged and real and stat.S_ISREG(real.st_mode)) or self.draft.is_covered(path):
+            return False
+        facts = attrgetter("st_mode", "st_size", "st_mtime_ns")
+        return facts(staged) == facts(real) and filecmp.cmp(
+            self.tree.root / path, self.draft.root / path, shallow=False
+        )
+
+    def _adopt(self, entries: Entries, instead: Entries | None = None) -> None:
+        """Record what stands on the stage. For the paths in `instead`, record that."""
+        earlier, instead = self.draft.changes, instead or {}
+        statuses = dict(self.real.statuses(entries))
+        recorded = self._recorder.record(entries | instead)
         for path in entries.keys() | recorded:
-            if path in self.draft.changes:
+            if path in instead:
+                self.state.held[path] = STALE
+            elif path in self.draft.changes:
                 self.state.held[path] = entries.get(path, recorded.get(path))
             elif path in earlier or path not in recorded:
                 self.state.held[path] = STALE
             elif path in statuses:
                 self.real.note(path, statuses[path])
+        self._note(entries)
 
-    def _finish(self, touched: list[str], taken: str = "") -> None:
-        for path, status in self.tree.statuses(touched):
+    def _unlist_emptied(self) -> None:
+        """A byproduct whose every path has become a change is a byproduct no more."""
+        changes = self.draft.changes
+        self._byproducts.keep_only(
+            path for path in self._all_touched() if path not in changes and self._differs(path)
+        )
+
+    def _differs(self, path: str) -> bool:
+        """A folder is on an overlay's stage as soon as anything in it is."""
+        real = None if self.draft.is_covered(path) else self.real.kind(path)
+        return (self.tree.kind(path), real) not in (("folder", "folder"), (None, None))
+
+    def _note(self, paths: Iterable[str]) -> None:
+        for path, status in self.tree.statuses(paths):
             self.tree.note(path, status)
-        self._byproducts.end(taken)
+
+    def _finish(self) -> None:
+        self._byproducts.end()
         self.save()

@@ -26,6 +26,8 @@ class StageState:
     has_run: bool = False
     held: dict[str, Entry | None] = field(default_factory=dict)
     """What the stage has at each path where it does not follow the workspace."""
+    moved_stamps: dict[str, int | None] = field(default_factory=dict)
+    """The stamp that each moved workspace file had when the stage's copy was made."""
 
     @classmethod
     def load(cls, file: Path) -> "StageState":

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 
-from engine.records.runs import Status
+from engine.records.runs import Run, Status
 from engine.runtime.run_detail import RunDetail
 from geode_tui.views.claims import claim_rows
 from geode_tui.views.overview import overview_rows
@@ -84,6 +84,7 @@ class RunView(Vertical):
         run_detail = (
             known.caught_up(self._ledger) if known else RunDetail.load(self._ledger, run_id)
         )
+        run_detail = replace(run_detail, run=self._as_it_stands(run_detail.run))
         amended = self._shared.amendments.of(run_detail.run)
         notes = [amended.obstacle]
         if amended.text not in (None, run_detail.run.pending_text):
@@ -94,6 +95,12 @@ class RunView(Vertical):
         above = [part for note in notes if note for part in paragraphs(note, "strong warn")]
         overview = overview_rows(run_detail, self._shared.workspace, width, amended.left_out)
         return run_detail, [*above, *overview]
+
+    def _as_it_stands(self, run: Run) -> Run:
+        """The stored diffs will do, unless a merge or a choice has changed them."""
+        reviews = self._shared.engine.reviews
+        marked = reviews.as_it_stands(run, with_diffs=False)
+        return marked if marked.digest == run.digest else reviews.as_it_stands(run)
 
     def _draw(self, rows: list[Row]) -> None:
         if self.run_detail:

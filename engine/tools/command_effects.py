@@ -1,0 +1,75 @@
+"""Around an agent's command: notes what it read, and says which of its effects will not last."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from engine.base.errors import ToolError
+from engine.base.text import decode, is_binary, listed
+from engine.tools.tool import ToolContext
+from engine.workspace.entries import is_folder
+from engine.workspace.paths import name_of
+from engine.workspace.wrap_up import discarded_byproducts
+
+WILL_NOT_LAST = "Ignored, so what you did there will not last"
+MOST_WORDS = 100
+LARGEST_READ = 1_000_000
+
+_WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s;&|<>()'"]+)""")
+
+
+class CommandEffects:
+    """Make one just before a command runs, and call `notes` when it has ended."""
+
+    def __init__(self, context: ToolContext, command: str) -> None:
+        self._context, self._draft, self._command = context, context.draft, command
+        self._changes = self._draft.changes
+        self._discarded = discarded_byproducts(self._draft)
+        self._draft.notices.clear()
+
+    def notes(self, output: str) -> list[str]:
+        """What the agent must be told, besides the command's output."""
+        if len(output) <= self._context.page_characters:  # or the agent will not see all of it
+            self._note_readings(output)
+        notes = [*self._draft.notices, *self._drop_stray_folders()]
+        discarded = discarded_byproducts(self._draft)
+        if new := sorted(set(discarded) - set(self._discarded)):
+            notes.append(
+                f"{WILL_NOT_LAST}: {listed(new)}. Later commands still see it. "
+                "If the user asked for it, call keep_ignored."
+            )
+        return [self._context.redact(note) for note in notes]
+
+    def _note_readings(self, output: str) -> None:
+        """A file that the command names, and of which it printed a line, has been read."""
+        draft, printed = self._draft, {line.strip() for line in output.split("\n")} - {""}
+        words = dict.fromkeys("".join(parts) for parts in _WORD.findall(self._command))
+        for word in list(words)[:MOST_WORDS] if printed else ():
+            with suppress(ToolError, OSError):
+                path = draft.resolve(word)
+                if draft.source(path).stat().st_size > LARGEST_READ:
+                    continue
+                if is_binary(data := draft.source(path).read_bytes()):
+                    continue
+                lines = [line.strip() for line in decode(data).split("\n") if line.strip()]
+                if not printed.isdisjoint(lines) or (lines and f"{lines[0]}\n" in output):
+                    draft.saw(path, data, self._context.redact(decode(data), path), output)
+
+    def _drop_stray_folders(self) -> Iterator[str]:
+        """Test plugins and the like leave empty hidden folders, which nobody asked for."""
+        draft = self._draft
+        strays = [
+            path
+            for path, change in draft.changes.items()
+            if path not in self._changes
+            and change.before is None
+            and is_folder(change.after)
+            and name_of(path).startswith(".")
+            and name_of(path) not in self._command
+            and not (change.after and change.after.origin)
+            and not draft.children(path)
+        ]
+        for path in strays:
+            draft.remove(path)
+        if strays:
+            yield f"Not kept, being empty: {listed([f'{path}/' for path in strays])}."

@@ -1,0 +1,13 @@
+"""The ignored paths whose loss nobody would notice."""
+
+import re
+
+_CACHE = re.compile(
+    r"(?:^|/)(?:[._][\w.-]*cache_*|\.hypothesis|\.[nt]ox|\.gradle|[\w.-]+\.egg-info)/"
+    r"|(?:^|/)(?:\.coverage[\w.]*|\.DS_Store)$|\.(?:pyc|tsbuildinfo)$"
+)
+
+
+def is_cache(path: str) -> bool:
+    """Whether an ignored path is one that tools make again when they need it. Folders end in /."""
+    return bool(_CACHE.search(path))
