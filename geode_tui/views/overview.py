@@ -19,13 +19,14 @@ from engine.records.runs import FileChange, Run, RunSummary, Status
 from engine.records.verdicts import NOT_DONE_LABELS
 from geode_tui.views import labels
 from geode_tui.views.claims import doubt_rows
-from geode_tui.views.markdown import MarkdownRenderer, by_line
+from geode_tui.views.markdown import MarkdownRenderer
 from geode_tui.views.rows import (
     BLANK,
     Detail,
     Highlight,
     Row,
     Span,
+    by_line,
     heading,
     highlighted,
     paragraphs,

@@ -1,9 +1,11 @@
 """The one form in which text reaches a screen. It has no markup, so none can be injected."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+
+from rich.cells import chop_cells
 
 from engine.base.text import printable
 
@@ -83,12 +85,49 @@ def cut(spans: Iterable[Span], start: int, end: int) -> Iterator[Span]:
         position += len(text)
 
 
+def line_starts(row: Row, width: int) -> list[int]:
+    """The offset at which each screen line of a row starts. Lines break at spaces if they can."""
+    starts, text, room = [0], row.text, width
+    while not row.clip:
+        start = starts[-1]
+        window = text[start : start + room + 1]
+        fits = room
+        if not window.isascii():  # a cell can hold several code points, or half of one
+            window = text[start : start + room * 8]
+            fits = len(next(iter(chop_cells(window, room)), window)) or 1
+        if start + fits >= len(text):
+            break
+        space = window.rfind(" ", fits // 3, fits + 1)
+        if (following := start + (space + 1 if space > 0 else fits)) >= len(text):
+            break
+        starts.append(following)
+        room = width - min(row.indent, width // 2)
+    return starts
+
+
+def by_line(text: str, highlights: Sequence[Highlight]) -> list[tuple[str, list[Highlight]]]:
+    """Each line, with the highlights that cover part of it moved to its own offsets."""
+    lines, start, waiting = [], 0, list(reversed(highlights))
+    for line in text.split("\n"):
+        own, running_on = [], []
+        while waiting and waiting[-1][0] < start + len(line):
+            first, last, role = waiting.pop()
+            own.append((max(first - start, 0), last - start, role))
+            if last > start + len(line) + 1:
+                running_on.append((first, last, role))
+        waiting += reversed(running_on)
+        lines.append((line, own))
+        start += len(line) + 1
+    return lines
+
+
 def highlighted(text: str, highlights: Iterable[Highlight], roles: str = "") -> list[Span]:
-    """Text with roles added between offsets. The role `hidden` removes its text."""
+    """Text with roles added between offsets. `hidden` removes its text, and `blank` blanks it."""
     edges: dict[int, list[tuple[str, bool]]] = {0: [], len(text): []}
     for start, end, role in highlights:
-        edges.setdefault(start, []).append((role, True))
-        edges.setdefault(min(end, len(text)), []).append((role, False))
+        if start < min(end, len(text)):
+            edges.setdefault(start, []).append((role, True))
+            edges.setdefault(min(end, len(text)), []).append((role, False))
     spans, active = [], roles.split()
     offsets = sorted(edges)
     for start, end in pairwise(offsets):
@@ -97,6 +136,8 @@ def highlighted(text: str, highlights: Iterable[Highlight], roles: str = "") -> 
                 active.append(role)
             else:
                 active.remove(role)
-        if "hidden" not in active:
+        if "blank" in active:
+            spans.append((" " * (end - start), ""))
+        elif "hidden" not in active:
             spans.append((text[start:end], " ".join(active)))
     return spans

@@ -5,10 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from geode_tui.views.markdown import MarkdownRenderer
-from geode_tui.views.rows import row
+from geode_tui.views.markdown import MarkdownRenderer, MarkdownStream
+from geode_tui.views.rows import line_starts, row
 from geode_tui.workbench.actions.keymap import check_keymap
-from geode_tui.workbench.widgets.document import line_starts
 
 PIECES = ["x" * 37, " ", "e\u0301", "❤️", "👩\u200d👩\u200d👧", "語", "ที่", "\u0301" * 9, "word "]
 
@@ -25,20 +24,55 @@ def shown(text, width=76):
     return [line.text for line in MarkdownRenderer(width=width).whole(text)]
 
 
-def test_markdown_hides_nothing_but_its_own_signs():
-    text = "# Title\n- **bold** [link](http://a.example) <!-- note --> 2*3*4"
-    assert shown(text) == ["Title", "• bold [link](http://a.example) <!-- note --> 2*3*4"]
+def with_role(text, role, highlights=()):
+    rows = MarkdownRenderer(width=30).whole(text, highlights)
+    return [piece for each in rows for piece, roles in each.spans if role in roles.split()]
 
 
-def test_code_is_left_as_it_is_until_its_own_fence():
-    code = "```\n~~~\nf(**kw**)\n```"
-    assert shown(code) == code.split("\n")
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("# Title\n- **bold `code`** <!-- note -->", ["Title", "• bold code <!-- note -->"]),
+        ("[link](http://a.example 'why')", ["link (http://a.example 'why')"]),
+        ("> **over\n> two** lines", ["▎ over", "▎ two lines"]),
+        ("```\n~~~\nf(**kw**)\n```", ["── ", "~~~", "f(**kw**)", "── "]),
+        ("2*3*4 in __init__.py, a/*.py b/*.js, ~~old~~ &amp; C:\\_x", None),
+        ("[hidden]: http://a.example\n<div hidden>x</div>", None),
+    ],
+)
+def test_markdown_hides_nothing_but_its_own_signs(text, lines):
+    assert shown(text) == (lines or text.split("\n"))
 
 
-def test_a_table_is_aligned_or_if_too_wide_shown_a_record_at_a_time():
-    table = "| Name | Owed |\n|---|---|\n| Harbour Books | 12 |"
-    assert shown(table)[::2] == ["Name          │ Owed", "Harbour Books │ 12"]
-    assert shown(table, 18) == ["Name  Harbour Books", "Owed  12"]
+MARKDOWN = ["a", "7", " ", "\n", "\r", "\\", *"*_`|>#[]()", "~~", "```", "\n- ", "\n|-|\n", "---"]
+
+
+@given(st.lists(st.sampled_from(MARKDOWN), max_size=40).map("".join))
+def test_no_letter_or_figure_is_lost_and_a_highlight_keeps_to_its_text(text):
+    marks = [(at, at + 1, "mark") for at, sign in enumerate(text) if sign == "7"]
+    assert "".join(shown(text)).count("a") == text.count("a")
+    assert set("".join(with_role(text, "mark", marks))) == set("7" * len(marks))
+
+
+def test_code_is_coloured_by_its_language():
+    assert with_role("```py\ndef f(): return 'x'\n```", "keyword") == ["def", "return"]
+
+
+def test_a_table_keeps_its_alignment_wraps_a_long_cell_and_shows_an_extra_one():
+    table = "| Name | Owed |\n|---|--:|\n| Harbour Books of Leith | 12 |"
+    assert shown(table, 21)[2:] == ["Harbour Books  │   12", "of Leith       │ " + "    "]
+    assert shown(table, 10) == ["Name  Harbour Books of Leith", "Owed  12"]
+    assert "unpaid" in shown(table + " unpaid |")[2]
+
+
+def test_a_stream_ends_as_the_whole_text_is_shown():
+    code = "\n\n".join(f"x{number} = 2 * {number} * 3" for number in range(30))
+    table = "\n".join(f"| {number} | b |" for number in range(10, 50))
+    text = f"## Plan\n\n```python\n{code}\n```\n\n| No | A |\n|--:|---|\n{table}\n\n**Done.**"
+    stream = MarkdownStream(MarkdownRenderer())
+    for line in text.split("\n"):
+        stream.add([line])
+    assert stream.rows == MarkdownRenderer().whole(text)
 
 
 @pytest.mark.parametrize(

@@ -84,10 +84,10 @@ class LoopPane(Document):
         if progress.activity != "writing":
             self._written = self._recorded
         else:
-            lines = [self._prose.line(line) for line in progress.lines]
+            lines = [r for line in progress.lines for r in self._prose.whole(line)]
             if self._written == self._recorded:
                 self._prose = MarkdownRenderer(DRAFT_EDGE)
-                lines = [*DRAFT_HEADING, *map(self._prose.line, progress.lines)]
+                lines = [*DRAFT_HEADING, *lines]
             self.show(lines, start=self._written)
             self._written = len(self.rows)
         self._draw_tail()

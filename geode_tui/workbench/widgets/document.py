@@ -3,10 +3,11 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 from typing import ClassVar
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
@@ -14,37 +15,26 @@ from textual.cache import LRUCache
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
+from textual.selection import Selection
 from textual.strip import Strip
 
-from geode_tui.views.rows import Detail, Row, cut
+from geode_tui.views.rows import Detail, Row, Span, cut, line_starts
 
 ROLES = (
     *("title", "strong", "em", "dim", "faint", "code", "accent", "good", "warn", "bad"),
     *("added", "removed", "unshown", "contradicted", "selected", "cursor"),
+    *("keyword", "name", "string", "number", "block", "link", "url", "underlined", "struck"),
 )
 
 
-def line_starts(row: Row, width: int) -> list[int]:
-    """The offset at which each screen line of a row starts. Lines break at spaces if they can."""
-    starts, text, room = [0], row.text, width
-    while not row.clip:
-        start = starts[-1]
-        window = text[start : start + room + 1]
-        fits = room
-        if not window.isascii():  # a cell can hold several code points, or half of one
-            window = text[start : start + room * 8]
-            fits = len(next(iter(chop_cells(window, room)), window)) or 1
-        if start + fits >= len(text):
-            break
-        space = window.rfind(" ", fits // 3, fits + 1)
-        if (following := start + (space + 1 if space > 0 else fits)) >= len(text):
-            break
-        starts.append(following)
-        room = width - min(row.indent, width // 2)
-    return starts
+@lru_cache(maxsize=4096)
+def _placed(style: Style, offset: int, index: int) -> Style:
+    return style + Style.from_meta({"offset": (offset, index)})
 
 
 class Document(ScrollView, can_focus=False):
+    """Shows rows, wrapped to its width. Dragging selects their text."""
+
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"document--{role}" for role in ROLES}
     DEFAULT_CSS = """
     Document {
@@ -57,6 +47,14 @@ class Document(ScrollView, can_focus=False):
         & > .document--dim { color: $quiet; }
         & > .document--faint { color: $rule; }
         & > .document--code { color: $accent; }
+        & > .document--keyword { color: $primary; }
+        & > .document--name { color: $accent; }
+        & > .document--string { color: $success; }
+        & > .document--number { color: $warning; }
+        & > .document--block { background: $surface; }
+        & > .document--link { color: $accent; }
+        & > .document--url, & > .document--underlined { text-style: underline; }
+        & > .document--struck { text-style: strike; }
         & > .document--accent { color: $accent; }
         & > .document--good { color: $success; }
         & > .document--warn { color: $warning; }
@@ -77,6 +75,10 @@ class Document(ScrollView, can_focus=False):
     @dataclass
     class Opened(Message):
         detail: Detail
+
+    @dataclass
+    class LinkClicked(Message):
+        url: str
 
     def __init__(self, rows: Sequence[Row] = (), *, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -143,8 +145,29 @@ class Document(ScrollView, can_focus=False):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset is not None and (index := self.row_at(offset.y)) is not None:
+        if offset is None or self.text_selection or (index := self.row_at(offset.y)) is None:
+            return
+        if url := self._url_at(self.rows[index], event.style.meta.get("offset", (-1, 0))[0]):
+            self.post_message(self.LinkClicked(url))
+        else:
             self.row_clicked(index)
+
+    def _url_at(self, row: Row, place: int) -> str:
+        start = 0
+        for text, roles in row.spans:
+            if start <= place < start + len(text) and "url" in roles.split():
+                return text
+            start += len(text)
+        return ""
+
+    def get_selection(self, selection: Selection) -> tuple[str, str]:
+        """A wrapped row is copied as one line, and without the edge that is drawn beside it."""
+        lines = []
+        for index, row in enumerate(self.rows):
+            if span := selection.get_span(index):
+                chosen = cut(row.spans, span[0], len(row.text) if span[1] < 0 else span[1])
+                lines.append("".join(t for t, roles in chosen if "edge" not in roles.split()))
+        return "\n".join(line.rstrip() for line in lines), "\n"
 
     def row_clicked(self, index: int) -> None:
         if detail := self.rows[index].opens:
@@ -160,19 +183,37 @@ class Document(ScrollView, can_focus=False):
         row, part = self.rows[index], y + self.scroll_offset.y - self._tops[index]
         if (starts := self._drawn.get(row)) is None:
             starts = self._drawn[row] = [*line_starts(row, self._width), len(row.text)]
+        start, end = starts[part], starts[part + 1]
         whole = " cursor" if index == self.cursor else ""
-        segments = [
-            Segment(" " * min(row.indent, self._width // 2) * bool(part), self._style(whole))
-        ]
-        for text, roles in cut(row.spans, starts[part], starts[part + 1]):
-            chosen = " selected" if self.selected_role in roles.split() else ""
-            segments.append(Segment(text, self._style(roles + whole + chosen)))
+        fill = self._style(("block" if row.spans and "block" in row.spans[-1][1] else "") + whole)
+        segments = self._segments(row, index, start, end, whole)
+        if part:
+            segments[:0] = self._continuation(row, fill)
         strip = Strip(segments)
         if row.clip and cell_len(row.text) > self._width:
             strip = strip.crop(0, self._width - 1) + Strip(
                 [Segment("…", self._style(f"dim{whole}"))]
             )
-        return strip.adjust_cell_length(self._width, self._style(whole))
+        return strip.adjust_cell_length(self._width, fill)
+
+    def _segments(self, row: Row, index: int, start: int, end: int, whole: str) -> list[Segment]:
+        """Each notes its place in the rows, which is how Textual learns what a drag covers."""
+        dragged = self.text_selection and self.text_selection.get_span(index)
+        first, last = (min(max(at if at >= 0 else end, start), end) for at in dragged or (end, end))
+        segments, place = [], start
+        for piece, extra in (((start, first), ""), ((first, last), " selected"), ((last, end), "")):
+            for text, roles in cut(row.spans, *piece):
+                chosen = " selected" if self.selected_role in roles.split() else extra
+                style = _placed(self._style(roles + whole + chosen), place, index)
+                segments.append(Segment(text, style))
+                place += len(text)
+        return segments or [Segment(" ", _placed(self._style(whole), 0, index))]
+
+    def _continuation(self, row: Row, fill: Style) -> list[Segment]:
+        """What stands before the later lines of a wrapped row. An edge is drawn again."""
+        edge: Span = row.spans[0] if "edge" in row.spans[0][1].split() else ("", "")
+        spaces = min(row.indent, self._width // 2) - len(edge[0])
+        return [Segment(edge[0], self._style(edge[1])), Segment(" " * spaces, fill)]
 
     def _style(self, roles: str) -> Style:
         if roles not in self._styles:
