@@ -119,8 +119,13 @@ def _gist(case: Case) -> str:
 def _line(case: Case) -> str:
     if case.standing and case.accepted_lesson:
         return f"- Standing: {case.accepted_lesson}"
-    said = case.accepted_lesson or case.note or f"the reviewer {case.edit}"
-    return f"- {'Standing, from' if case.standing else 'On'} “{shorten(case.task, 50)}”: {said}"
+    lead = "Standing, from" if case.standing else "On"
+    return f"- {lead} “{shorten(case.task, 50)}”: {_said(case)}"
+
+
+def _said(case: Case) -> str:
+    edit = f"the reviewer {case.edit}" if case.edit else ""
+    return case.accepted_lesson or case.note or edit
 
 
 def _section(cases: Sequence[Case]) -> str:
@@ -156,7 +161,7 @@ def _consult(
 def as_episode(case: Case) -> EpisodeResult:
     """A case in the form that a method learns from."""
     instruction, reward = stamp(case.task, case.id), float(case.worked)
-    review = f"Review: {case.outcome}. {case.correction}".strip()
+    review = f"Review: {case.outcome}. {_said(case)}".strip()
     steps = [EpisodeStep("finish", "finish", {"answer": case.answer}, review)]
     record = write_record(instruction, steps, reward)
     return EpisodeResult(case.run_id, instruction, case.id, reward, record)

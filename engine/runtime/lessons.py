@@ -78,9 +78,11 @@ class DailyLessons:
         lock = Lock(self._queue.home.locks / "lessons")
         if not lock.acquire():
             raise Refused("Lessons are being proposed already. Look again in a moment.")
-        proposed, faults = [], []
+        proposed, faults, last_id = [], [], 0
         try:
-            for case in self.due():
+            # Read afresh each time: the person may correct, pin or forget while the model thinks.
+            while case := next((due for due in self.due() if due.id > last_id), None):
+                last_id = case.id
                 try:
                     if await self._propose(case):
                         proposed.append(self._ledger.cases.get(case.id))
@@ -113,8 +115,6 @@ class DailyLessons:
         from engine.learning import proposals
 
         ledger, services = self._ledger, self._queue.services
-        if case not in self.due():  # the person has pinned, edited or forgotten it meanwhile
-            return False
         run = ledger.run(case.run_id)
         settings = self._queue.settings.changed(**run.options)
         try:
