@@ -10,7 +10,7 @@ from engine.workspace.draft import Draft
 from engine.workspace.entries import NEW_FOLDER_MODE, Blobs, Entry, file_hash
 from engine.workspace.items import Item, for_listing, group
 from engine.workspace.patch import Hunk, Patch, applied, hunks_of
-from engine.workspace.reconcile import text_of
+from engine.workspace.reconcile import text_of, wide_encoding
 from engine.workspace.transitions import Transition, to_transitions
 
 LONGEST_DIFF = 400_000
@@ -84,6 +84,9 @@ def notes_on(item: Item, blobs: Blobs) -> Iterator[str]:
     if before and after and before.kind == after.kind:
         if before.mode != after.mode:
             yield f"mode {before.mode:o} → {after.mode:o}"
+        old, new = wide_encoding(before, blobs), wide_encoding(after, blobs)
+        if old != new and file_hash(before) and file_hash(after):
+            yield f"encoding {old or '8-bit'} → {new or '8-bit'}"
     elif after and _has_unusual_mode(after):
         yield f"mode {after.mode:o}"
     if item.main.before and item.replaced and (lost := item.replaced.before):

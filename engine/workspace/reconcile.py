@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from engine.base.text import is_binary
+from engine.base.text import is_binary, marked_encoding
 from engine.workspace.entries import Blobs, Entry, file_hash, glance, inspect, is_folder
 from engine.workspace.open_files import open_for_writing
 from engine.workspace.patch import Patch
@@ -39,14 +39,32 @@ class Outcome:
 
 
 def text_of(entry: Entry | None, blobs: Blobs) -> bytes | None:
-    """A file's bytes, if they are text that is small enough to compare. Empty for a non-file."""
+    """A file's bytes, if they are text that is small enough to compare. Empty for a non-file.
+
+    UTF-16 and UTF-32 come as UTF-8, since lines are split and shown as bytes.
+    """
     if (name := file_hash(entry)) is None:
         return b""
     path = blobs.path(name)
     if not path.is_file() or path.stat().st_size > LARGEST_COMPARED:
         return None
     data = path.read_bytes()
+    if encoding := wide_encoding(entry, blobs):
+        try:
+            data = data.decode(encoding).encode()
+        except UnicodeDecodeError:
+            return None
     return None if is_binary(data) else data
+
+
+def wide_encoding(entry: Entry | None, blobs: Blobs) -> str | None:
+    """The form of UTF-16 or UTF-32 that a file's byte-order mark names, if any."""
+    name = file_hash(entry)
+    if name is None or not blobs.path(name).is_file():
+        return None
+    with blobs.path(name).open("rb") as file:
+        encoding = marked_encoding(file.read(4))
+    return None if encoding == "utf-8" else encoding
 
 
 class Reconciler:
@@ -111,10 +129,14 @@ class Reconciler:
             content = drafted.content
         else:
             old, new, current = (text_of(entry, self._blobs) for entry in (base, drafted, found))
-            if old is None or new is None or current is None:
+            encodings = {wide_encoding(entry, self._blobs) for entry in (base, drafted, found)}
+            if old is None or new is None or current is None or len(encodings) > 1:
                 return Outcome(one, EDITED)
             patch = Patch(old, new, current)
-            content = self._blobs.add(patch.result(left_out))
+            result = patch.result(left_out)
+            if encoding := encodings.pop():
+                result = result.decode().encode(encoding)
+            content = self._blobs.add(result)
             conflict = SAME_LINES if patch.conflicts(left_out) else ""
         made = replace(one, before=found, after=Entry("file", content, mode))
         return Outcome(made, conflict, merged=found != base, patch=patch)
