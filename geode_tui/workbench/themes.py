@@ -11,6 +11,20 @@ from textual.theme import Theme
 DEFAULT_THEME = "geode-dark"
 VARIABLE_DEFAULTS = {"quiet": "#8f8ba3", "rule": "#57536b"}
 
+# Textual's own choices for these are too faint, so each takes another of the theme's colours.
+_READABLE_DEFAULTS = {
+    "text-muted": "quiet",
+    "text-disabled": "quiet",
+    "foreground-muted": "quiet",
+    "block-cursor-background": "panel",
+    "block-cursor-foreground": "foreground",
+    "block-cursor-blurred-background": "panel",
+    "screen-selection-background": "accent",
+    "screen-selection-foreground": "background",
+    "input-selection-background": "accent",
+    "input-selection-foreground": "background",
+}
+
 # A wheel carries the checkout's `themes/` under a name that cannot clash in site-packages.
 _ROOT = Path(__file__).parents[2]
 BUNDLED = _ROOT / ("themes" if (_ROOT / "pyproject.toml").exists() else "geode_tui_themes")
@@ -31,8 +45,10 @@ def _read(path: Path) -> Theme:
     theme = Theme(path.stem, **tomllib.loads(path.read_text(encoding="utf-8-sig")))
     colours = theme.to_color_system().generate()
     background, text = Color.parse(colours["background"]), Color.parse(colours["foreground"])
-    for name, strength in (("quiet", 0.66), ("rule", 0.3)):
+    for name, strength in (("quiet", 0.72), ("rule", 0.3)):
         theme.variables.setdefault(name, background.blend(text, strength).hex)
+    for name, source in _READABLE_DEFAULTS.items():
+        theme.variables.setdefault(name, {**colours, **theme.variables}[source])
     for name, value in theme.variables.items():  # a bad one would stop the stylesheet from loading
         if name.endswith("text-style"):
             if not set(value.split()) <= VALID_STYLE_FLAGS:

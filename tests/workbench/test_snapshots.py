@@ -1,10 +1,17 @@
 import pytest
 
 from screenshots.scenes import KEYS, SIZES, scene
+from tests.workbench.contrast import assert_readable
 
 
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("name", KEYS)
 def test_screen(snap_compare, tmp_path, name, size):
     with scene(name, tmp_path.resolve()) as (app, play):
-        assert snap_compare(app, terminal_size=SIZES[size], run_before=play)
+
+        async def play_and_check(pilot):
+            await play(pilot)
+            if size == "140x40":  # the larger screen shows all that the smaller does
+                await assert_readable(pilot)
+
+        assert snap_compare(app, terminal_size=SIZES[size], run_before=play_and_check)

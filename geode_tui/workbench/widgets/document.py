@@ -217,7 +217,9 @@ class Document(ScrollView, can_focus=False):
 
     def _style(self, roles: str) -> Style:
         if roles not in self._styles:
-            self._styles[roles] = sum(map(self._role_style, roles.split()), self.rich_style)
+            # A selection sets both colours, so it goes on top: no other role may change just one.
+            layers = sorted(roles.split(), key=lambda role: role == "selected")
+            self._styles[roles] = sum(map(self._role_style, layers), self.rich_style)
         return self._styles[roles]
 
     def _role_style(self, role: str) -> Style:

@@ -39,7 +39,7 @@ class TopBar(Horizontal):
             badge = f" {badges[page]}" if page in badges else ""
             tab = self.query_one(f"#tab-{page}", PageTab)
             tab.set_class(page == current, "-current")
-            _update(tab, Content.assemble((keys[page], "dim"), title, (badge, "bold $warning")))
+            _update(tab, Content.assemble((keys[page], "$quiet"), title, (badge, "bold $warning")))
 
     def show_place(self, place: str) -> None:
         _update(self.query_one("#place", Static), Content(literal(place)))
