@@ -18,7 +18,7 @@ from tests.test_docs import MANUAL, ROOT, blocks
 
 __all__ = ["judges"]
 
-NEEDS_THE_INTERNET = "geode-tui download"
+NEEDS_THE_INTERNET = ("geode-tui download", "geode-tui mcp login")
 TICKETS = "id,text,checked\n1,I was charged twice.,billing\n2,The app crashes.,tech\n"
 
 

@@ -28,7 +28,7 @@ from engine.workspace.sandbox.access import SandboxAccess
 from engine.workspace.sandbox.live_output import LiveOutput
 from engine.workspace.sandbox.planning import plan_access
 from engine.workspace.sandbox.process import CommandNotStarted, CommandResult
-from engine.workspace.secret_files import redact_output
+from engine.workspace.secret_files import learn_secrets_for_a_command, redact_output
 from engine.workspace.stage import repositories
 from engine.workspace.stage.git import Repository
 from engine.workspace.stage.overlay import OverlayStage
@@ -76,6 +76,7 @@ class ShellCommand:
         stage_manager = self.draft.stage_manager
         with stage_manager.locked(self.stop) as lock:
             stage = stage_manager.open(form)
+            learn_secrets_for_a_command(self.draft, self.redact)
             deadline = time.monotonic() + UNMOUNT_SECONDS
             while True:
                 try:

@@ -213,7 +213,7 @@ async def test_judging_again_never_delivers_and_one_failed_verdict_makes_an_over
     run = await agent.engine.judge_again(run.id, "llm")
     assert (run.verdict.judge, run.judge_usage.calls, agent.reviews.is_override(run)) == (
         "scripted LLM",
-        3,
+        5,  # a decision model's verdict comes with a call for its details
         True,
     )
 
