@@ -53,6 +53,8 @@ def _edit(offered: str, review: Reviewed) -> str:
         done += _word_changes(offered, review.edited_text)[:MOST_EDITS] or ["edited the answer"]
     if review.left_out:
         done.append(f"left out the changes to {shorten(', '.join(review.left_out), 200)}")
+    if review.edited_files:
+        done.append(f"edited {shorten(', '.join(review.edited_files), 200)} before approving")
     return "; ".join(done)
 
 

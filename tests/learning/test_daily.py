@@ -9,7 +9,7 @@ from engine.base.errors import Refused, UsageError
 from engine.base.text import estimate_tokens
 from engine.ledger import migrations
 from engine.records.cases import PARTICULAR, STANDING, Case
-from engine.records.events import Briefed, Noted
+from engine.records.events import Briefed, Noted, Reviewed
 from engine.records.standing_words import states_a_rule
 from engine.scripted import ScriptedModel, call
 from tests.rig import everything_in, weights
@@ -81,6 +81,12 @@ async def test_undoing_and_leaving_out_are_learned(desk):
     desk.reviews.approve(run.id, leave_out=["b.txt"])
     desk.reviews.undo(run.id)
     assert outcomes(desk) == [("undone", ""), ("undone", "left out the changes to b.txt")]
+
+
+async def test_editing_a_drafted_file_is_a_correction(desk):
+    run = await desk.held("Write notes")
+    desk.reviews.record(run.id, Reviewed("approved", edited_files=("a.txt",)))
+    assert outcomes(desk) == [("approved", "edited a.txt before approving")]
 
 
 async def test_redoing_or_just_not_wanting_a_run_teaches_nothing(desk):
