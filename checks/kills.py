@@ -3,7 +3,8 @@
 Each story runs a task with file tools and a shell command, has it judged, approves it and undoes
 it, with a SIGKILL aimed at every phase. The task moves a folder and swaps two files, and both the
 approval and the undo must merge an edit made by hand. After each kill, the files must be all old or
-all new, and the run's status must say which. The seed fixes each delay's share of its phase; where
+all new, and the run's status must say which. Every other story also commits, on a new branch, so
+the branches and the index must agree too. The seed fixes each delay's share of its phase; where
 that lands also depends on the machine.
 
     python -m checks.kills [KILLS] [SEED]
@@ -14,6 +15,7 @@ import multiprocessing
 import os
 import random
 import sqlite3
+import subprocess
 import sys
 import tempfile
 import threading
@@ -60,6 +62,8 @@ STEPS = [
     call("move_file", source="spare", destination="right"),
 ]
 
+COMMIT = call("git_commit", message="Renew the parts", branch="renewed")
+
 # Imports take most of a command's life, and a kill there proves nothing. So commands are forked
 # from a process that has done them.
 FORKS = multiprocessing.get_context("forkserver")
@@ -88,17 +92,23 @@ class Killer:
     def __init__(self, server, seed):
         self.server, self.random = server, random.Random(seed)
         self.kills, self.half_written, self.in_a_command = Counter(), 0, 0
-        self.lengths = {}
-        """How long each phase lasted when it was last left alone."""
+        self.commits, self.half_committed = False, 0
+        self._lengths_by_kind = {False: {}, True: {}}
+        """How long each phase lasted when it was last left alone, with a commit and without."""
         self.began = {"running": threading.Event(), "judging": threading.Event()}
         server.chat(then=self._agent)
         server.judge(then=self._judge)
 
     def story(self, folder, review, aims):
-        self.folder, self.aims = folder, set(aims)
-        put(folder / "workspace", OLD)
-        put(folder / "expected", NEW)
-        self.old, self.new = snapshot(folder / "workspace"), snapshot(folder / "expected")
+        self.folder, self.aims, self.commits = folder, set(aims), not self.commits
+        self.lengths = self._lengths_by_kind[self.commits]
+        for name, files in (("workspace", OLD), ("expected", NEW)):
+            # One commit cannot hold the changes to two repositories.
+            inner = "meta" if self.commits else ".git"
+            put(folder / name, {path.replace(".git", inner): text for path, text in files.items()})
+        if self.commits:
+            self._start_repository()
+        self.old, self.new = self._files(), snapshot(folder / "expected")
         run = self._attempt("running", "run", "Renew the parts.", "--review", review)
         while run["status"] == "interrupted":
             run = self._attempt("judging", "resume", run["id"])
@@ -111,6 +121,32 @@ class Killer:
             run = self._attempt("undoing", "review", "undo", run["id"])
         assert run["status"] == "undone", run
         self.server.requests.clear()
+
+    def _start_repository(self):
+        """It has staged work of the user's, which must stay staged and uncommitted."""
+        identity = ("config user.name Ada", "config user.email ada@example.com")
+        for words in ("init -b main", *identity, "add .", "commit -m First"):
+            self._git(words)
+        for name in ("workspace", "expected"):
+            put(self.folder / name, {"staged": "the user's"})
+        self._git("add staged")
+
+    def _git(self, words):
+        folder = self.folder / "workspace"
+        return subprocess.check_output(["git", *words.split()], cwd=folder, text=True).strip()
+
+    def _files(self):
+        files = snapshot(self.folder / "workspace")
+        return {path: entry for path, entry in files.items() if path.split("/")[0] != ".git"}
+
+    def _check_repository(self, is_delivered):
+        branches = self._git("branch --format=%(HEAD)%(refname:short):%(subject)").split("\n")
+        new = ["main:First", "*renewed:Renew the parts"]
+        assert branches == (new if is_delivered else ["*main:First"]), branches
+        assert self._git("diff --cached --name-only") == "staged"
+        unstaged = self._git("ls-files --modified --others").split()
+        assert set(unstaged) <= {"api/list", "made/server/list"}, unstaged
+        assert not list(self.folder.glob("workspace/.git/**/*.lock"))
 
     def _edit_by_hand(self, path, word):
         """Change a line of the file that the run moves and edits. It must survive either way."""
@@ -138,7 +174,9 @@ class Killer:
         process.join()
         if process.exitcode == -9 and aimed:
             self.kills["judging" if self.began["judging"].is_set() else phase] += 1
-            self.half_written += snapshot(self.folder / "workspace") not in (self.old, self.new)
+            self.half_written += self._files() not in (self.old, self.new)
+            if self.commits and self._git("branch --list renewed"):
+                self.half_committed += self._files() != self.new
             self.in_a_command += any(self.folder.glob("home/drafts/*/stage/running"))
         else:
             assert process.exitcode in (0, 3), (self.folder / "err").read_text()
@@ -150,7 +188,9 @@ class Killer:
         (listing := self._start("ledger", "list", "--json")).join()
         assert listing.exitcode == 0, (self.folder / "err").read_text()
         [run] = json.loads((self.folder / "out").read_text())
-        files = snapshot(self.folder / "workspace")
+        files = self._files()
+        if self.commits:
+            self._check_repository(run["status"] == "delivered")
         assert files == (self.new if run["status"] == "delivered" else self.old), (run, files)
         assert bool(run["text"]) == (run["status"] in ("delivered", "undone")), run
         with closing(sqlite3.connect(self.folder / "home/ledger.db")) as ledger:
@@ -170,7 +210,9 @@ class Killer:
         """Takes each step in turn, and again if a kill left its outcome unknown."""
         self.began["running"].set()
         results = [m["content"] for m in request.json["messages"] if m["role"] == "tool"]
-        return [*STEPS, "Renewed."][sum("unknown" not in text.lower() for text in results)]
+        return [*STEPS, *[COMMIT] * self.commits, "Renewed."][
+            sum("unknown" not in text.lower() for text in results)
+        ]
 
     def _judge(self, request):
         self.began["judging"].set()
@@ -198,6 +240,7 @@ def main(kills=500, seed=0):
     )
     print(f"{killer.in_a_command} came during a shell command.")
     print(f"{killer.half_written} left the folder half written until the next command.")
+    print(f"{killer.half_committed} left a commit without its files until the next command.")
 
 
 if __name__ == "__main__":

@@ -15,9 +15,11 @@ ALTER TABLE runs ADD COLUMN cautions TEXT NOT NULL DEFAULT '[]';
 
 
 _RULE_VERSIONS = "ALTER TABLE permission_rules ADD COLUMN version TEXT NOT NULL DEFAULT '';"
+_COMMITS = "ALTER TABLE runs ADD COLUMN git_commit TEXT NOT NULL DEFAULT 'null';"
 
 
 def upgrade(db: Database) -> None:
     db.executescript(_VERDICT_DETAILS)
     db.executescript(_RULE_VERSIONS)
     cases_format_2.upgrade(db)
+    db.executescript(_COMMITS)

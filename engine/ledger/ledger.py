@@ -14,6 +14,7 @@ from engine.ledger.connection import DAMAGE, Columns, LedgerFile
 from engine.ledger.reader import LedgerReader
 from engine.ledger.rows import PARTS, build, decode_event, from_row, refusal, to_json, to_row
 from engine.records.cautions import Caution
+from engine.records.commits import Commit
 from engine.records.events import Event, Judged, MessageReceived, Recorded, StatusChanged
 from engine.records.permissions import Permission
 from engine.records.runs import ACTIVE, FileChange, Mark, Run, Status, check_move
@@ -50,6 +51,7 @@ class RunFields(TypedDict, total=False):
     changes: Sequence[FileChange]
     byproducts: Sequence[str]
     cautions: Sequence[Caution]
+    git_commit: Commit | None
     digest: str
     override: bool
     mark: Mark | None

@@ -33,6 +33,7 @@ JSON_COLUMNS = frozenset(
         "cautions",
         "changes",
         "claims",
+        "git_commit",
         "images",
         "judge_usage",
         "options",

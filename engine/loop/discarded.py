@@ -9,7 +9,7 @@ def outside_the_draft(active: ActiveRun) -> list[Caution]:
     if not (active.draft.store / STAGE).exists():
         return []
     from engine.workspace import leftovers
-    from engine.workspace.stage import repositories
+    from engine.workspace.sandbox import repository_guard
 
     transcript = active.transcript
     commands = [
@@ -19,5 +19,5 @@ def outside_the_draft(active: ActiveRun) -> list[Caution]:
     ]
     told = [*transcript.user_texts, transcript.candidate or ""]
     found = leftovers.cautions_about(active.draft, commands, told)
-    found += repositories.cautions_about(active.draft)
+    found += repository_guard.cautions_about(active.draft)
     return [Caution(caution.kind, active.redact(caution.text)) for caution in found]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine.base.text import count
+from engine.records.commits import Commit
 from engine.records.runs import FileChange
 from engine.records.verdicts import Verdict
 from engine.workspace.caches import is_cache
@@ -85,6 +86,7 @@ def reason_to_hold(
     *,
     was_held: bool,
     byproducts: Sequence[str] = (),
+    commit: Commit | None = None,
 ) -> str | None:
     """Why an accepted answer still waits for a person, or None if it may be delivered."""
     if ignored := worth_keeping(byproducts):
@@ -95,6 +97,8 @@ def reason_to_hold(
         return "The judge passed it, but could not see all of its changes."
     if changes and review == "changes":
         return f"The judge passed it, and it changes {count(len(changes), 'file')}."
+    if commit and commit.paths:
+        return "The judge passed it, and its commit takes in work of your own."
     if was_held:
         return "The judge passed it, but it was held before, so only you can deliver it."
     return None

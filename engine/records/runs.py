@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from engine.base.errors import Refused
 from engine.records.cautions import Caution
+from engine.records.commits import Commit
 from engine.records.permissions import Permission
 from engine.records.usage import Usage
 from engine.records.verdicts import Completion, Verdict
@@ -98,6 +99,8 @@ class Run:
     byproducts: tuple[str, ...]
     """What commands wrote to ignored paths. Left out unless the reviewer takes it."""
     cautions: tuple[Caution, ...]
+    git_commit: Commit | None
+    """The commit that approval will make, or has made."""
     digest: str
     """A hash of the held text and changes, which an approval can be tied to."""
     verdict: Verdict | None
@@ -130,6 +133,7 @@ class Run:
             "changes": [change.as_json() for change in self.changes],
             "byproducts": list(self.byproducts),
             "cautions": [vars(caution) for caution in self.cautions],
+            "git_commit": self.git_commit and vars(self.git_commit),
             "digest": self.digest,
             "verdict": self.verdict and self.verdict.as_json(),
             "usage": {

@@ -20,6 +20,7 @@ from engine.loop.active_run import ActiveRun, replay
 from engine.loop.agent import work_to_a_decision
 from engine.loop.draft_cautions import inputs_of
 from engine.loop.hooks import Candidate, Hook
+from engine.records.commits import Commit
 from engine.records.events import Briefed, Noted, PermissionAsked, Progress
 from engine.records.permissions import PermissionNeeded
 from engine.records.runs import Run, Status
@@ -27,7 +28,7 @@ from engine.runtime.ownership import RunOwnership
 from engine.runtime.services import Services
 from engine.tools.tool import ToolResult
 from engine.workspace.choices import Choices
-from engine.workspace.draft import Draft
+from engine.workspace.git.committing import as_made, journal_for
 from engine.workspace.inputs import Inputs, current_branch
 from engine.workspace.journal import Journal
 from engine.workspace.paths import check_present
@@ -36,7 +37,7 @@ from engine.workspace.readings import OUTDATED
 from engine.workspace.rules import RuleFiles
 from engine.workspace.secret_files import learn_secrets
 from engine.workspace.send_back import plan_send_back, state_when_sent_back
-from engine.workspace.store import INPUTS
+from engine.workspace.store import INPUTS, load_commit
 
 
 @dataclass
@@ -182,6 +183,7 @@ class RunExecutor:
     ) -> Run:
         run, draft = active.run, active.draft
         byproducts = [active.redact(name) for name in draft.byproducts()]
+        commit = load_commit(draft.store)
         move = partial(
             self.ledger.move,
             run.id,
@@ -189,7 +191,8 @@ class RunExecutor:
             changes=candidate.changes,
             byproducts=byproducts,
             cautions=candidate.cautions,
-            digest=digest(candidate.answer, draft.changes.values()),
+            git_commit=commit,
+            digest=digest(candidate.answer, draft.changes.values(), commit),
         )
         review = policy.stricter_review(run.review, self.services.review_policy(active.settings))
         cause = (
@@ -201,12 +204,13 @@ class RunExecutor:
                 candidate.changes,
                 was_held=run.was_held,
                 byproducts=byproducts,
+                commit=commit,
             )
         )
         if cause is None:
             await self.ownership.transfers.unlocked(run.workspace)
             try:
-                delivered = self._deliver(run, draft, partial(move, Status.DELIVERED))
+                delivered = self._deliver(active, commit, partial(move, Status.DELIVERED))
             except (AskedToStop, MessagesWaiting):
                 raise
             except Refused as refusal:
@@ -221,16 +225,20 @@ class RunExecutor:
         self.ownership.tidy(held)
         return held
 
-    def _deliver(self, run: Run, draft: Draft, move: Callable[[], Run]) -> Run:
+    def _deliver(self, active: ActiveRun, commit: Commit | None, move: Callable[..., Run]) -> Run:
         """Apply a draft that no person has seen. A merge waits for one, as the judge saw none."""
+        draft = active.draft
 
         def plan() -> Journal:
             proposal = Proposal(draft, draft.changes, Choices())
             steps = proposal.plan()
             if merged := proposal.merged():
                 raise Refused(f"The judge passed it, but you have also edited {listed(merged)}.")
-            return Journal(tuple(steps))
+            return journal_for(draft, steps, commit)
 
-        if not draft.changes:
+        def deliver(journal: Journal) -> Run:
+            return move(git_commit=as_made(commit, journal, active.redact))
+
+        if not draft.changes and not commit:
             return move()
-        return self.ownership.transfers.apply(run, plan, lambda _: move())
+        return self.ownership.transfers.apply(active.run, plan, deliver)

@@ -17,6 +17,8 @@ from engine.records.runs import ACTIVE, CLOSED, FileChange, Mark, Run, Status, c
 from engine.runtime.ownership import RunOwnership
 from engine.workspace.choices import Choices
 from engine.workspace.diff import describe
+from engine.workspace.git.committing import as_made, journal_for
+from engine.workspace.git.plan import as_reviewed
 from engine.workspace.inputs import Inputs
 from engine.workspace.items import for_listing
 from engine.workspace.journal import Journal
@@ -24,6 +26,8 @@ from engine.workspace.likeness import with_moves_found
 from engine.workspace.proposal import Proposal, digest
 from engine.workspace.review import DraftReview, FileReview
 from engine.workspace.store import INPUTS
+
+COMMIT_STAYS = "Its commit stays, because it has been pushed or is no longer the latest."
 
 
 @dataclass
@@ -72,6 +76,8 @@ class Reviews:
         shown: str | None = None,
         text: str | None = None,
         leave_out: Collection[str] = (),
+        commit: str | None = None,
+        branch: str | None = None,
     ) -> Run:
         """Deliver a held run and apply its draft, all or nothing.
 
@@ -79,6 +85,8 @@ class Reviews:
             shown: The `digest` of what the person saw. If that has changed, nothing happens.
             text: The answer to deliver in place of the agent's.
             leave_out: Paths of changes not to apply, besides those that are left out already.
+            commit: Commit with this message, in place of any of the agent's. Empty for no commit.
+            branch: A new branch for the commit.
         """
         if text is not None and not text.strip():
             raise UsageError("The edited answer is empty. Reject the run instead.")
@@ -91,12 +99,13 @@ class Reviews:
             for path in leave_out:
                 choices.leave_out(review.file(path).item.path)
             proposal = review.proposal.with_choices(choices)
+            wanted = as_reviewed(run.git_commit, commit, branch)
 
             def plan() -> Journal:
                 steps = proposal.plan()
                 if shown is not None and shown != review.digest:
                     raise Refused(f"Run {run.id} has changed since it was shown. Look at it again.")
-                return Journal(tuple(steps))
+                return journal_for(draft, steps, wanted)
 
             def deliver(journal: Journal) -> Run:
                 made = Reviewed(
@@ -109,10 +118,16 @@ class Reviews:
                 is_as_judged = not choices and not proposal.merged()
                 changes = run.changes if is_as_judged else describe(draft, redact, journal.files)
                 return self._decide(
-                    run, made, Status.DELIVERED, answer, override=made.override, changes=changes
+                    run,
+                    made,
+                    Status.DELIVERED,
+                    answer,
+                    override=made.override,
+                    changes=changes,
+                    git_commit=as_made(wanted, journal, redact),
                 )
 
-            if draft.changes:
+            if draft.changes or wanted:
                 delivered = self.ownership.transfers.apply(run, plan, deliver)
             else:
                 delivered = deliver(plan())
@@ -169,7 +184,7 @@ class Reviews:
                     run.id,
                     changes=describe(draft, self.ownership.redactor(run)),
                     byproducts=[name for name in run.byproducts if name != byproduct],
-                    digest=digest(run.pending_text or "", draft.changes.values()),
+                    digest=digest(run.pending_text or "", draft.changes.values(), run.git_commit),
                 )
             return self.ledger.run(run.id)
 
@@ -199,9 +214,12 @@ class Reviews:
         """Take back a delivered run's changes, keeping what the user has edited since."""
         with self.ownership.of(run_id) as run:
             check_move(run, Status.UNDONE)
-            undone = self.ownership.transfers.undo(
-                run, lambda: self._decide(run, Reviewed("undone"), Status.UNDONE)
-            )
+
+            def close(journal: Journal) -> Run:
+                note = COMMIT_STAYS if run.git_commit and not journal.git else ""
+                return self._decide(run, Reviewed("undone", note), Status.UNDONE)
+
+            undone = self.ownership.transfers.undo(run, close)
             self.ownership.tidy(undone)
             return undone
 
@@ -239,7 +257,8 @@ class Reviews:
 
     def _review(self, run: Run, redact: Redactor, *, verify: bool = False) -> DraftReview:
         draft = self.ownership.draft(run)
-        if verify and digest(run.pending_text or "", draft.changes.values()) != run.digest:
+        held = run.pending_text or ""
+        if verify and digest(held, draft.changes.values(), run.git_commit) != run.digest:
             raise Refused(f"The stored draft of run {run.id} is not the one that was shown.")
         # Version 0.1 kept a move as a deletion and an addition, and wrote no inputs.
         is_old = bool(draft.changes) and not (draft.store / INPUTS).exists()

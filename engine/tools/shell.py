@@ -29,7 +29,7 @@ async def run_shell(
 ) -> ToolResult:
     """Run a shell command in the workspace, with the project's own tools on PATH.
 
-    What it writes there joins your changes. Git is read-only, and nothing outlives the command.
+    What it writes there joins your changes. `.git` is read-only, and nothing outlives the command.
     There is no network unless you set `network`, which asks the user. `timeout` is in seconds.
     """
     from engine.workspace.sandbox import probe

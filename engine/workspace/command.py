@@ -10,7 +10,6 @@ from pathlib import Path
 from threading import Event
 
 from engine.base.redaction import Redactor
-from engine.base.text import listed
 from engine.workspace import leftovers
 from engine.workspace.draft import Draft
 from engine.workspace.outside import is_at_or_below
@@ -28,9 +27,8 @@ from engine.workspace.sandbox.access import SandboxAccess
 from engine.workspace.sandbox.live_output import LiveOutput
 from engine.workspace.sandbox.planning import plan_access
 from engine.workspace.sandbox.process import CommandNotStarted, CommandResult
+from engine.workspace.sandbox.repository_guard import RepositoryGuard
 from engine.workspace.secret_files import learn_secrets_for_a_command, redact_output
-from engine.workspace.stage import repositories
-from engine.workspace.stage.git import Repository
 from engine.workspace.stage.overlay import OverlayStage
 from engine.workspace.stage.relocated import RelocatedStage
 from engine.workspace.stage.stage import Stage
@@ -40,11 +38,6 @@ FOREIGN_FILE_ERRORS = ("Value too large for defined data type", "EOVERFLOW")
 FOREIGN_FILE_NOTE = (
     "Files of another owner or group took no writes. They do now: run the command again."
 )
-NEW_REPOSITORY_NOTE = (
-    "A draft cannot hold a repository, so {} was deleted. The other files are kept. "
-    "To read a history, clone into $TMPDIR. Otherwise tell the user what to run after approval."
-)
-WROTE_TO_GIT_NOTE = "The command wrote to .git, so nothing that it did was kept."
 UNMOUNT_SECONDS = 30
 
 
@@ -100,6 +93,7 @@ class ShellCommand:
         stage.prepare(self.stop, large=self.large_copy)
         if self.stop.is_set():
             return CommandResult("", None)
+        guard = RepositoryGuard(stage, self.text)
         stage.begin(keep=self.keep_changes)
         try:
             if isinstance(stage, RelocatedStage):
@@ -108,18 +102,17 @@ class ShellCommand:
                 done = self._run_mounted(stage, variables, lock)
             stage.state.has_run = True
         finally:
+            guard.discard_if_written()
             stage.pull()
-            new_repositories = repositories.drop_new_repositories(stage)
-        if new_repositories and self.keep_changes:
-            repositories.remember_dropped(self.draft, new_repositories)
-            done = done.as_failure(NEW_REPOSITORY_NOTE.format(listed(new_repositories)))
+            guard.drop_new(remember=self.keep_changes)
         failed_on_owner = any(error in done.output for error in FOREIGN_FILE_ERRORS)
         if failed_on_owner and isinstance(stage, OverlayStage) and stage.copy_foreign():
             done = done.with_notes(FOREIGN_FILE_NOTE)
-        failed = done.exit_code != 0
+        done = guard.explained(done)
         return done.with_notes(
-            *refusals.about_git(self.text, done.output, failed=failed),
-            *refusals.about_variables(self.text, done.output, variables, failed=failed),
+            *refusals.about_variables(
+                self.text, done.output, variables, failed=done.exit_code != 0
+            ),
             *leftovers.note_about(self.draft, self.text, stage.state.started),
         )
 
@@ -136,7 +129,7 @@ class ShellCommand:
                 stage, [self.sandbox.program, *arguments], self.text, variables, lock
             )
         finally:
-            table.remove_mount_points()
+            table.clear_mount_points()
         return self._explained(done, table.shows)
 
     def _run_relocated(
@@ -156,14 +149,8 @@ class ShellCommand:
             text = seatbelt.PRELUDE + text
         else:
             variables |= {n: os.environ[n] for n in environment.TOOL_HOMES if n in os.environ}
-        stand_ins = [Repository(place, place) for place in access.repositories]
-        stamps = [stand_in.stamp() for stand_in in stand_ins]
         done = self._launch(stage, sandbox, text, variables, lock)
         done = replace(done, output=stage.outward(done.output))
-        # With no sandbox only folder modes guard them, and those do not stop root.
-        if [stand_in.stamp() for stand_in in stand_ins] != stamps:
-            stage.begin(keep=False)
-            done = done.as_failure(WROTE_TO_GIT_NOTE, refusals.GIT_IS_READ_ONLY)
         if not self.sandbox.available:
             return done
         return self._explained(done, partial(seatbelt.shows, access))

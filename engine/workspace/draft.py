@@ -292,12 +292,14 @@ class Draft:
     def is_ignored_folder(self, path: str) -> bool:
         return self.ignore_rules.ignores(path, is_folder=True)
 
-    def write(self, path: str, data: bytes) -> None:
+    def write(self, path: str, data: bytes, mode: int | None = None) -> None:
         if self.kind(path) not in ("file", None):
             raise ToolError(f"{path or '.'} is not a regular file.")
         self._check_writable(path)
         current = self._portable(path)
         entry = replace(current or Entry("file", mode=NEW_FILE_MODE), content=self.blobs.add(data))
+        if mode is not None:
+            entry = replace(entry, mode=mode)
         self._put({**self._missing_folders(path), path: entry})
 
     def remove(self, path: str) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from engine.base.errors import Refused
 from engine.ledger.rows import build
 from engine.workspace.entries import Change
+from engine.workspace.git.step import GitStep
 from engine.workspace.store import write_json
 from engine.workspace.transitions import Transition, to_transitions
 
@@ -16,6 +17,7 @@ class Journal:
     """The steps of an approval or an undo. Recovery reads it, and undo reads the approval's."""
 
     files: tuple[Transition, ...] = ()
+    git: GitStep | None = None
 
     @classmethod
     def load(cls, store: Path, *, undoing: bool) -> "Journal":

@@ -1,16 +1,14 @@
 """Which files and folders outside the workspace a run may read."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from engine.base.files import write_private
 from engine.workspace.draft import Draft
 from engine.workspace.protected import program_data
+from engine.workspace.store import read_json, write_json
 
 ALLOWED = "readable.json"
 LONGEST_PATH = 400
@@ -60,9 +58,7 @@ def readable_paths(
 
 def allow(draft: Draft, place: Path) -> None:
     """Keep the user's consent for the rest of the run, for its commands too."""
-    write_private(
-        draft.store / ALLOWED, json.dumps([*map(str, [*_allowed(draft), place])]).encode()
-    )
+    write_json(draft.store, ALLOWED, [*map(str, _allowed(draft)), str(place)])
 
 
 def why_closed(draft: Draft, place: Path) -> str:
@@ -93,6 +89,4 @@ def _has_link(place: Path) -> bool:
 
 
 def _allowed(draft: Draft) -> list[Path]:
-    with suppress(FileNotFoundError):
-        return [Path(path) for path in json.loads((draft.store / ALLOWED).read_bytes())]
-    return []
+    return [Path(path) for path in read_json(draft.store, ALLOWED) or ()]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from engine.base.errors import Conflict
+from engine.records.commits import Commit
 from engine.workspace.choices import Choices
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Change, Entry
@@ -15,15 +16,16 @@ from engine.workspace.reconcile import Outcome, Reconciler
 from engine.workspace.transitions import Transition, to_transitions
 
 
-def digest(text: str, changes: Iterable[Change]) -> str:
-    """A hash of an answer with the exact changes that come with it."""
+def digest(text: str, changes: Iterable[Change], commit: Commit | None = None) -> str:
+    """A hash of an answer with the exact changes, and any commit, that come with it."""
 
-    def fields(value: Change | Entry) -> dict[str, object]:
+    def fields(value: Change | Entry | Commit) -> dict[str, object]:
         # With no empty `origin`, a run that version 0.1 held still has the digest that it had.
         return {name: v for name, v in vars(value).items() if name != "origin" or v}
 
     ordered = sorted(changes, key=lambda change: change.path)
-    return hashlib.sha256(json.dumps([text, ordered], default=fields).encode()).hexdigest()
+    parts = [text, ordered, commit] if commit else [text, ordered]
+    return hashlib.sha256(json.dumps(parts, default=fields).encode()).hexdigest()
 
 
 class Proposal:

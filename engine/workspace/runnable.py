@@ -14,11 +14,10 @@ from itertools import pairwise
 from pathlib import Path, PurePath
 
 from engine.base.errors import ToolError
-from engine.base.files import write_private
 from engine.workspace.draft import Draft
 from engine.workspace.leftovers import PRIVATE_HOME, private_files
 from engine.workspace.stage.snapshot import stamp_of
-from engine.workspace.store import STAGE
+from engine.workspace.store import STAGE, read_json, write_json
 
 DOWNLOADED = "downloaded.json"
 
@@ -65,13 +64,11 @@ def remember_downloads(draft: Draft, command: str, before: Versions) -> None:
     """What a command wrote with the user's permission, as an install does, is not the agent's."""
     new = dict(written_files(draft, command).items() - before.items())
     if new:
-        write_private(draft.store / DOWNLOADED, json.dumps(_downloaded(draft) | new).encode())
+        write_json(draft.store, DOWNLOADED, _downloaded(draft) | new)
 
 
 def _downloaded(draft: Draft) -> Versions:
-    with suppress(FileNotFoundError):
-        return dict(json.loads((draft.store / DOWNLOADED).read_bytes()))
-    return {}
+    return dict(read_json(draft.store, DOWNLOADED) or {})
 
 
 def _named_scripts(draft: Draft, command: str) -> Iterator[tuple[str, str]]:

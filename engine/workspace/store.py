@@ -9,10 +9,12 @@ from typing import Any
 
 from engine.base.errors import Refused
 from engine.base.files import storing, sync, write_private
+from engine.records.commits import Commit
 from engine.workspace.entries import Change, Entry
 
 CHANGES = "changes.json"
 CHOICES = "choices.json"
+COMMIT = "commit.json"
 INPUTS = "inputs.json"
 SENT_BACK = "sent-back.json"
 STAGE = "stage"
@@ -31,6 +33,16 @@ def load_changes(store: Path) -> dict[str, Change]:
 
 def save_changes(store: Path, changes: Iterable[Change]) -> None:
     write_json(store, CHANGES, [[change.path, change.before, change.after] for change in changes])
+
+
+def load_commit(store: Path) -> Commit | None:
+    """The commit that the agent has asked for."""
+    stored = read_json(store, COMMIT)
+    return Commit(**stored) if stored else None
+
+
+def save_commit(store: Path, commit: Commit | None) -> None:
+    write_json(store, COMMIT, commit)
 
 
 def load_byproducts(store: Path) -> dict[str, int]:

@@ -38,24 +38,26 @@ class Transfers:
         """`plan` is called once no other approval or undo can write to the workspace."""
         return self._transfer(run, plan, move, undoing=False)
 
-    def undo(self, run: Run, move: Callable[[], Run]) -> Run:
-        if not run.changes:
-            return move()
+    def undo(self, run: Run, move: Callable[[Journal], Run]) -> Run:
+        if not run.changes and not run.git_commit:
+            return move(Journal())
         try:
-            return self._transfer(run, lambda: self._plan_undo(run), lambda _: move(), undoing=True)
+            return self._transfer(run, lambda: self._plan_undo(run), move, undoing=True)
         except Conflict as conflict:
             raise Conflict(conflict.reasons, "it was delivered") from None
 
     def _plan_undo(self, run: Run) -> Journal:
         """The approval in reverse, merged with what the user has changed since."""
         store = self._home.store(run.id)
-        steps = [one.reversed() for one in Journal.load(store, undoing=False).files]
+        applied = Journal.load(store, undoing=False)
+        steps = [one.reversed() for one in applied.files]
         reconciler = Reconciler(Path(run.workspace), Blobs(store / "blobs"), steps)
         outcomes = [(one.old or one.path, reconciler.outcome(one)) for one in steps]
         if conflicts := {path: outcome.conflict for path, outcome in outcomes if outcome.conflict}:
             raise Conflict(conflicts)
         made = (outcome.transition for _, outcome in outcomes)
-        return Journal(tuple(one for one in made if one and not one.is_idle))
+        git = applied.git.undoing() if applied.git else None
+        return Journal(tuple(one for one in made if one and not one.is_idle), git)
 
     async def unlocked(self, workspace: str) -> None:
         """Wait for others who write to a workspace or the ledger, without blocking the loop."""
@@ -93,6 +95,8 @@ class Transfers:
                 writer.prepare()
                 journal.save(self._home.store(run.id), undoing=undoing)
                 self._ledger.begin_transfer(run.id, undoing=undoing)
+                if journal.git:  # first, so that git can run nothing that is being written
+                    journal.git.make(self._home.store(run.id))
                 writer.write()
                 with self._ledger.transaction(durable=True):
                     self._ledger.end_transfer(run.id)
@@ -124,6 +128,8 @@ class Transfers:
             try:
                 journal = Journal.load(self._home.store(run.id), undoing=undoing)
                 edited = self._writer(run, journal).restore()
+                if journal.git:
+                    journal.git.take_back(self._home.store(run.id))
             except OSError as error:
                 raise Refused(
                     f"Run {run.id} is half written. {_failure(error, run)} "

@@ -87,6 +87,9 @@ async def show(engine: Engine, run_id: str, full: bool, reveal: bool, as_json: b
 @click.option("--digest", metavar="HASH", help="Only if the run still has this digest.")
 @click.option("--text", help="Deliver this text in place of the agent's.")
 @click.option("--leave-out", multiple=True, metavar="PATH", help="Do not apply this change.")
+@click.option("--commit", metavar="MESSAGE", help="Commit the approved changes with git.")
+@click.option("--branch", metavar="NAME", help="Make the commit on a new branch.")
+@click.option("--no-commit", is_flag=True, help="Do not make the commit that the agent planned.")
 @json_option
 @with_engine
 async def approve(
@@ -95,10 +98,18 @@ async def approve(
     digest: str | None,
     text: str | None,
     leave_out: tuple[str, ...],
+    commit: str | None,
+    branch: str | None,
+    no_commit: bool,
     as_json: bool,
 ) -> None:
     """Deliver a held run and apply its changes."""
-    run = engine.reviews.approve(run_id, shown=digest, text=text, leave_out=leave_out)
+    if commit is not None and (no_commit or not commit.strip()):
+        raise UsageError("Give --commit a message, or use --no-commit alone.")
+    message = "" if no_commit else commit
+    run = engine.reviews.approve(
+        run_id, shown=digest, text=text, leave_out=leave_out, commit=message, branch=branch
+    )
     engine.listen(show_notes)
     await send_scheduled_result(engine, run)
     report(run, as_json)

@@ -148,6 +148,8 @@ def _next_step(run: Run) -> str:
             notes.append("against the verdict")
         if run.verdict and run.verdict.passed and not run.verdict.checked_sources:
             notes.append("not checked against sources")
+        if run.git_commit:
+            notes.append(f"committed as {run.git_commit.id[:10]} with no git hook run")
         if run.byproducts:
             notes.append(f"leaving out ignored paths ({', '.join(run.byproducts[:5])})")
         changed = f" It changed {count(len(run.changes), 'file')}: geode-tui review undo {run.id}"

@@ -107,7 +107,7 @@ def brief_rows(run_detail: RunDetail, here: Path, width: int) -> list[Row]:
         each for verdict in latest_by_judge(run_detail.verdicts) for each in verdict_line(verdict)
     ]
     middle = [*([BLANK, *verdicts] if verdicts else []), *_changes_heading(run)]
-    end = [*_byproducts(run), *_calls_in_brief(run_detail.observations)]
+    end = [*_byproducts(run), *_commit(run), *_calls_in_brief(run_detail.observations)]
     answer = _answer(run_detail, width)
     diffs = [
         [change_title(change), *_diff(change.diff, _marks(run_detail, change.path))]
@@ -280,7 +280,7 @@ def _changes(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:
         rows.append(change_title(change, change.path in left_out))
         if change.path not in left_out:
             rows += _diff(change.diff, _marks(run_detail, change.path))
-    return [*rows, *_byproducts(run)]
+    return [*rows, *_byproducts(run), *_commit(run)]
 
 
 def _changes_heading(run: Run) -> list[Row]:
@@ -295,6 +295,19 @@ def _byproducts(run: Run) -> list[Row]:
         return []
     names = shorten(", ".join(run.byproducts), 300)
     return [BLANK, row(("Ignored paths that commands wrote, left out: ", "dim"), names)]
+
+
+def _commit(run: Run) -> list[Row]:
+    commit = run.git_commit
+    if commit is None:
+        return []
+    place = f"on the branch {commit.branch}" if commit.branch else "on the current branch"
+    state = commit.id[:10] or ("made on approval" if run.status is Status.HELD else "not made")
+    rows = heading("Commit", (f"{state}, {place}, without git's hooks", "dim"))
+    rows += paragraphs(commit.message)
+    if commit.paths:
+        rows.append(row(("With your own uncommitted work in: ", "warn"), ", ".join(commit.paths)))
+    return rows
 
 
 def change_title(change: FileChange, left_out: bool = False) -> Row:

@@ -42,7 +42,7 @@ def applies(decision: str, run_detail: RunDetail) -> bool:
     run = run_detail.run
     needs = {
         "choose_files": run.changes or run.byproducts,
-        "undo": run.changes,
+        "undo": run.changes or run.git_commit,
         "copy": run_detail.answer,
         "save": run_detail.answer,
         "mark_right": run_detail.answer,

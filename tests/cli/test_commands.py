@@ -112,7 +112,7 @@ def test_a_run_ended_by_a_signal_can_be_resumed_with_its_draft(cli, server, endi
 def test_a_request_for_permission_parks_and_a_rule_can_be_listed_and_revoked(cli, server):
     server.on("/page", then=Raw(body="the page", headers={"Content-Type": "text/plain"}))
     server.chat(call("fetch_url", url=f"{server.url}/page"), "It says: the page")
-    parked = cli("run", f"Read {server.url}/page")
+    parked = cli("run", "Read the page")
     [run] = cli.json("review", "list")
     assert (parked.returncode, run["status"]) == (3, "waiting") and "review allow" in parked.err
     assert cli("review", "allow", run["id"], "--always").out == "It says: the page\n"

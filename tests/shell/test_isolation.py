@@ -107,7 +107,7 @@ async def test_what_the_user_names_can_be_read_and_not_written(make_shell, user_
     write(user_home, dict.fromkeys(PRIVATE, "dummy") | {"My Notes/a.txt": "plain"})
     shell = make_shell(readable_folders=["~/My Notes"] if message == "setting" else [])
     shell.context.user_messages = [message.format(user_home), "It says ~/.ssh/id: denied"]
-    assert (await shell.call(read_file, path="~/My Notes/a.txt")).text == "plain"
+    assert (await shell.call(read_file, path="~/My Notes/a.txt")).text.endswith("plain")
     text = (await shell.run(f"cd ~; cat My*/a.txt {' '.join(PRIVATE)}; echo > My*/a.txt")).text
     assert text.startswith("plain") and "dummy" not in text and "Write in the workspace" in text
     assert shell.asked == []

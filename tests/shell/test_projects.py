@@ -170,6 +170,23 @@ async def test_a_repository_cannot_be_deleted(shell, workspace):
     assert await shell.output("git -C inner log --format=%s") == "First"
 
 
+async def test_a_repository_moves_with_its_folder(shell, workspace):
+    write(workspace, {"inner/a": "1"})
+    commit_all(workspace / "inner")
+    assert "renamed/.git has moved" in (await shell.run("mv inner renamed")).text
+    assert await shell.output("ls; git -C renamed log --format=%s") == "renamed\nFirst"
+    assert (await shell.run("git -C renamed branch other")).failed
+
+
+async def test_a_stash_just_after_a_move_loses_nothing(shell, workspace):
+    write(workspace, {"inner/a": "1"})
+    commit_all(workspace / "inner")
+    write(workspace, {"inner/a": "uncommitted"})
+    stash = "git -C renamed -c user.name=A -c user.email=a@example.com stash"
+    assert (await shell.run(f"mv inner renamed; {stash}")).failed
+    assert await shell.output("cat */a") == "uncommitted"
+
+
 async def test_a_new_repository_fails_and_leaves_its_files(shell, workspace):
     write(workspace, {"inner/a": "1"})
     commit_all(workspace / "inner")

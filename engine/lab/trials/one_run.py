@@ -44,6 +44,8 @@ async def make_run(
         clock = time.perf_counter()
         run = scratch.engine.submit(task.prompt, scratch.workspace)
         run = await scratch.engine.work(run.id)
+        while run.permission:  # nobody is there to allow a read outside the task's folder
+            run = await scratch.engine.work(scratch.engine.queue.answer(run.id, "deny").id)
         seconds = time.perf_counter() - clock
         found = _findings(scratch, run, task, offered)
     return TrialRun(**dict(started) | found | {"seconds": seconds, "injected": injector.injected})

@@ -3,7 +3,6 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -11,6 +10,7 @@ from typing import Literal
 from engine.workspace.paths import MOST_LINKS
 from engine.workspace.protected import user_home
 from engine.workspace.sandbox.access import PackageCache, SandboxAccess
+from engine.workspace.stage.tree import delete
 
 SYSTEM = """
     /usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /var/lib /var/cache /nix /gnu /snap
@@ -64,26 +64,22 @@ class MountTable:
         return mount is not None and mount.kind in ("real", "link")
 
     def clear_mount_points(self) -> None:
-        """The private folders outlive a command, which may have left a link where a mount goes."""
-        for folder, path in self._mount_points():
-            for name in path.parts:
+        """Leave only folders on the way to each mount in a private folder.
+
+        Before a command, because an earlier one may have left a link there. After it, so that the
+        empty files that bubblewrap made are not taken for the command's own.
+        """
+        for place, mount in self.mounts.items():
+            top, around = self._around(place)
+            if around is None or around.private_folder is None:
+                continue
+            folder = around.private_folder
+            for name in place.relative_to(top).parts:
                 folder /= name
                 if folder.is_symlink() or not folder.is_dir():
                     folder.unlink(missing_ok=True)
-
-    def remove_mount_points(self) -> None:
-        """Leave in the private folders only what the command put there."""
-        self.clear_mount_points()
-        for folder, path in self._mount_points():
-            for empty in (path, *path.parents[:-1]):
-                with suppress(OSError):
-                    (folder / empty).rmdir()
-
-    def _mount_points(self) -> Iterator[tuple[Path, Path]]:
-        for place in self.mounts:
-            top, around = self._around(place)
-            if around and around.private_folder:
-                yield around.private_folder, place.relative_to(top)
+            if mount.kind == "link" or place.is_file():
+                delete(folder)
 
     def _around(self, path: Path) -> tuple[Path, Mount | None]:
         """The nearest mount above a path."""

@@ -12,12 +12,6 @@ from engine.workspace.protected import user_home
 EXAMINED = 20_000
 """Characters at the end of the output."""
 
-GIT_IS_READ_ONLY = (
-    "Every .git is read-only. Use git_commit to commit or to start a branch, git_restore to "
-    "restore a file, and move_file to move a folder that holds a repository. In place of a "
-    "stash, copy files to $TMPDIR. Leave anything else to the user."
-)
-
 _NOT_FOUND = re.compile(r"no such file|not found|not exist|cannot find|denied|not permitted", re.I)
 _NOT_WRITTEN = re.compile(r"read-only file system|operation not permitted", re.I)
 _GIT_REFUSED = re.compile(
@@ -57,11 +51,10 @@ def about_files(
         yield "Outside the workspace only $TMPDIR and ~ take writes. Write in the workspace."
 
 
-def about_git(command: str, output: str, *, failed: bool) -> Iterator[str]:
+def was_refused_by_git(command: str, output: str, *, failed: bool) -> bool:
     lines = (line[:1000] for line in output[-EXAMINED:].splitlines())
     # Some versions of git fail to stash without a word.
-    if any(map(_GIT_REFUSED.search, lines)) or (failed and _GIT_STASH.search(command)):
-        yield GIT_IS_READ_ONLY
+    return any(map(_GIT_REFUSED.search, lines)) or bool(failed and _GIT_STASH.search(command))
 
 
 def about_network(output: str) -> Iterator[str]:

@@ -2,11 +2,11 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from engine.workspace.git.program import Git, GitFailed
 from engine.workspace.stage.tree import delete, set_folder_modes
 
 SHARED = ("config", "info", "logs", "packed-refs", "refs", "reftable", "shallow")
@@ -71,15 +71,10 @@ def tracked_files(workspace: Path) -> list[str]:
 
 def _git(folder: Path, arguments: Sequence[str], stdin: bytes = b"") -> bytes:
     """What git prints, which is nothing where there is no git or no repository."""
-    if (program := shutil.which("git")) is None:
+    try:
+        return Git(folder).run(*arguments, stdin=stdin)
+    except GitFailed:
         return b""
-    return subprocess.run(
-        [program, "-c", "core.fsmonitor=false", *arguments],
-        cwd=folder,
-        env={name: value for name, value in os.environ.items() if not name.startswith("GIT_")},
-        input=stdin,
-        capture_output=True,
-    ).stdout
 
 
 def _line(file: Path) -> str:

@@ -20,6 +20,7 @@ from engine.workspace.entries import Entry
 from engine.workspace.stage.byproducts import VIRTUAL_ENVIRONMENT
 from engine.workspace.stage.copy import CopyStage
 from engine.workspace.stage.git import Repository, repository_top
+from engine.workspace.stage.repositories import moved_repositories
 from engine.workspace.stage.state import StageState
 from engine.workspace.stage.tree import delete
 
@@ -77,6 +78,9 @@ class RelocatedStage(CopyStage):
             self.tree.root / path: root / path
             for path in self.real.repositories
             if self.tree.kind(path.rpartition("/")[0]) == "folder"
+        }
+        places |= {
+            self.tree.root / new: root / old for new, old in moved_repositories(self).items()
         }
         if self.state.subfolder:
             places[self.folder / "tree/.git"] = repository_top(root) / ".git"
