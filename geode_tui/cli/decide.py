@@ -217,4 +217,7 @@ def _print(added: ResultColumns, table: Table, results: Sequence[RowResult], as_
         say_json(added.records(results))
         return
     text = added.as_jsonl(results) if table.is_jsonl else added.as_csv(results, table.delimiter)
-    sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+    if sys.stdout.isatty():
+        sys.stdout.write(printable(text))
+    else:
+        sys.stdout.buffer.write(text.encode())  # a file of data is UTF-8, whatever the locale

@@ -58,6 +58,7 @@ async def test_a_broken_csv_names_its_line(text, cause):
 async def test_jsonl_keeps_its_values():
     data = b'{"id": 1, "tags": ["a"]}\n\n{"id": 2, "text": null}\n'
     assert await cells("t.jsonl", data) == [{"id": 1, "tags": ["a"]}, {"id": 2, "text": None}]
+    assert await cells("t.json", b'[\n{"id": 1},\n{"id": 2}]') == [{"id": 1}, {"id": 2}]
 
 
 async def test_a_workbooks_sheet():

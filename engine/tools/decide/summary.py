@@ -67,16 +67,21 @@ def unsure_lines(job: DecideJob, results: Sequence[RowResult], most: int) -> lis
     doubtful = [pair for pair in rows if pair[0].status == "doubtful"]
     doubtful.sort(key=lambda pair: pair[0].probability or 0)
     lines = []
-    for title, pairs, limit in (("Most doubtful", doubtful, most), ("Unanswered", unanswered, 5)):
-        if pairs:
-            lines.append(f"{title} ({min(limit, len(pairs))} of {len(pairs):,}):")
-        for result, state in pairs[:limit]:
+    for title, pairs, limit in (("Doubtful", doubtful, most), ("No answer", unanswered, 5)):
+        alike: dict[tuple[str, str], list[str]] = {}
+        for result, state in pairs:
             text = shorten(" | ".join(str(cell) for cell in state.values() if cell), 200)
-            lines.append(f"  {result.row.place} [{_likeliest(result)}] {text}".rstrip())
+            alike.setdefault((_likeliest(result), text), []).append(result.row.place)
+        if alike:
+            lines.append(f"{title}, the first {limit}:" if len(alike) > limit else f"{title}:")
+        for (likeliest, text), places in list(alike.items())[:limit]:
+            lines.append(f"  {listed(places, 1)} [{likeliest}] {text}".rstrip())
     return lines
 
 
 def _likeliest(result: RowResult) -> str:
+    if result.status == "not_admitted":
+        return "not admitted"
     if not result.probabilities:
         return shorten(result.note, 90)
     ranked = sorted(result.probabilities.items(), key=lambda pair: -pair[1])

@@ -11,6 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
+
 from engine.base.errors import ToolError, UsageError
 from engine.base.jsonl import BadLine
 from engine.base.tables import (
@@ -117,8 +119,7 @@ async def _from_workbook(path: Path, data: bytes, request: ReadRequest, sheet: s
 
 def _from_text(path: Path, text: str) -> Table:
     if path.suffix.lower() in (".json", *JSONL_SUFFIXES):
-        records = islice(json_objects(path, text), MOST_ROWS + 1)
-        rows = [InputRow(f"line {line}", record) for line, record in records]
+        rows = list(islice(_json_rows(path, text), MOST_ROWS + 1))
         columns = dict.fromkeys(name for row in rows for name in row.cells)
         return Table(list(columns), rows, is_jsonl=True)
     lines = io.StringIO(text, newline="").readlines()
@@ -127,6 +128,21 @@ def _from_text(path: Path, text: str) -> Table:
     return _from_cells(
         path, list(islice(csv_rows(path, lines, delimiter), most)), "line", delimiter
     )
+
+
+def _json_rows(path: Path, text: str) -> Iterator[InputRow]:
+    """From JSONL, or from one array of objects, such as `decide --json` prints."""
+    if not text.lstrip().startswith("["):
+        yield from (InputRow(f"line {line}", cells) for line, cells in json_objects(path, text))
+        return
+    try:
+        items = from_json(text)
+    except ValueError as error:
+        raise ToolError(f"It is not JSON: {error}.") from None
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, dict):
+            raise ToolError(f"Item {number} of its array is not an object.")
+        yield InputRow(f"item {number}", item)
 
 
 def _delimiter(lines: list[str]) -> str:
