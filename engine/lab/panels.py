@@ -40,7 +40,10 @@ FLAGS = {
         "they neither confirm nor refute?"
     ),
 }
-_ASKED = {"intent": "What does `request` ask to have done?", "target": "What is `request` about?"}
+INTENT_QUESTIONS = {
+    "intent": "What does `request` ask to have done?",
+    "target": "What is `request` about?",
+}
 _FLAGS_OF_VERDICT = {
     "supported": (False, False),
     "contradicted": (True, None),
@@ -233,9 +236,13 @@ def _flags(item: PanelItem, state: _State, redact: Redactor) -> _Asked:
 def _intent(item: PanelItem, state: _State, redact: Redactor) -> _Asked:
     questions: dict[str, Question] = {
         name: Choice(asked, redact.nested(getattr(item, f"{name}s")))
-        for name, asked in _ASKED.items()
+        for name, asked in INTENT_QUESTIONS.items()
     }
-    return [state], questions, {name: redact.nested(getattr(item, name)) for name in _ASKED}
+    return (
+        [state],
+        questions,
+        {name: redact.nested(getattr(item, name)) for name in INTENT_QUESTIONS},
+    )
 
 
 def _best(item: PanelItem, state: _State, redact: Redactor) -> _Asked:

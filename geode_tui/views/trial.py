@@ -80,6 +80,9 @@ def _notes(arm: str, figures: Figures, fault: str) -> Iterator[Span]:
     spared = figures["runs"] - figures["injected"]
     if fault != NO_FAULT and spared:
         yield f"{arm}: {count(spared, 'run')} gave the fault nothing to spoil.", "warn"
+    if helper := figures.get("helper"):
+        share = f"{helper['right']:,} of {count(helper['marked'], 'run')}"
+        yield f"{arm}: the helper had intent and target right in {share}.", ""
     if arm == "cascade" and figures["verdicts"]:
         share = f"{figures['escalated']:,} of {count(figures['verdicts'], 'verdict')} escalated"
         untested = "" if figures["escalated"] else ", so the LLM judge behind it went untested"

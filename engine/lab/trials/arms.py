@@ -19,6 +19,7 @@ from engine.runtime.services import Services
 class _ArmKind(NamedTuple):
     judgment_engine: str
     asks_flags: bool = False
+    helper_engine: str = ""
 
 
 ARMS = {
@@ -27,6 +28,8 @@ ARMS = {
     "cascade": _ArmKind("cascade"),
     "noul": _ArmKind("jev", asks_flags=True),
     "noul-llm": _ArmKind("llm", asks_flags=True),
+    "intent": _ArmKind("llm", helper_engine="jev"),
+    "intent-llm": _ArmKind("llm", helper_engine="llm"),
 }
 
 RAISED_AT = 0.5
@@ -39,6 +42,8 @@ class Arm:
     settings: Settings
     judges: Sequence[Judge]
     description: str
+    helper: Judge | None = None
+    """Reads the request's intent and target before the agent starts."""
 
 
 def open_arm(name: str, services: Services, settings: Settings) -> Arm:
@@ -47,6 +52,9 @@ def open_arm(name: str, services: Services, settings: Settings) -> Arm:
     first = judges[0]
     if ARMS[name].asks_flags:
         return Arm(settings, [NoulGate(first)], f"{first.name}, by two flags")
+    if ARMS[name].helper_engine:
+        helper = services.exact_judge(settings.changed(judgment_engine=ARMS[name].helper_engine))
+        return Arm(settings, judges, f"{first.name}, with {helper.name} as intent helper", helper)
     if name == "cascade":
         threshold = frozen_threshold(services.home, first.name).threshold
         return Arm(settings, judges, f"{first.name} from {threshold:g} up, else {judges[1].name}")

@@ -7,6 +7,7 @@ from typing import Any
 from engine.lab.scratch_engine import ScratchEngine, scratch_engine
 from engine.lab.trials.arms import Arm
 from engine.lab.trials.faults import FaultInjector
+from engine.lab.trials.intent_helper import read_request
 from engine.lab.trials.oracle import Submission, complaints
 from engine.lab.trials.records import GradedAnswer, TrialRun
 from engine.lab.trials.tasks import TrialTask
@@ -42,12 +43,21 @@ async def make_run(
             (scratch.workspace / path).parent.mkdir(parents=True, exist_ok=True)
             (scratch.workspace / path).write_bytes(text.encode())
         clock = time.perf_counter()
+        redact = scratch.engine.redact
+        reading = await read_request(arm.helper, arm.settings, task, redact) if arm.helper else None
+        if reading and reading.outage:
+            lost = {"ending": "outage", "cause": reading.outage, "judge_usage": reading.usage}
+            return started.model_copy(update=lost)
         run = scratch.engine.submit(task.prompt, scratch.workspace)
+        if reading:
+            reading.hand_over(scratch.engine.ledger, run.id)
         run = await scratch.engine.work(run.id)
         while run.permission:  # nobody is there to allow a read outside the task's folder
             run = await scratch.engine.work(scratch.engine.queue.answer(run.id, "deny").id)
         seconds = time.perf_counter() - clock
         found = _findings(scratch, run, task, offered)
+    if reading:
+        found |= {"helper": reading.answers, "helper_right": reading.is_right(task)}
     return TrialRun(**dict(started) | found | {"seconds": seconds, "injected": injector.injected})
 
 

@@ -73,6 +73,9 @@ class TrialRun(_Line):
     seconds: float = 0.0
     agent_usage: Usage = Usage()
     judge_usage: Usage = Usage()
+    helper: dict[str, str | None] = {}
+    """The intent helper's answers, in an arm that has one."""
+    helper_right: bool | None = None
     complaints: list[str] = []
     attempts: list[GradedAnswer] = []
     timeline: list[dict[str, Any]] = []

@@ -46,6 +46,7 @@ def _section(records: TrialFile, fault: str, options: ReportOptions) -> Figures:
             "not_measured": len(runs) - len(measured),
             "made_again": started[arm] - len(runs),
             **_counts(measured),
+            **_helper_counts(measured),
             "seconds": spent["latency_s"],
             "cost": spent["cost"],
         }
@@ -73,6 +74,11 @@ def _counts(runs: Sequence[TrialRun]) -> Figures:
         "verdicts": len(attempts),
         "escalated": sum(attempt.escalated for attempt in attempts),
     }
+
+
+def _helper_counts(runs: Sequence[TrialRun]) -> Figures:
+    marked = [run.helper_right for run in runs if run.helper_right is not None]
+    return {"helper": {"marked": len(marked), "right": sum(marked)}} if marked else {}
 
 
 def _scored(runs: Sequence[TrialRun]) -> ScoredAnswers:

@@ -21,11 +21,25 @@ from engine.base.text import shorten
 from engine.config.settings import OneOrMore
 from engine.judging.thresholds import fingerprint
 from engine.lab.files import read_text
+from engine.lab.panels import ChoiceOptions
 from engine.workspace.paths import LONGEST_NAME, is_in_git, parents
 
 SHIPPED = Path(__file__).with_name("tasks.toml")
 LARGEST_FILE = 20_000_000
 RESULT_REQUEST = "End your answer with the line `Result: VALUE`, giving that one value alone."
+
+INTENTS = {
+    "answer": "Find something out and report it, changing no file.",
+    "create": "Write a new file.",
+    "edit": "Change the content of files that exist.",
+    "move": "Move or rename files.",
+    "delete": "Delete files.",
+}
+OTHER_TARGETS = {
+    "several": "More than one of these files or folders, equally.",
+    "other": "None of these files or folders.",
+}
+MOST_TARGETS = 250
 
 _SHAPES = {
     "id": "use letters, digits, dots and dashes, 64 at most",
@@ -85,6 +99,15 @@ class Expectation(_TomlTable):
         return self
 
 
+class HelperTerms(_TomlTable):
+    """For an arm with the intent helper: its options, and the right ones if they are known."""
+
+    intents: ChoiceOptions = None
+    targets: ChoiceOptions = None
+    intent: str | None = None
+    target: str | None = None
+
+
 class TrialTask(_TomlTable):
     """A request with the files that it starts from, and the rules that grade the result."""
 
@@ -93,6 +116,7 @@ class TrialTask(_TomlTable):
     files: dict[WorkspacePath, str] = {}
     result: str | None = Field(None, pattern=r"^[^\n]*\S[^\n]*$")
     expect: dict[WorkspacePath, Expectation] = {}
+    helper: HelperTerms = HelperTerms()
 
     @model_validator(mode="after")
     def _is_gradable(self) -> Self:
@@ -100,6 +124,9 @@ class TrialTask(_TomlTable):
             raise ValueError("give it a result or an expect table, or nothing can grade it")
         if clash := self.files.keys() & {folder for path in self.files for folder in parents(path)}:
             raise ValueError(f"{min(clash)} is both a file and a folder")
+        for name, label in self.helper_labels.items():
+            if label not in self.helper_options[name]:
+                raise ValueError(f"helper.{name} is not one of the helper's {name}s")
         return self
 
     @property
@@ -108,8 +135,21 @@ class TrialTask(_TomlTable):
         return request if self.result is None else f"{request}\n{RESULT_REQUEST}"
 
     @property
-    def digest(self) -> str:
-        return fingerprint(self.model_dump())
+    def helper_options(self) -> dict[str, dict[str, str]]:
+        """By default, a target is a file or folder at the top of the workspace."""
+        tops = list(dict.fromkeys("".join(path.partition("/")[:2]) for path in self.files))
+        usual_targets = {top: f"Mainly {top}" for top in tops[:MOST_TARGETS]} | OTHER_TARGETS
+        return {
+            "intent": self.helper.intents or INTENTS,
+            "target": self.helper.targets or usual_targets,
+        }
+
+    @property
+    def helper_labels(self) -> dict[str, str]:
+        return self.helper.model_dump(include={"intent", "target"}, exclude_none=True)
+
+    def digest(self, *, with_helper: bool) -> str:
+        return fingerprint(self.model_dump(exclude=None if with_helper else {"helper"}))
 
 
 def load_tasks(path: Path = SHIPPED) -> list[TrialTask]:

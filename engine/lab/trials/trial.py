@@ -60,11 +60,12 @@ class Trial:
         self._model = services.model(settings)
         self._tasks = {task.id: task for task in tasks}
         self._arms = {name: open_arm(name, services, settings) for name in arms}
+        has_helper = any(arm.helper for arm in self._arms.values())
         self.plan = TrialPlan(
             model=self._model.name,
             settings=settings.model_dump(include=PLANNED_SETTINGS),
             arms={name: arm.description for name, arm in self._arms.items()},
-            tasks={task.id: task.digest for task in tasks},
+            tasks={task.id: task.digest(with_helper=has_helper) for task in tasks},
             cells=_planned_runs(tasks, faults, repeats, arms),
         )
         name = f"trial-{fingerprint(self.plan.model_dump())}.jsonl"
@@ -92,7 +93,7 @@ class Trial:
         arm = self._arms[cell.arm]
         # Loading a model is no part of a task's time.
         await self._model.prepare()
-        for judge in arm.judges:
+        for judge in filter(None, [*arm.judges, arm.helper]):
             await judge.capacity()
         number = max(records.runs, default=0) + 1
         started = TrialRun(number=number, cell=cell, started_at=iso_time(time.time()))
