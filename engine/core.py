@@ -19,6 +19,7 @@ from engine.loop.hooks import Hook
 from engine.records import events
 from engine.records.model import Model
 from engine.records.runs import ACTIVE, Run, Status
+from engine.runtime.best_of import BestOf
 from engine.runtime.executor import RunExecutor
 from engine.runtime.lessons import DailyLessons
 from engine.runtime.pool import Pool
@@ -99,6 +100,7 @@ class Engine:
         self._pool = Pool(
             self.ledger, self.ownership, self._executor, size, shares=uses_only_settings
         )
+        self.best_of = BestOf(self.queue, self._pool, self._executor)
         self.ownership.recover()
 
     @property
@@ -149,7 +151,9 @@ class Engine:
         run = self.ledger.run(run_id)
         if run.status is not Status.QUEUED or not self.ownership.holds(run.id):
             raise Refused(f"Run {run.id} is {run.status}, and not queued by this process.")
-        return self._pool.begin(run, lambda: self.settings.changed(**run.options))
+        work = self._pool.begin(run, lambda: self.settings.changed(**run.options))
+        work.add_done_callback(lambda _: self.best_of.rank_when_ready(run))
+        return work
 
     async def work(self, run_id: str) -> Run:
         """Take a run that this engine has queued to its next resting state."""
@@ -229,6 +233,7 @@ class Engine:
 
     async def aclose(self) -> None:
         await self._pool.aclose()
+        await self.best_of.aclose()
         await self.lessons.aclose()
         await self.services.aclose()
         self.ownership.release_all()

@@ -10,7 +10,7 @@ from engine.base.text import count
 from engine.core import Engine
 from engine.judging.contracts import Noul
 from engine.records.model import ModelRequest, UserMessage
-from engine.records.runs import NEEDS_A_PERSON, Status
+from engine.records.runs import Status
 from engine.records.spending_cap import TOKENS_A_DOLLAR
 from engine.workspace.sandbox import probe
 
@@ -98,7 +98,7 @@ async def _ledger(engine: Engine) -> Finding:
     if stuck := [ledger.run(run_id) for run_id in ledger.transfers()]:
         remedy = f"Make {stuck[0].workspace} present and writable, and it will be taken back."
         return Finding("ledger", "problem", f"Run {stuck[0].id} is half written. {remedy}")
-    runs, waiting = ledger.count(tuple(Status)), ledger.count(NEEDS_A_PERSON)
+    runs, waiting = ledger.count(tuple(Status)), ledger.review_queue_size()
     return Finding("ledger", "ok", f"{path} has {count(runs, 'run')}; {waiting} for you to review.")
 
 

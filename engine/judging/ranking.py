@@ -8,6 +8,7 @@ from engine.judging.contracts import Answer, Question, Score, ScoreAnswer
 from engine.judging.judge import JudgedState
 from engine.judging.thresholds import fingerprint
 
+ASKED = "Given `observations`, how well does `{name}` answer `request`?"
 LEVELS = (
     "It conflicts with the observations, or ignores the request.",
     "It claims something that the observations do not show.",
@@ -31,15 +32,17 @@ class Ranking:
 
 
 def in_both_orders(
-    shared: JudgedState, candidates: Sequence[Any], levels: tuple[str, ...] = LEVELS
+    shared: JudgedState,
+    candidates: Sequence[Any],
+    asked: str = ASKED,
+    levels: tuple[str, ...] = LEVELS,
 ) -> tuple[list[dict[str, Any]], dict[str, Question]]:
     """The two states to ask about, forwards and then backwards, and the questions for each."""
     names = _names(len(candidates))
     orders = (candidates, candidates[::-1])
     states = [{**shared, **dict(zip(names, order, strict=True))} for order in orders]
     questions: dict[str, Question] = {
-        name: Score(f"Given `observations`, how well does `{name}` answer `request`?", levels)
-        for name in names
+        name: Score(asked.format(name=name), levels) for name in names
     }
     return states, questions
 

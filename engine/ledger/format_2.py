@@ -17,9 +17,17 @@ ALTER TABLE runs ADD COLUMN cautions TEXT NOT NULL DEFAULT '[]';
 _RULE_VERSIONS = "ALTER TABLE permission_rules ADD COLUMN version TEXT NOT NULL DEFAULT '';"
 _COMMITS = "ALTER TABLE runs ADD COLUMN git_commit TEXT NOT NULL DEFAULT 'null';"
 
+_BEST_OF = """
+ALTER TABLE runs ADD COLUMN best_of TEXT;
+ALTER TABLE runs ADD COLUMN rank INTEGER;
+ALTER TABLE runs ADD COLUMN rank_note TEXT NOT NULL DEFAULT '';
+CREATE INDEX runs_by_best_of ON runs (best_of) WHERE best_of IS NOT NULL;
+"""
+
 
 def upgrade(db: Database) -> None:
     db.executescript(_VERDICT_DETAILS)
     db.executescript(_RULE_VERSIONS)
+    db.executescript(_BEST_OF)
     cases_format_2.upgrade(db)
     db.executescript(_COMMITS)

@@ -45,6 +45,7 @@ class RunFields(TypedDict, total=False):
     options: dict[str, Any]
     schedule_id: int | None
     due_at: float | None
+    best_of: str | None
     for_any_worker: bool
     asked_to_stop: bool
     permission: Permission
@@ -198,6 +199,9 @@ class Ledger(LedgerReader):
     def set_unread(self, run_id: str, unread: bool) -> None:
         self._db.update("runs", run_id, {"unread": unread})
 
+    def set_rank(self, run_id: str, rank: int | None, note: str) -> None:
+        self._db.update("runs", run_id, {"rank": rank, "rank_note": note})
+
     def post_message(self, run_id: str, text: str) -> None:
         """Leave text for a run to read at its next round."""
         self._db.insert("inbox", {"run_id": run_id, "text": text})
@@ -272,6 +276,6 @@ def _after_move(run: Run, to: Status, answer: str, by_person: bool) -> Columns:
         at = now()
         row |= {"text": answer, "delivered_at": at, "approved_at": at if by_person else None}
     elif to is Status.QUEUED and run.status is Status.HELD:
-        row["cautions"] = ()
+        row |= {"cautions": (), "rank": None, "rank_note": ""}
         row |= dict.fromkeys(("verdict_id", "outcome", "not_done", "judge"))
     return row

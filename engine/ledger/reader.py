@@ -10,13 +10,14 @@ from pydantic_core import from_json
 
 from engine.base.errors import LedgerError, Refused
 from engine.base.text import UNSPACED, shorten, well_formed
+from engine.ledger.best_of import STANDS_FOR_ITS_TASK, AttemptTable
 from engine.ledger.cases_schema import IS_STANDING
 from engine.ledger.connection import DAMAGE, Columns, LedgerFile
 from engine.ledger.rows import PARTS, build, decode_event, from_row, readable
 from engine.ledger.verdict_history import VerdictHistory
 from engine.records.events import Event, Recorded, Unreadable
 from engine.records.permissions import Permission, PermissionRule
-from engine.records.runs import DamagedRun, Run, RunSummary, Status
+from engine.records.runs import NEEDS_A_PERSON, DamagedRun, Run, RunSummary, Status
 from engine.records.usage import Usage
 from engine.records.verdicts import Verdict
 
@@ -42,6 +43,11 @@ class Filter:
     until: float | None = None
     run_id: str | None = None
     schedule_id: int | None = None
+    one_for_each_task: bool = False
+    """Of several attempts at a task, only the one that stands for them all."""
+
+
+REVIEW_QUEUE = Filter(statuses=NEEDS_A_PERSON, one_for_each_task=True)
 
 
 class LedgerReader:
@@ -53,6 +59,7 @@ class LedgerReader:
     def __init__(self, file: LedgerFile) -> None:
         self._db = file
         self.history = VerdictHistory(file)
+        self._attempts = AttemptTable(file)
 
     def run(self, run_id: str) -> Run:
         """A run by its id, or by the start of one."""
@@ -88,12 +95,27 @@ class LedgerReader:
             earlier.append(run)
         return earlier[::-1]
 
+    def attempts(self, run: Run) -> list[Run]:
+        """A run and any other attempts at its task, best first."""
+        if run.best_of is None:
+            return [run]
+        return [self.run(run_id) for run_id in self._attempts.ids(run.best_of)]
+
+    def used_by_attempts(self, run: Run) -> Usage:
+        """What the attempts at a run's task have spent of the one cap that they share."""
+        assert run.best_of
+        after = self._attempts.last_fresh_start(run.best_of)
+        each = (self.usage(run_id, after) for run_id in self._attempts.ids(run.best_of))
+        return sum((usage for parts in each for usage in parts.values()), Usage())
+
     def summaries(
         self, which: Filter | None = None, *, before: int | None = None, limit: int = PAGE
     ) -> list[RunSummary]:
         """A page of runs, newest first. `before` is the last position of the previous page."""
         columns = "position, id, status, created_at, outcome, not_done, judge, unread, workspace"
-        rows = self._page(f"{columns}, substr(request, 1, 300) AS request", which, before, limit)
+        rows = self._page(
+            f"{columns}, best_of, substr(request, 1, 300) AS request", which, before, limit
+        )
         return readable(rows, partial(build, RunSummary))
 
     def runs(self, which: Filter | None = None) -> Iterator[Run]:
@@ -147,6 +169,10 @@ class LedgerReader:
 
     def count(self, statuses: Collection[Status]) -> int:
         return self._db.count("runs", f"status IN {_places(statuses)}", list(statuses))
+
+    def review_queue_size(self) -> int:
+        where = f"status IN {_places(NEEDS_A_PERSON)} AND {STANDS_FOR_ITS_TASK}"
+        return self._db.count("runs", where, list(NEEDS_A_PERSON))
 
     def unread(self) -> int:
         return self._db.count("runs", "unread")
@@ -209,17 +235,16 @@ class LedgerReader:
         sql = "SELECT * FROM verdicts WHERE run_id = ? ORDER BY event_id"
         return readable(self._db.rows(sql, [run_id]), lambda row: build(Verdict, from_row(row)))
 
-    def usage(self, run_id: str) -> dict[str, Usage]:
-        """What a run has used so far. Its own row has this only as of its last move."""
-        of_agent = """SELECT json_extract(data, '$.usage') AS usage FROM events WHERE run_id = ?
-                      AND kind IN ('ModelReplied', 'ReplyDiscarded', 'LessonProposed')
-                      AND json_valid(data)"""
-        of_judge = """SELECT usage FROM verdicts WHERE run_id = ?1 UNION ALL
-                      SELECT json_extract(data, '$.usage') FROM events WHERE run_id = ?1
-                      AND kind = 'JudgeUsed' AND json_valid(data)"""
+    def usage(self, run_id: str, after: int = 0) -> dict[str, Usage]:
+        """What a run has used after an event's id. Its row has this only as of its last move."""
+        of_events = """SELECT json_extract(data, '$.usage') AS usage FROM events
+                       WHERE run_id = ?1 AND id > ?2 AND kind IN ({}) AND json_valid(data)"""
+        of_verdicts = "SELECT usage FROM verdicts WHERE run_id = ?1 AND event_id > ?2"
+        of_agent = of_events.format("'ModelReplied', 'ReplyDiscarded'")
+        of_judge = of_events.format("'JudgeUsed'") + f" UNION ALL {of_verdicts}"
 
         def total(sql: str) -> Usage:
-            rows = self._db.rows(sql, [run_id])
+            rows = self._db.rows(sql, [run_id, after])
             return sum(readable(rows, lambda row: Usage(**from_json(row["usage"]))), Usage())
 
         return {"agent_usage": total(of_agent), "judge_usage": total(of_judge)}
@@ -285,6 +310,8 @@ def _conditions(which: Filter) -> tuple[str, str, list[tuple[str, list[Any]]]]:
     ]
     if which.statuses:
         conditions.append((f"status IN {_places(which.statuses)}", list(which.statuses)))
+    if which.one_for_each_task:
+        conditions.append((STANDS_FOR_ITS_TASK, []))
     text = well_formed(which.text).strip()
     words = _WORD.findall(text)[:MOST_SEARCH_WORDS]
     indexed = [word for word in words if not _UNSPACED_SCRIPT.search(word)]

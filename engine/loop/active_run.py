@@ -17,6 +17,7 @@ from engine.records.model import Image, Model
 from engine.records.observations import CallResult, Observation
 from engine.records.runs import Run
 from engine.records.spending_cap import SpendingCap
+from engine.records.usage import Usage
 from engine.tools.tool import PAGE_CHARACTERS, Tool, ToolResult
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Blobs
@@ -111,12 +112,18 @@ class ActiveRun:
         )
         await self.record(Observed(observation, **about_the_call))
 
+    def used(self) -> Usage:
+        """What has been spent of `max_cost`, which all the attempts at a task share."""
+        if self.run.best_of:
+            return self.ledger.used_by_attempts(self.run)
+        return self.transcript.spending.usage
+
     def check_caps(self, *, steps: bool = False) -> None:
         """Raise if the run may not make another call. Only the agent's own calls are steps."""
         used, caps = self.transcript.spending, self.settings
         if steps and used.steps >= caps.max_steps:
             raise LimitReached(f"Stopped at the cap of {caps.max_steps} steps (max_steps).")
-        SpendingCap(caps.max_cost, "max_cost").check(used.usage)
+        SpendingCap(caps.max_cost, "max_cost").check(self.used())
         if self.seconds_left <= 0:
             raise self.out_of_time()
 

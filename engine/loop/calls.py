@@ -28,6 +28,7 @@ from engine.workspace.proposal import digest
 
 MOST_DENIALS = 3
 MOST_AT_ONCE = 8
+KINDS_WITH_AN_OUTSIDE_EFFECT = ("mcp", "network")
 
 _UNKNOWN = (
     "The run was {how} during this call, so its outcome is unknown. "
@@ -186,7 +187,7 @@ def tool_context(active: ActiveRun) -> ToolContext:
         {name: tool.traits for name, tool in active.tools.items()},
         user_messages=transcript.user_texts,
         charge=lambda usage: active.record(JudgeUsed(usage)),
-        used=lambda: transcript.spending.usage,
+        used=active.used,
         check_caps=active.check_caps,
         show_output=lambda lines: active.report(Progress(active.run.id, "running", lines)),
     )
@@ -240,7 +241,11 @@ def _require(active: ActiveRun, permission: Permission, *, may_use_grants: bool 
     if denial or rule is False:
         reason = f" Their reason: {denial.reason}" if denial and denial.reason else ""
         raise ToolError(f"Not done: the user refused permission. Do not ask again.{reason}")
-    if rule:
+    # A standing rule was given for doing a thing once, and each attempt would do it again.
+    if active.run.best_of and asked.kind in KINDS_WITH_AN_OUTSIDE_EFFECT:
+        warning = "This is one of several attempts, and the others may ask to do it too."
+        asked = replace(asked, question=f"{warning}\n{asked.question}")
+    elif rule:
         return
     if len(transcript.denials) >= MOST_DENIALS:
         raise ToolError("Not done: the user has refused several requests. Finish without them.")

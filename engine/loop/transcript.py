@@ -113,7 +113,7 @@ class Transcript:
                 self._observed(event)
             case events.PermissionAsked():
                 self.calls_in_flight = 0
-            case events.PermissionAnswered(permission, "once"):
+            case events.PermissionAnswered(permission, "once" | "always"):
                 self.granted.append(permission)
             case events.PermissionAnswered(_, "deny" | "never"):
                 self.denials.append(event)

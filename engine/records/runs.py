@@ -115,6 +115,12 @@ class Run:
     unread: bool
     for_any_worker: bool
     """It is queued, and whichever process has room may take it."""
+    best_of: str | None = None
+    """If it is one of several attempts at its task, the id of the first of them."""
+    rank: int | None = None
+    """Among those that passed, from 1. It is an order, and no measure of confidence."""
+    rank_note: str = ""
+    """How it was ranked, or why it could not be. Empty until that has been tried."""
 
     @property
     def not_done(self) -> Completion | None:
@@ -146,6 +152,8 @@ class Run:
             "review": self.review,
             "parent_id": self.parent_id,
             "schedule_id": self.schedule_id,
+            "best_of": self.best_of,
+            "rank": self.rank,
             "unread": self.unread,
             "created_at": iso_time(self.created_at),
             "updated_at": iso_time(self.updated_at),
@@ -171,6 +179,7 @@ class RunSummary:
     unread: bool
     workspace: str
     request: str
+    best_of: str | None = None
 
 
 @dataclass(frozen=True)

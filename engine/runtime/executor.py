@@ -207,6 +207,8 @@ class RunExecutor:
                 commit=commit,
             )
         )
+        if cause is None and run.best_of:
+            cause = "The judge passed it, and it is one of several attempts for you to choose from."
         if cause is None:
             await self.ownership.transfers.unlocked(run.workspace)
             try:

@@ -14,6 +14,7 @@ from engine.ledger.ledger import Ledger, RunFields
 from engine.records.cautions import Caution
 from engine.records.events import Reviewed
 from engine.records.runs import ACTIVE, CLOSED, FileChange, Mark, Run, Status, check_move
+from engine.runtime.other_attempts import close_others, deciding_for_all
 from engine.runtime.ownership import RunOwnership
 from engine.workspace.choices import Choices
 from engine.workspace.diff import describe
@@ -90,7 +91,7 @@ class Reviews:
         """
         if text is not None and not text.strip():
             raise UsageError("The edited answer is empty. Reject the run instead.")
-        with self.ownership.of(run_id) as run:
+        with self.ownership.of(run_id) as run, deciding_for_all(self.ledger, self.ownership, run):
             check_move(run, Status.DELIVERED, by_person=True)
             redact, held = self.ownership.redactor(run), run.pending_text or ""
             answer = held if text is None else redact(text)
@@ -202,7 +203,7 @@ class Reviews:
         `mark` says whether the answer was wrong, or right and just unwanted.
         With `remember`, every later task in the workspace is told the reason.
         """
-        with self.ownership.of(run_id) as run:
+        with self.ownership.of(run_id) as run, deciding_for_all(self.ledger, self.ownership, run):
             review = Reviewed(
                 "rejected", self.ownership.redactor(run)(reason), redone=redone, remember=remember
             )
@@ -253,6 +254,7 @@ class Reviews:
     ) -> Run:
         with self.ledger.transaction(durable=True):
             self.ledger.move(run.id, to, cause=made.note, answer=answer, by_person=True, **fields)
+            close_others(self.ledger, run, to)
             return self.record(run.id, made)
 
     def _review(self, run: Run, redact: Redactor, *, verify: bool = False) -> DraftReview:

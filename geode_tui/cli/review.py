@@ -8,14 +8,21 @@ import click
 
 from engine.base.errors import UsageError
 from engine.core import Engine
-from engine.ledger.reader import Filter
-from engine.records.runs import NEEDS_A_PERSON, Mark, Run, Status
+from engine.ledger.reader import REVIEW_QUEUE
+from engine.records.runs import Mark, Run, Status
 from engine.runtime.run_detail import RunDetail
 from geode_tui.cli.console import remark, say_json, say_rows, width, with_engine
 from geode_tui.cli.learn_background import propose_after_exit
 from geode_tui.cli.options import given_settings, json_option, run_id_argument, setting_options
 from geode_tui.cli.parsing import Group
-from geode_tui.cli.tasks import finish_with_exit_code, report, send_scheduled_result, show_notes
+from geode_tui.cli.tasks import (
+    finish_with_exit_code,
+    report,
+    report_attempts,
+    send_scheduled_result,
+    show_notes,
+)
+from geode_tui.views.attempts import attempt_rows, best_of_label
 from geode_tui.views.claims import claim_rows
 from geode_tui.views.overview import brief_rows, change_title, overview_rows, summary_row
 from geode_tui.views.rows import heading
@@ -32,22 +39,26 @@ remember_option = click.option(
 @with_engine
 async def listing(engine: Engine, as_json: bool) -> None:
     """Show what is held or waiting."""
-    summaries = engine.ledger.summaries(Filter(statuses=NEEDS_A_PERSON), limit=-1)
+    summaries = engine.ledger.summaries(REVIEW_QUEUE, limit=-1)
     stored = (engine.ledger.run(summary.id) for summary in summaries)
     runs = [engine.reviews.as_it_stands(run, with_diffs=as_json) for run in stored]
     if as_json:
-        say_json([run.as_json() for run in runs])
+        say_json([run.as_json() | engine.best_of.attempts(run.id).as_json() for run in runs])
     elif runs:
         pairs = zip(summaries, runs, strict=True)
-        say_rows(summary_row(summary, Path.cwd(), alert=_alert(run)) for summary, run in pairs)
+        say_rows(
+            summary_row(summary, Path.cwd(), alert=_alert(engine, run)) for summary, run in pairs
+        )
     else:
         remark("Nothing waits for review.")
 
 
-def _alert(run: Run) -> str:
+def _alert(engine: Engine, run: Run) -> str:
     if any(change.conflict for change in run.changes):
         return "conflict"
-    return "inputs changed" if any(one.kind == "changed_input" for one in run.cautions) else ""
+    if any(one.kind == "changed_input" for one in run.cautions):
+        return "inputs changed"
+    return best_of_label(engine.best_of.attempts(run.id)).lower() if run.best_of else ""
 
 
 @review.command()
@@ -67,8 +78,10 @@ async def show(engine: Engine, run_id: str, full: bool, reveal: bool, as_json: b
     run_detail = replace(run_detail, run=run)
     if run.unread:
         engine.ledger.set_unread(run.id, False)
+    attempts = engine.best_of.attempts(run.id)
     if as_json:
-        say_json(run.as_json() | {"claims": [claim.as_json() for claim in run_detail.claims]})
+        claims = [claim.as_json() for claim in run_detail.claims]
+        say_json(run.as_json() | {"claims": claims} | attempts.as_json())
         return
     if full or reveal:
         say_rows(overview_rows(run_detail, Path.cwd(), width(), abridge=False))
@@ -77,9 +90,21 @@ async def show(engine: Engine, run_id: str, full: bool, reveal: bool, as_json: b
             say_rows(row for claim in shown for row in claim_rows(claim, run_detail))
     else:
         say_rows(brief_rows(run_detail, Path.cwd(), width()))
+    say_rows(attempt_rows(attempts, shown=run.id))
     if run.status is Status.HELD:
         remark(f"\nNext: geode-tui review approve {run.id} --digest {run.digest}")
         remark(f"  or: geode-tui review reject {run.id} --reason TEXT, or revise with --note TEXT")
+        if run.best_of:
+            remark("Any attempt's id works in these. Approving or rejecting one closes the others.")
+
+
+@review.command()
+@run_id_argument
+@json_option
+@with_engine
+async def rank(engine: Engine, run_id: str, as_json: bool) -> None:
+    """Have the judge rank the attempts at a task again."""
+    report_attempts(await engine.best_of.rank(run_id), as_json)
 
 
 @review.command()

@@ -15,6 +15,7 @@ from engine.records import events
 from engine.records.permissions import PermissionAnswer
 from engine.records.runs import ACTIVE, STOPPED, Run, Status
 from engine.records.verdicts import NOT_DONE_LABELS
+from engine.runtime.best_of import Attempts
 from geode_tui.cli.console import remark, say, say_json, with_engine
 from geode_tui.cli.options import (
     given_settings,
@@ -43,12 +44,22 @@ _ANSWERS: dict[str, PermissionAnswer] = {
 @command
 @click.argument("task")
 @click.option("--continue", "thread", metavar="ID", help="Follow up on an earlier run.")
+@click.option("--best-of", type=int, metavar="N", help="Make N attempts, to choose one from.")
+@click.option(
+    "--attempt-model", "models", multiple=True, metavar="MODEL", help="For the attempts, in turn."
+)
 @workspace_option
 @json_option
 @setting_options()
 @with_engine
 async def run(
-    engine: Engine, task: str, thread: str | None, workspace: Path | None, as_json: bool
+    engine: Engine,
+    task: str,
+    thread: str | None,
+    best_of: int | None,
+    models: tuple[str, ...],
+    workspace: Path | None,
+    as_json: bool,
 ) -> int:
     piped, options = _piped_input(), given_settings()
     if thread is not None:
@@ -57,6 +68,19 @@ async def run(
             raise UsageError(
                 f"Run {earlier.id} works in {earlier.workspace}; a thread stays there."
             )
+    if models or best_of not in (None, 1):
+        attempts = engine.best_of.submit(
+            task,
+            workspace or Path(),
+            attempts=len(models) if best_of is None else best_of,
+            models=models,
+            piped=piped,
+            options=options,
+            after=thread,
+        )
+        remark(f"Attempts: {', '.join(attempt.id for attempt in attempts)}.")
+        queued = attempts[0]
+    elif thread is not None:
         queued = engine.follow_up(thread, task, piped=piped, options=options)
     else:
         queued = engine.submit(task, workspace or Path(), piped=piped, options=options)
@@ -103,20 +127,58 @@ async def finish_with_exit_code(engine: Engine, queued: Run, as_json: bool) -> i
 
 async def finish(engine: Engine, run: Run, as_json: bool) -> Run:
     """Work on a queued run, asking for permissions if a person is there, and report the result."""
-    attended = sys.stderr.isatty()
-    engine.listen(_show_steps if attended else show_notes)
+    engine.listen(_show_steps if sys.stderr.isatty() else show_notes)
+    if run.best_of and engine.ownership.holds(run.id):
+        return await _finish_attempts(engine, run, as_json)
     try:
         while run.status is Status.QUEUED and engine.ownership.holds(run.id):
             run = await engine.work(run.id)
-            if run.permission and attended and sys.stdin.isatty() and not as_json:
-                remark(run.permission.question)
-                if answer := await _ask_permission():
-                    run = engine.answer(run.id, answer, shown=run.permission.question)
+            run = await _answered(engine, run, as_json)
     except asyncio.CancelledError:
         report(engine.ledger.run(run.id), as_json)
         raise
     await send_scheduled_result(engine, run)
     report(run, as_json)
+    return run
+
+
+async def _finish_attempts(engine: Engine, run: Run, as_json: bool) -> Run:
+    """Like `finish`, for each queued attempt at a task. Returns the one that stands for them."""
+    one_question_at_a_time = asyncio.Lock()
+
+    async def work(attempt: Run) -> None:
+        while attempt.status is Status.QUEUED and engine.ownership.holds(attempt.id):
+            attempt = await engine.work(attempt.id)
+            async with one_question_at_a_time:
+                attempt = await _answered(engine, attempt, as_json)
+
+    try:
+        await asyncio.gather(*map(work, engine.best_of.attempts(run.id).runs))
+        await engine.best_of.rest(run.id)
+    finally:
+        attempts = engine.best_of.attempts(run.id)
+        report_attempts(attempts, as_json)
+    return attempts.entry
+
+
+def report_attempts(attempts: Attempts, as_json: bool) -> None:
+    """Held answers are not printed: `review show` has them."""
+    if as_json:
+        say_json(attempts.entry.as_json() | attempts.as_json())
+        return
+    from geode_tui.views.attempts import attempt_rows
+
+    for row in attempt_rows(attempts, with_answers=False):
+        remark(row.text)
+    remark(f"\n{_next_step(attempts.entry)}")
+
+
+async def _answered(engine: Engine, run: Run, as_json: bool) -> Run:
+    """The run, queued again if it asks for a permission and a person is there to answer."""
+    if run.permission and sys.stderr.isatty() and sys.stdin.isatty() and not as_json:
+        remark(run.permission.question)
+        if answer := await _ask_permission():
+            return engine.answer(run.id, answer, shown=run.permission.question)
     return run
 
 

@@ -87,3 +87,13 @@ async def test_it_replaces_no_file_of_the_users(desk, engine, workspace):
     run = await engine.run("Sort.", workspace)
     assert "exists already" in output(engine, run) and states(desk) == []
     assert (workspace / "tickets.csv").read_text() == TICKETS
+
+
+async def test_a_second_question_adds_to_its_own_output_and_a_changed_input_shows(
+    desk, engine, workspace
+):
+    desk.chat(decide(name="team"), decide(path="out.csv", options=[], name="money"), "Done.")
+    run = await engine.run("Sort.", workspace)
+    assert "billing: true 1" in output(engine, run) and run.cautions == ()
+    put(workspace, {"tickets.csv": f"{TICKETS}4,Late\n"})
+    assert [caution.kind for caution in engine.reviews.changed_inputs(run)] == ["changed_input"]

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from engine.base.errors import LimitReached, ModelError, ToolError
 from engine.base.home import Home
-from engine.base.text import count, listed
+from engine.base.text import count, decode, listed
 from engine.judging.batch import Batch
 from engine.judging.estimates import Estimate
 from engine.judging.pacing import HOW_TO_RESUME
@@ -157,9 +157,10 @@ async def _read(context: ToolContext, path: str, sheet: str, encoding: str, outp
     folder, pattern = _split_at_wildcard(path)
     draft, top = locate(context, folder)
     if not pattern and draft.kind(top) != "folder" and is_table_file(top):
-        return await read_table(
-            top, await asyncio.to_thread(read_bytes, draft, top), sheet, encoding
-        )
+        data = await asyncio.to_thread(read_bytes, draft, top)
+        # So that a later change to the file is noticed. The agent is shown none of its text.
+        draft.saw(top, data, decode(data), shown="")
+        return await read_table(top, data, sheet, encoding)
     walk = FileWalk(draft, top, pattern and f"/{top}/{pattern}".replace("//", "/"), ignored=False)
     names = await asyncio.to_thread(sorted, (name for name, kind in walk if kind == "file"))
     if walk.out_of_time:
