@@ -7,6 +7,7 @@ import pytest
 from engine.base.errors import Refused, UsageError
 from engine.scripted import call
 from engine.workspace.apply import WorkspaceWriter
+from engine.workspace.git.program import Git
 from tests.rig import put, snapshot
 
 LINES = "".join(f"{n}\n" for n in range(1, 10))
@@ -135,6 +136,31 @@ async def test_a_fault_half_way_takes_the_commit_back(rig, git, workspace, monke
     with pytest.raises(Refused):
         world.reviews.approve(run.id, commit="Mine", branch="topic")
     assert (state(git, workspace), world.ledger.run(run.id).status) == (before, "held")
+
+
+@pytest.mark.parametrize("last", ["update-ref", "symbolic-ref", "update-index"])
+async def test_stopping_after_any_of_git_s_steps_is_taken_back(
+    rig, git, workspace, monkeypatch, last
+):
+    usual, stops = Git.run, []
+
+    def run_then_stop(self, *arguments, stdin=b"", **options):
+        output = usual(self, *arguments, stdin=stdin, **options)
+        if arguments[0] == last and not isinstance(stdin, bytes) and stops:
+            raise stops.pop()
+        return output
+
+    monkeypatch.setattr(Git, "run", run_then_stop)
+    world = rig(EDIT, call("git_commit", message="Spell it out", branch="topic"), "Done.")
+    run = await world.run()
+    for decide in (world.reviews.approve, world.reviews.undo):
+        before = state(git, workspace)
+        stops.append(Refused("Stopped."))
+        with pytest.raises(Refused, match="Stopped"):
+            decide(run.id)
+        assert state(git, workspace) == before
+        decide(run.id)
+    assert git("branch") == "* main"
 
 
 async def test_nothing_that_the_draft_wrote_is_run(rig, git, workspace, tmp_path):
