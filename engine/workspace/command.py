@@ -28,7 +28,7 @@ from engine.workspace.sandbox.live_output import LiveOutput
 from engine.workspace.sandbox.planning import plan_access
 from engine.workspace.sandbox.process import CommandNotStarted, CommandResult
 from engine.workspace.sandbox.repository_guard import RepositoryGuard
-from engine.workspace.secret_files import learn_secrets_for_a_command, redact_output
+from engine.workspace.secret_files import redact_output
 from engine.workspace.stage.overlay import OverlayStage
 from engine.workspace.stage.relocated import RelocatedStage
 from engine.workspace.stage.stage import Stage
@@ -69,7 +69,6 @@ class ShellCommand:
         stage_manager = self.draft.stage_manager
         with stage_manager.locked(self.stop) as lock:
             stage = stage_manager.open(form)
-            learn_secrets_for_a_command(self.draft, self.redact)
             deadline = time.monotonic() + UNMOUNT_SECONDS
             while True:
                 try:

@@ -26,13 +26,8 @@ _GIT_DIFF = re.compile(r"^(?=diff --git )", re.MULTILINE)
 
 
 def learn_secrets(draft: Draft, redact: Redactor) -> None:
-    """Read the workspace's `.env`, and the files of secrets that the run wrote."""
-    _read(draft, redact, [".env", *draft.changes])
-
-
-def learn_secrets_for_a_command(draft: Draft, redact: Redactor) -> None:
-    """A command can print a value from any file, so the folders near the top are looked through."""
-    _read(draft, redact, _shallowest_files(draft))
+    """Read the files of secrets nearest the top of the workspace, and those that the run wrote."""
+    _read(draft, redact, [".env", *_shallowest_files(draft), *draft.changes])
 
 
 def redact_output(output: str, command: str, draft: Draft, redact: Redactor) -> str:

@@ -112,13 +112,14 @@ async def test_a_bad_call_is_reported_to_the_model(rig, made, told):
     assert agent.judged["observations"][0]["note"] == "FAILED"
 
 
-async def test_starting_a_run_never_walks_the_workspace(rig, workspace, monkeypatch):
+async def test_starting_a_run_looks_at_only_the_top_of_the_workspace(rig, workspace, monkeypatch):
     put(workspace, {"deep/a.txt": "a"})
+    monkeypatch.setattr("engine.workspace.secret_files.MOST_NAMES_SEEN", 1)
     listed, scandir = [], os.scandir
     monkeypatch.setattr(os, "scandir", lambda path: listed.append(path) or scandir(path))
     run = await rig(call("edit_file", path="deep/a.txt", old="a", new="b"), "done").run()
     assert run.status == "held"
-    assert not [path for path in listed if str(workspace) in str(path)]
+    assert not [path for path in listed if str(workspace / "deep") in str(path)]
 
 
 async def test_piped_input_is_an_observation(rig):

@@ -131,5 +131,5 @@ async def test_a_reviewer_can_reveal_a_drafted_line_and_nothing_records_it(rig, 
     assert agent.reviews.reveal(run.id)[0].diff.endswith(f"+MAPS={MADE}")
     agent.reviews.approve(run.id)
     assert MADE.encode() not in b"".join(p.read_bytes() for p in home.data_dir.glob("ledger.db*"))
-    with pytest.raises(Refused, match="only a draft at rest"):
+    with pytest.raises(Refused, match="no draft at rest"):
         agent.reviews.reveal(run.id)
