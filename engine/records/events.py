@@ -161,7 +161,7 @@ class StatusChanged:
 class Reviewed:
     """A person's decision. `note` is their reason, word for word, or for a step its path."""
 
-    decision: Literal["approved", "rejected", "revised", "undone", "right", "wrong"] | ReviewStep
+    decision: Literal["approved", "rejected", "revised", "undone", "right", "wrong", ReviewStep]
     note: str = ""
     override: bool = False
     edited_text: str | None = None

@@ -104,8 +104,8 @@ async def decide(engine: Engine, /, files: tuple[str, ...], **given: Any) -> int
     """FILE is a CSV, a workbook or JSONL. A glob, or several files, gives a row to each file."""
     flags, settings = _Flags(**given), engine.settings
     question = _question(flags, engine.redact)
-    judges = judges_in_turn(engine.services.judge, settings, recheck=flags.recheck)
     table = await _read(files, flags, engine.redact)
+    judges = judges_in_turn(engine.services.judge, settings, recheck=flags.recheck)
     added = ResultColumns(flags.name, question, table)
     labelled = _labelled_rows(table, question, flags)
     table = _sampled(table, flags.sample, labelled)

@@ -10,7 +10,7 @@ from geode_tui.cli.options import TypedPath, given_settings
 
 COMMANDS = {(): root, **dict(every_command())}
 # These name one of a run's changes, as `review show` lists it, and nothing on the disk.
-NAMES_OF_CHANGES = ("leave_out", "byproduct")
+NAMES_OF_CHANGES = ("leave_out", "byproduct", "path")
 
 
 def is_path(parameter):
@@ -46,7 +46,7 @@ def parsed(monkeypatch):
 
 def command_line(names, path_parameter, path):
     """A line with `path` for one parameter, and a placeholder for every other that is required."""
-    words = list(names)
+    words = [*names, *(["--noul", "Is it?"] if names == ("decide",) else [])]
     for parameter in COMMANDS[names].params:
         if parameter is path_parameter or parameter.required:
             flag = [parameter.opts[0]] if isinstance(parameter, click.Option) else []

@@ -68,7 +68,9 @@ def _findings(
     offered: Sequence[tuple[Candidate, Submission]],
 ) -> dict[str, Any]:
     run_detail = RunDetail.load(scratch.engine.ledger, run.id)
-    wrong = complaints(task, Submission.of(run_detail.answer, scratch.engine.ownership.draft(run)))
+    ownership = scratch.engine.ownership
+    files = ownership.real_folder(scratch.workspace) if run.delivered_at else ownership.draft(run)
+    wrong = complaints(task, Submission.of(run_detail.answer, files))
     escalated = {
         verdict.attempt for verdict in run_detail.verdicts if verdict.purpose == "escalated"
     }
