@@ -171,6 +171,8 @@ def report_attempts(attempts: Attempts, as_json: bool) -> None:
     for row in attempt_rows(attempts, with_answers=False):
         remark(row.text)
     remark(f"\n{_next_step(attempts.entry)}")
+    if attempts.is_at_rest and not all(run.rank for run in attempts.passed):
+        remark(f"  or: geode-tui review rank {attempts.entry.id}")
 
 
 async def _answered(engine: Engine, run: Run, as_json: bool) -> Run:
