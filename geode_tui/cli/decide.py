@@ -153,14 +153,14 @@ def _question(flags: _Flags, redact: Redactor) -> RowQuestion:
 
 
 async def _read(typed: Sequence[str], flags: _Flags, redact: Redactor) -> Table:
-    first = Path(typed[0]).expanduser()
+    first = PATH.convert(typed[0], None, None)
     if len(typed) == 1 and first.is_file() and is_table_file(first.name):
         if first.stat().st_size > LARGEST_FILE:
             raise UsageError(f"{first} is over {byte_size(LARGEST_FILE)}. Split it.")
         return await read_table(typed[0], first.read_bytes(), flags.sheet, flags.encoding)
     files: dict[str, Path] = {}
     for pattern in typed:
-        path = Path(pattern).expanduser()
+        path = PATH.convert(pattern, None, None)
         names = [str(path)] if path.exists() else sorted(glob.glob(str(path), recursive=True))
         files |= {name: Path(name) for name in names if Path(name).is_file()}
         if not names:
