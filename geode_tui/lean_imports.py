@@ -3,6 +3,8 @@
 import sys
 from importlib import import_module
 
+from engine.base.home import Home
+
 
 def preload() -> None:
     """sqlite-utils imports numpy and pandas if it can, and httpx its own command line.
@@ -11,6 +13,8 @@ def preload() -> None:
     for our own process only; a program that imports the engine keeps both libraries whole.
     """
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    if Home.default().ledger.exists():
+        return  # only making or upgrading a ledger needs sqlite-utils
     unloaded = [name for name in ("numpy", "pandas") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(unloaded))  # type: ignore[arg-type]
     try:

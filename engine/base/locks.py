@@ -1,6 +1,5 @@
 """Locks between processes. The system frees one when its holder dies, however it dies."""
 
-import asyncio
 import fcntl
 import os
 import time
@@ -31,6 +30,8 @@ class Lock:
 
     async def freed(self, patience: float) -> None:
         """Wait until the lock is free, or `patience` seconds have passed."""
+        import asyncio  # which a command that only lists runs does without
+
         deadline = time.monotonic() + patience
         while not self.is_free() and time.monotonic() < deadline:
             await asyncio.sleep(0.01)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import sqlite3
 import threading
 import time
@@ -11,15 +10,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlite_utils import Database
-
 from engine.base.errors import LedgerError
 from engine.base.files import FREE_SPACE, MAKE_WRITABLE, make_private_folder, storing
 from engine.base.home import Home
 from engine.base.locks import Lock
 from engine.base.text import shorten
-from engine.ledger.migrations import FORMAT, migrations
 
+FORMAT = 2
+"""The number of the latest migration in `migrations.py`."""
 PATIENCE = 60.0
 """Seconds to wait for another writer."""
 SECONDS_BETWEEN_TRIES = 0.01
@@ -31,6 +29,7 @@ Columns = dict[str, Any]
 
 _PRAGMAS = (
     "foreign_keys = ON",
+    "recursive_triggers = ON",
     "synchronous = NORMAL",
     "secure_delete = ON",
     "cache_size = -400",  # kB for each thread; the system caches the file once for all of them
@@ -38,12 +37,16 @@ _PRAGMAS = (
 
 
 class LedgerFile:
-    """The SQLite file, with a connection for each thread that uses it."""
+    """The SQLite file, with a connection for each thread that uses it.
+
+    sqlite-utils does the migrations. Reads and writes use `sqlite3`, since importing sqlite-utils
+    takes a third of a listing's time, and its one-row writes are six times slower.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._local = threading.local()
-        self._opened: list[tuple[Database, threading.RLock]] = []
+        self._opened: list[tuple[sqlite3.Connection, threading.RLock]] = []
         with self._explained(), storing(path.parent):
             make_private_folder(path.parent)
             if not path.exists():
@@ -57,7 +60,9 @@ class LedgerFile:
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Columns]:
         with self._explained():
-            return list(self._db.query(sql, parameters))
+            cursor = self._db.execute(sql, parameters)
+            names = [column[0] for column in cursor.description or ()]
+            return [dict(zip(names, row, strict=True)) for row in cursor]
 
     def values(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         """The first column of each row."""
@@ -65,22 +70,21 @@ class LedgerFile:
             return [row[0] for row in self._db.execute(sql, parameters)]
 
     def count(self, table: str, condition: str, parameters: Sequence[Any] = ()) -> int:
-        with self._explained():
-            return self._db.table(table).count_where(condition, parameters)
+        return int(self.values(f"SELECT count(*) FROM {table} WHERE {condition}", parameters)[0])
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> int:
         with self.writing():
             return self._db.execute(sql, parameters).rowcount
 
     def insert(self, table: str, row: Columns) -> int:
-        """For one row, sqlite-utils reads the schema on every call, and takes 6 times as long."""
         sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         with self.writing():
             return self._db.execute(sql, list(row.values())).lastrowid or 0
 
     def insert_all(self, table: str, rows: Sequence[Columns]) -> None:
         with self.writing():
-            self._db.table(table).insert_all(rows)
+            for row in rows:
+                self.insert(table, row)
 
     def update(self, table: str, row_id: str | int, changes: Columns) -> None:
         assignments = ", ".join(f"{name} = ?" for name in changes)
@@ -90,7 +94,7 @@ class LedgerFile:
     def writing(self, *, durable: bool = False) -> Iterator[None]:
         """A transaction. Every one survives a killed process; a durable one, a power cut too."""
         with self._explained():
-            connection = self._db.conn
+            connection = self._db
             if connection.in_transaction:
                 yield
                 return
@@ -108,13 +112,19 @@ class LedgerFile:
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
-        with self.writing(), self._db.atomic():
-            yield
+        with self.writing():
+            self._db.execute("SAVEPOINT part")
+            try:
+                yield
+            except BaseException:
+                self._db.execute("ROLLBACK TO part")
+                raise
+            self._db.execute("RELEASE part")
 
     def is_locked(self) -> bool:
         """Whether a write would have to wait for another thread or process."""
         with self._explained():
-            connection = self._db.conn
+            connection = self._db
             if connection.in_transaction:
                 return False
             connection.execute("PRAGMA busy_timeout = 0")
@@ -128,6 +138,8 @@ class LedgerFile:
             return False
 
     async def unlocked(self) -> None:
+        import asyncio  # which a command that only lists runs does without
+
         deadline = time.monotonic() + PATIENCE
         while self.is_locked():
             if time.monotonic() > deadline:
@@ -150,15 +162,15 @@ class LedgerFile:
         return lock
 
     @property
-    def _db(self) -> Database:
-        db: Database | None = getattr(self._local, "db", None)
-        if db is None:
+    def _db(self) -> sqlite3.Connection:
+        connection: sqlite3.Connection | None = getattr(self._local, "connection", None)
+        if connection is None:
             connection = sqlite3.connect(self.path, timeout=PATIENCE, check_same_thread=False)
-            db = self._local.db = Database(connection, execute_plugins=False)
-            self._opened.append((db, self._in_use))
+            self._local.connection = connection
+            self._opened.append((connection, self._in_use))
             for pragma in _PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
-        return db
+        return connection
 
     def _migrate(self) -> None:
         [found] = self.values("PRAGMA user_version")
@@ -173,8 +185,9 @@ class LedgerFile:
             if not lock.acquire(PATIENCE):
                 raise LedgerError(f"Another process is still upgrading {self.path}. Try again.")
             try:
-                self._db.enable_wal()
-                migrations.apply(self._db)
+                from engine.ledger.migrations import upgrade
+
+                upgrade(self._db)
             finally:
                 lock.release()
 

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from engine.ledger.migrations import FORMAT
+from engine.ledger.connection import FORMAT
 from geode_tui.cli.commands import dispatch
 from tests.delivery.test_crashes import use
 from tests.delivery.test_review import write

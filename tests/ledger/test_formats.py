@@ -10,6 +10,7 @@ import pytest
 from sqlite_utils import Database
 
 from engine.ledger import migrations
+from engine.ledger.connection import FORMAT
 from engine.ledger.export import FORMATS, export
 from engine.ledger.ledger import Ledger
 from engine.ledger.reader import Filter
@@ -54,7 +55,7 @@ def test_format_1_changes_only_by_a_new_migration(original):
 
 def test_the_fixture_uses_all_of_format_1(original):
     assert all(table.count for table in tables(original))
-    if migrations.FORMAT == 1:
+    if FORMAT == 1:
         assert {row["kind"] for row in original["events"].rows} == {*EVENT_TYPES} - {"Unreadable"}
         assert {row["status"] for row in original["runs"].rows} == set(Status)
 
@@ -68,7 +69,7 @@ def has_all_of(new, old):
 
 def test_every_row_and_every_field_of_an_event_is_read_back(original, home):
     with closing(Ledger(home.ledger)) as ledger:
-        assert ledger._db.values("PRAGMA user_version") == [migrations.FORMAT]
+        assert ledger._db.values("PRAGMA user_version") == [FORMAT]
         for table in tables(original):
             # The upgrade decides a case's reach afresh, which the tests of learning cover.
             columns = ", ".join(name for name in table.columns_dict if name != "reach")

@@ -11,8 +11,7 @@ import pytest
 
 from benchmarks.support import PROGRAM, Terminal
 from engine import Engine
-from engine.ledger.connection import LedgerFile
-from engine.ledger.migrations import FORMAT
+from engine.ledger.connection import FORMAT, LedgerFile
 from engine.scripted import call
 from geode_tui.workbench.app import Workbench
 from tests.rig import Gate, put, snapshot, weights

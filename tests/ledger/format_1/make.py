@@ -16,7 +16,7 @@ from zlib import crc32
 from engine import Reply, tool
 from engine.base.errors import ModelError, TransientError
 from engine.base.home import Home
-from engine.ledger.migrations import FORMAT
+from engine.ledger.connection import FORMAT
 from engine.records import events
 from engine.records.permissions import Permission
 from engine.records.runs import Status
