@@ -1,7 +1,7 @@
 """Reading the ledger."""
 
 import re
-from collections.abc import Collection, Iterator, Sized
+from collections.abc import Collection, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,6 +10,7 @@ from pydantic_core import from_json
 
 from engine.base.errors import LedgerError, Refused
 from engine.base.text import UNSPACED, shorten, well_formed
+from engine.ledger import search
 from engine.ledger.best_of import STANDS_FOR_ITS_TASK, AttemptTable
 from engine.ledger.cases_schema import IS_STANDING
 from engine.ledger.connection import DAMAGE, Columns, LedgerFile
@@ -21,10 +22,12 @@ from engine.records.runs import NEEDS_A_PERSON, DamagedRun, Run, RunSummary, Sta
 from engine.records.usage import Usage
 from engine.records.verdicts import Verdict
 
-MOST_SEARCH_WORDS = 32
 PAGE = 200
+MOST_RANKED = 2000
+"""Ranking reads each run's task and answer, so older matches than these follow by date."""
 
-_WORD = re.compile(r"[^\W_]+")
+_SUMMARY = """position, id, status, created_at, outcome, not_done, judge, unread, workspace,
+    best_of, substr(request, 1, 300) AS request"""
 _UNSPACED_SCRIPT = re.compile(f"[{UNSPACED}]")
 
 
@@ -112,11 +115,29 @@ class LedgerReader:
         self, which: Filter | None = None, *, before: int | None = None, limit: int = PAGE
     ) -> list[RunSummary]:
         """A page of runs, newest first. `before` is the last position of the previous page."""
-        columns = "position, id, status, created_at, outcome, not_done, judge, unread, workspace"
-        rows = self._page(
-            f"{columns}, best_of, substr(request, 1, 300) AS request", which, before, limit
+        return readable(self._page(_SUMMARY, which, before, limit), partial(build, RunSummary))
+
+    def best_matches(self, which: Filter, limit: int) -> list[RunSummary]:
+        """The runs that match, the best first and then the newest. A negative limit means all."""
+        if not search.search_words(which.text):
+            return self.summaries(which, limit=limit)
+        score, patterns = search.relevance(which.text)
+        matching, values = _matching(which, None, MOST_RANKED)
+        rows = self._db.rows(
+            f"""SELECT {_SUMMARY} FROM runs WHERE position IN ({matching})
+                ORDER BY {score} DESC, position DESC LIMIT ?""",
+            [*values, *patterns, limit],
         )
+        if len(rows) == MOST_RANKED:
+            oldest = min(row["position"] for row in rows)
+            rows += self._page(_SUMMARY, which, oldest, limit - MOST_RANKED)
         return readable(rows, partial(build, RunSummary))
+
+    def as_threads(self, runs: Sequence[RunSummary]) -> list[search.FoundThread]:
+        return search.as_threads(self._db, runs)
+
+    def excerpt(self, run: RunSummary, text: str, title: str) -> search.Excerpt | None:
+        return search.excerpt(self._db, run, text, title)
 
     def runs(self, which: Filter | None = None) -> Iterator[Run]:
         """Every matching run that can be read, newest first."""
@@ -132,17 +153,9 @@ class LedgerReader:
     def _page(
         self, columns: str, which: Filter | None, before: int | None, limit: int
     ) -> list[Columns]:
-        source, position, conditions = _conditions(which or Filter())
-        if before is not None:
-            conditions.append((f"{position} < ?", [before]))
-        return self._db.rows(
-            f"""SELECT {columns} FROM runs WHERE position IN (
-                    SELECT {position} FROM {source}
-                    WHERE {" AND ".join(sql for sql, _ in conditions) or 1}
-                    ORDER BY {position} DESC LIMIT ?)
-                ORDER BY position DESC""",
-            [*(value for _, values in conditions for value in values), limit],
-        )
+        matching, values = _matching(which or Filter(), before, limit)
+        sql = f"SELECT {columns} FROM runs WHERE position IN ({matching}) ORDER BY position DESC"
+        return self._db.rows(sql, values)
 
     def ids(self, statuses: Collection[Status]) -> list[str]:
         sql = f"SELECT id FROM runs WHERE status IN {_places(statuses)} ORDER BY position"
@@ -293,6 +306,17 @@ def _places(values: Sized) -> str:
     return f"({', '.join('?' * len(values))})"
 
 
+def _matching(which: Filter, before: int | None, limit: int) -> tuple[str, list[Any]]:
+    """A query for the positions of the newest runs that match, and its values."""
+    source, position, conditions = _conditions(which)
+    if before is not None:
+        conditions.append((f"{position} < ?", [before]))
+    query = f"""SELECT {position} FROM {source}
+                WHERE {" AND ".join(sql for sql, _ in conditions) or 1}
+                ORDER BY {position} DESC LIMIT ?"""
+    return query, [*(value for _, values in conditions for value in values), limit]
+
+
 def _conditions(which: Filter) -> tuple[str, str, list[tuple[str, list[Any]]]]:
     """The tables to read, the column that orders them, and the conditions with their values."""
     conditions: list[tuple[str, list[Any]]] = [
@@ -313,7 +337,7 @@ def _conditions(which: Filter) -> tuple[str, str, list[tuple[str, list[Any]]]]:
     if which.one_for_each_task:
         conditions.append((STANDS_FOR_ITS_TASK, []))
     text = well_formed(which.text).strip()
-    words = _WORD.findall(text)[:MOST_SEARCH_WORDS]
+    words = search.search_words(text)
     indexed = [word for word in words if not _UNSPACED_SCRIPT.search(word)]
     # The index knows only whole words, so signs alone and unspaced scripts are scanned for.
     for fragment in (

@@ -14,13 +14,15 @@ from engine.core import Engine
 from engine.ledger import export as exporting
 from engine.ledger.filters import make_filter
 from engine.ledger.reader import Filter
+from engine.records.runs import RunSummary
 from engine.runtime.run_detail import RunDetail
 from geode_tui.cli.console import remark, say_json, say_rows, width, with_engine
 from geode_tui.cli.options import PATH, combined, json_option, run_id_argument
 from geode_tui.cli.parsing import Group, SearchCommand
 from geode_tui.cli.tasks import finish_with_exit_code
 from geode_tui.views.overview import overview_rows, summary_row
-from geode_tui.views.rows import BLANK, heading
+from geode_tui.views.rows import BLANK, Row, heading, row
+from geode_tui.views.search import excerpt_row, excerpt_spans
 from geode_tui.views.timeline import timeline_rows
 
 ledger = Group()
@@ -42,17 +44,29 @@ _limit_option = click.option("--limit", default=50, help="Default: 50; -1 for al
 def list_runs(engine: Engine, which: Filter, limit: int, as_json: bool, empty: str) -> None:
     """A negative `limit` means all."""
     limit = min(limit, 10**9)  # SQLite refuses a huge number
-    found = engine.ledger.summaries(which, limit=limit + 1 if limit >= 0 else -1)
+    found = engine.ledger.best_matches(which, limit + 1 if limit >= 0 else -1)
     shown = found[:limit] if limit >= 0 else found
     if as_json:
         say_json([engine.ledger.run(summary.id).as_json() for summary in shown])
     elif found:
         here = Path.cwd()
-        say_rows(summary_row(run, here) for run in shown)
+        say_rows(line for run in shown for line in _found_rows(engine, run, which.text, here))
     else:
         remark(empty)
     if len(found) > len(shown):
-        remark(f"These are the latest {limit}; --limit shows more, and --limit -1 all.")
+        first = "best" if which.text.strip() else "latest"
+        remark(f"These are the {first} {limit}; --limit shows more, and --limit -1 all.")
+
+
+def _found_rows(engine: Engine, run: RunSummary, query: str, here: Path) -> list[Row]:
+    """With the words that matched. A pipe gets one line for each run."""
+    line = summary_row(run, here)
+    excerpt = engine.ledger.excerpt(run, query, run.request[:40]) if query.strip() else None
+    if excerpt is None:
+        return [line]
+    if sys.stdout.isatty():
+        return [line, excerpt_row(excerpt, query)]
+    return [row(*line.spans, "  | ", *excerpt_spans(excerpt, query))]
 
 
 @ledger.command("list")
@@ -93,8 +107,8 @@ async def show(engine: Engine, run_id: str, full: bool, as_json: bool) -> None:
         )
         return
     say_rows([*overview_rows(run_detail, Path.cwd(), width(), abridge=False), *heading("Timeline")])
-    for row in timeline_rows(run_detail.timeline):
-        say_rows([row, *row.opens.rows(), BLANK] if full and row.opens else [row])
+    for line in timeline_rows(run_detail.timeline):
+        say_rows([line, *line.opens.rows(), BLANK] if full and line.opens else [line])
 
 
 @ledger.command()

@@ -4,8 +4,6 @@ import asyncio
 
 from textual import events
 
-from geode_tui.workbench.widgets.run_list import RunList
-
 
 class Driver:
     def __init__(self, pilot, rig=None):
@@ -22,7 +20,11 @@ class Driver:
 
     @property
     def cursor(self):
-        return next(found.current for found in self.app.frame.query(RunList) if found.has_focus)
+        return next(
+            found.current
+            for found in self.app.frame.query("RunList, ThreadList")
+            if found.has_focus
+        )
 
     async def until(self, condition, seconds=30):
         for _ in range(seconds * 100):

@@ -13,7 +13,6 @@ from textual.events import DescendantFocus, Key
 from textual.message import Message
 
 from engine.base.errors import Conflict
-from engine.ledger.reader import Filter
 from engine.records.runs import Run
 from engine.records.verdicts import Verdict
 from engine.runtime.run_detail import RunDetail
@@ -28,6 +27,7 @@ from geode_tui.workbench.resilient import ResilientApp
 from geode_tui.workbench.widgets.document import Document
 from geode_tui.workbench.widgets.run_list import RunList
 from geode_tui.workbench.widgets.run_view import RunView
+from geode_tui.workbench.widgets.thread_list import ThreadList
 
 SCOPES = ("app", "browse", "decide", "ledger")
 GRANTS = ("approve", "allow_once", "allow_always")
@@ -81,10 +81,10 @@ class RunBrowser(Vertical):
     class Shown(Message):
         verdicts: Sequence[Verdict]
 
-    def __init__(self, context: Context, which: Filter, empty: str) -> None:
+    def __init__(self, context: Context, runs: RunList | ThreadList) -> None:
         super().__init__()
         self.context = context
-        self.list = RunList(context.engine.ledger, context.workspace, which, empty)
+        self.list = runs
         self.view = RunView(context)
         self.intent = Intent()
         self._deciding = False
@@ -100,6 +100,7 @@ class RunBrowser(Vertical):
         return shown if shown and shown.run.id == self.list.current else None
 
     @on(RunList.Moved)
+    @on(ThreadList.Moved)
     @on(DescendantFocus)
     def _show_current(self) -> None:
         self.refresh_bindings()

@@ -1,4 +1,4 @@
-"""The ledger browser: every past run, with search and filters."""
+"""The ledger browser: every past thread, with search and filters."""
 
 from functools import partial
 from typing import ClassVar
@@ -9,13 +9,13 @@ from textual.binding import BindingType
 from textual.widgets import Input
 
 from engine.ledger.filters import parse_query
-from engine.ledger.reader import Filter
 from engine.records.runs import Status
 from engine.records.verdicts import OUTCOMES
 from geode_tui.workbench.actions import bindings
 from geode_tui.workbench.context import Context
 from geode_tui.workbench.dialogs import OneLine, Pick
 from geode_tui.workbench.panes.browser import BrowserPage, RunBrowser
+from geode_tui.workbench.widgets.thread_list import ThreadList
 
 FILTERS = [
     ("workspace:here", "or any folder's path"),
@@ -31,7 +31,7 @@ class LedgerPane(BrowserPage):
     BINDINGS: ClassVar[list[BindingType]] = bindings("ledger")
     SCOPED_CSS = False
     DEFAULT_CSS = """
-    LedgerPane RunList { height: 30%; max-height: 30%; }
+    LedgerPane ThreadList { height: 40%; }
     LedgerPane > Input.-textual-compact {
         height: 3;
         padding: 0 0 0 1;
@@ -43,7 +43,7 @@ class LedgerPane(BrowserPage):
         &:focus { border: round $primary !important; background-tint: $foreground 0%; }
     }
     .-short LedgerPane {
-        RunList, RunList:focus { height: 5; max-height: 5; border: none; }
+        ThreadList.pane, ThreadList.pane:focus { height: 8; border: none; }
         & > Input.-textual-compact {
             height: 2;
             border: none !important;
@@ -56,9 +56,9 @@ class LedgerPane(BrowserPage):
 
     def __init__(self, name: str, context: Context) -> None:
         super().__init__(name, context)
-        self.browser = RunBrowser(
-            context, Filter(), "No runs here. Change the search, or start a task."
-        )
+        empty = "No runs here. Change the search, or start a task."
+        self._threads = ThreadList(context.engine.ledger, context.workspace, empty)
+        self.browser = RunBrowser(context, self._threads.add_class("pane"))
         self._search = OneLine(
             placeholder="Search, or filter: status:held verdict:contradicted since:7d", compact=True
         )
@@ -73,16 +73,16 @@ class LedgerPane(BrowserPage):
         self.action_search()
 
     async def enter(self) -> None:
-        await self.browser.list.reload(afresh=self.browser.list.current is None)
+        await self._threads.reload(afresh=self._threads.current is None)
 
     @on(Input.Changed)
     def _find(self) -> None:
-        self.browser.list.which = parse_query(self._search.value, self.context.workspace)
-        self.app.in_background(partial(self.browser.list.reload, afresh=True), only="search")
+        self._threads.which = parse_query(self._search.value, self.context.workspace)
+        self.app.in_background(partial(self._threads.reload, afresh=True), only="search")
 
     @on(Input.Submitted)
     def _go_to_results(self) -> None:
-        self.screen.set_focus(self.browser.list)
+        self.screen.set_focus(self._threads)
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "down" and self._search.has_focus:
@@ -90,7 +90,18 @@ class LedgerPane(BrowserPage):
             self._go_to_results()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "search" or not self._search.has_focus
+        applies = {
+            "search": not self._search.has_focus,
+            "unfold_thread": self._threads.has_focus and self._threads.can_unfold,
+            "fold_thread": self._threads.has_focus and self._threads.can_fold,
+        }
+        return applies.get(action, True)
+
+    def action_unfold_thread(self) -> None:
+        self._threads.toggle_fold()
+
+    def action_fold_thread(self) -> None:
+        self._threads.toggle_fold()
 
     def action_search(self) -> None:
         self.screen.set_focus(self._search)

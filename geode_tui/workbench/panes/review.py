@@ -4,6 +4,7 @@ from engine.ledger.reader import Filter
 from engine.records.runs import NEEDS_A_PERSON
 from geode_tui.workbench.context import Context
 from geode_tui.workbench.panes.browser import BrowserPage, RunBrowser
+from geode_tui.workbench.widgets.run_list import RunList
 
 
 class ReviewPane(BrowserPage):
@@ -15,12 +16,15 @@ class ReviewPane(BrowserPage):
             "Nothing waits for you. Held answers and permission requests arrive here. "
             f"{context.key_for('show_loop')} starts a task."
         )
-        self.browser = RunBrowser(context, Filter(statuses=NEEDS_A_PERSON), empty)
-        self.browser.list.border_title = "Review queue"
+        self._queue = RunList(
+            context.engine.ledger, context.workspace, Filter(statuses=NEEDS_A_PERSON), empty
+        )
+        self.browser = RunBrowser(context, self._queue)
+        self._queue.border_title = "Review queue"
 
     def take_focus(self) -> None:
-        self.browser.list.current = None  # until `enter` has chosen, no key decides anything
-        self.screen.set_focus(self.browser.list)
+        self._queue.current = None  # until `enter` has chosen, no key decides anything
+        self.screen.set_focus(self._queue)
 
     async def enter(self) -> None:
-        await self.browser.list.reload(afresh=True, prefer=self.run_in_conversation)
+        await self._queue.reload(afresh=True, prefer=self.run_in_conversation)
