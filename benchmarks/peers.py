@@ -177,7 +177,7 @@ def run_after_run(script, **options):
         terminal.read(2)
         for number in range(1, 3001):
             script.start(1)
-            for keys, sign in [(b"Read %d.\r" % number, b"DELIVERED"), (b"\x0e", b"Give the")]:
+            for keys, sign in [(b"Read %d.\r" % number, b"Delivered"), (b"\x0e", b"Give the")]:
                 terminal.output = b""
                 terminal.type(keys)
                 assert terminal.read(30, sign), terminal.output

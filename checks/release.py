@@ -77,7 +77,7 @@ def do_a_task(program, server, place):
 def see_the_demo(program, place):
     with Terminal([program, "demo"], **place) as terminal:
         assert terminal.read(60, until=b"DEMO"), terminal.output
-        assert terminal.read(60, until=b"HELD"), terminal.output
+        assert terminal.read(60, until=b"Approve"), terminal.output
     themes = [path.stem for path in (ROOT / "themes").glob("*.toml")]
     output(program.with_name("python"), "-c", THEMES_OF_THE_DEMO, *themes, **place)
 

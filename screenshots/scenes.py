@@ -110,7 +110,11 @@ async def _play(name, pilot):
         await app.watch_run(run.id)
         busy = name == "running"
         await _until(
-            lambda: "slow" in app.frame.loop.rows[-1].text if busy else not app.engine.working
+            lambda: (
+                "slow" in app.frame.loop.transcript.rows[-1].text
+                if busy
+                else not app.engine.working
+            )
         )
     for key in KEYS[name]:
         await _settle(pilot)

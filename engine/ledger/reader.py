@@ -14,11 +14,12 @@ from engine.ledger import search
 from engine.ledger.best_of import STANDS_FOR_ITS_TASK, AttemptTable
 from engine.ledger.cases_schema import IS_STANDING
 from engine.ledger.connection import DAMAGE, Columns, LedgerFile
+from engine.ledger.recent_threads import recent_threads
 from engine.ledger.rows import PARTS, build, decode_event, from_row, readable
 from engine.ledger.verdict_history import VerdictHistory
 from engine.records.events import Event, Recorded, Unreadable
 from engine.records.permissions import Permission, PermissionRule
-from engine.records.runs import NEEDS_A_PERSON, DamagedRun, Run, RunSummary, Status
+from engine.records.runs import NEEDS_A_PERSON, DamagedRun, RecentThread, Run, RunSummary, Status
 from engine.records.usage import Usage
 from engine.records.verdicts import Verdict
 
@@ -138,6 +139,9 @@ class LedgerReader:
 
     def excerpt(self, run: RunSummary, text: str, title: str) -> search.Excerpt | None:
         return search.excerpt(self._db, run, text, title)
+
+    def recent_threads(self, workspace: str, limit: int) -> list[RecentThread]:
+        return recent_threads(self._db, workspace, limit)
 
     def runs(self, which: Filter | None = None) -> Iterator[Run]:
         """Every matching run that can be read, newest first."""

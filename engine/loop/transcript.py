@@ -209,7 +209,8 @@ class Transcript:
         text = clip(seen.output, self.page_characters, seen.number) or "(no output)"
         if event.call_id is None or not self.pending_calls:
             text = f"[{seen.tool}: {seen.note}] {seen.arguments}\n{text}"
-            self.conversation.add(UserMessage(text), observation=seen.number)
+            unasked = UserMessage(text, self._load_images(seen))
+            self.conversation.add(unasked, observation=seen.number)
             return
         message = ToolMessage(event.call_id, text, seen.failed, self._load_images(seen))
         self.conversation.add(message, observation=seen.number)

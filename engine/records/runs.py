@@ -183,6 +183,20 @@ class RunSummary:
 
 
 @dataclass(frozen=True)
+class RecentThread:
+    """A thread in a list: its first request as the title, and the state of its latest run."""
+
+    id: str
+    """That of the latest run."""
+    title: str
+    status: Status
+    not_done: Completion | None
+    unread: bool
+    updated_at: float
+    workspace: str
+
+
+@dataclass(frozen=True)
 class DamagedRun:
     """Stands in for a run whose row cannot be read."""
 

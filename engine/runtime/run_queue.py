@@ -6,7 +6,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from engine.base.errors import Refused, UsageError
+from engine.base.errors import Refused, ToolError, UsageError
 from engine.base.files import typed_path
 from engine.base.redaction import Redactor
 from engine.base.text import well_formed
@@ -32,6 +32,10 @@ NEVER_STORED = frozenset({"api_key", "jev_api_key", "mcp", "servers", "headers"}
 Options = Mapping[str, Any]
 NO_OPTIONS: Options = MappingProxyType({})
 
+Images = Mapping[str, bytes]
+"""Images to attach to a message: the name by which its text calls each, and the file's bytes."""
+NO_IMAGES: Images = MappingProxyType({})
+
 
 class RunQueue:
     """Checks a request to start or continue a run, and queues the run.
@@ -54,6 +58,7 @@ class RunQueue:
         workspace: str | Path = ".",
         *,
         piped: str = "",
+        images: Images = NO_IMAGES,
         options: Options = NO_OPTIONS,
         parent: Run | None = None,
     ) -> Run:
@@ -72,6 +77,7 @@ class RunQueue:
                 options=dict(options),
             )
             self._attach(run_id, piped)
+            self._attach_images(run_id, images, settings)
         return self.ledger.run(run_id)
 
     def follow_up(
@@ -80,6 +86,7 @@ class RunQueue:
         text: str,
         *,
         piped: str = "",
+        images: Images = NO_IMAGES,
         options: Options = NO_OPTIONS,
         remember: bool = False,
     ) -> Run:
@@ -91,7 +98,7 @@ class RunQueue:
         with self.ledger.transaction():
             run = self.ledger.run(run_id)
             if run.status in ACTIVE or run.status is Status.WAITING:
-                if piped or {**run.options, **options} != run.options:
+                if piped or images or {**run.options, **options} != run.options:
                     raise Refused(
                         f"Run {run.id} is {run.status}: it takes text, not input or settings."
                     )
@@ -101,15 +108,18 @@ class RunQueue:
                 return run
         if run.status in CLOSED:
             options = {**self._inherited(run), **options}
-            return self.submit(text, run.workspace, piped=piped, options=options, parent=run)
+            return self.submit(
+                text, run.workspace, piped=piped, images=images, options=options, parent=run
+            )
         note = self.clean_message(text, self.ownership.redactor(run))
         with self._requeue(run.id, STOPPED | {Status.HELD}, "continued", options) as run:
             if run.status is Status.HELD:
                 self.reviews.record(run.id, events.Reviewed("revised", note, remember=remember))
             self.ledger.post_message(run.id, note)
-            if piped and replay(self.ledger, self.home, run).pending_calls:
-                raise Refused(f"Run {run.id} stopped in mid-round. Resume it before piping to it.")
+            if (piped or images) and replay(self.ledger, self.home, run).pending_calls:
+                raise Refused(f"Run {run.id} stopped in mid-round. Resume it before adding input.")
             self._attach(run.id, piped)
+            self._attach_images(run.id, images, self.settings.changed(**{**run.options, **options}))
         return self.ledger.run(run.id)
 
     def revise(
@@ -152,11 +162,18 @@ class RunQueue:
         """Start a run's task afresh, with the person's later messages, on today's files."""
         run_detail = RunDetail.load(self.ledger, run_id)
         run = run_detail.run
-        given = (o for o in run_detail.observations if (o.source, o.run_id) == ("input", run.id))
+        given = [o for o in run_detail.observations if (o.source, o.run_id) == ("input", run.id)]
+        blobs = self.ownership.draft(run).blobs
+        images = {
+            seen.arguments: blobs.path(seen.images[0].split()[1]).read_bytes()
+            for seen in given
+            if seen.images
+        }
         return self.submit(
             "\n\n".join(run_detail.messages),
             run.workspace,
-            piped="\n".join(seen.output for seen in given),
+            piped="\n".join(seen.output for seen in given if not seen.images),
+            images=images,
             options=self._inherited(run),
             parent=self.ledger.run(run.parent_id) if run.parent_id else None,
         )
@@ -218,6 +235,28 @@ class RunQueue:
         number = replay(self.ledger, self.home, run).next_observation
         seen = Observation(number, "stdin", "", self.ownership.redactor(run)(piped), source="input")
         self.ledger.record(run_id, events.Observed(seen))
+
+    def _attach_images(self, run_id: str, images: Images, settings: Settings) -> None:
+        if not images:
+            return
+        from engine.tools.images import as_image, checked_size
+
+        if not self.services.model(settings).vision:
+            raise UsageError("This model is not set to take images (`vision`). Choose another.")
+        run = self.ledger.run(run_id)
+        first = replay(self.ledger, self.home, run).next_observation
+        for number, (name, data) in enumerate(images.items(), first):
+            image, name = as_image(data), self.redact(name)
+            if image is None:
+                raise UsageError(f"{name} is not a PNG, JPEG, GIF or WebP image.")
+            try:
+                width, height = checked_size(image)
+            except ToolError as error:
+                raise UsageError(f"{name} cannot be attached. {error}") from None
+            stored = f"{image.media_type} {self.ownership.draft(run).blobs.add(data)}"
+            text = f"Attached {name}, {width}×{height} pixels."
+            seen = Observation(number, "image", name, text, "ok", "input", (stored,), run_id)
+            self.ledger.record(run_id, events.Observed(seen))
 
     @contextmanager
     def _requeue(

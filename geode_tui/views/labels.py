@@ -83,6 +83,14 @@ def duration(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
 
 
+def elapsed(since: float) -> str:
+    """The time since a moment on the ledger's clock, in whole seconds or minutes."""
+    from engine.ledger import ledger
+
+    seconds = max(ledger.now() - since, 0)
+    return f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
+
+
 def moment(at: float) -> str:
     return f"{datetime.fromtimestamp(at):%b %d %H:%M}"
 

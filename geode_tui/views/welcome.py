@@ -1,4 +1,4 @@
-"""What the loop shows before the first task."""
+"""What the conversation shows before the first task."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -17,13 +17,20 @@ def welcome_rows(
         row(
             (
                 "It works on a draft. A judge checks its answer against what the tools showed, "
-                "and whatever needs your eye waits in the review queue.",
+                "and whatever needs your eye waits here for you.",
                 "dim",
             )
         ),
     ]
     if offers is None:
-        return rows
+        tips = (
+            ("/", "commands"),
+            ("@", "name a file; drop an image here to attach it"),
+            (key_for("search_history"), "search earlier tasks"),
+            (key_for("write_in_editor"), "write in your editor"),
+            (key_for("new_thread"), "start another task while this one runs"),
+        )
+        return [*rows, BLANK, *(row((f"{key:<8}", "accent"), (tip, "dim")) for key, tip in tips)]
     found = f"Found here: {', '.join(offers[:4])}." if offers else "No key or Ollama was found."
     choose = f"{key_for('choose_model')} chooses a model"
     return [

@@ -11,23 +11,24 @@ from textual import on
 from textual.binding import BindingType
 from textual.events import Paste
 from textual.screen import Screen
+from textual.widgets import Input, TextArea
 
 from engine.base.errors import GeodeError
 from engine.base.files import error_message
 from engine.base.home import Home
-from engine.base.text import count
-from engine.records.runs import STOPPED, Status
-from geode_tui.workbench import sending
+from engine.base.text import count, shorten
+from engine.records.runs import ACTIVE, Status
+from geode_tui.views import labels
 from geode_tui.workbench.actions import ACTIONS, bindings, key_for
 from geode_tui.workbench.context import Context
+from geode_tui.workbench.conversation import sending
 from geode_tui.workbench.frame import WIDE, Frame
 from geode_tui.workbench.messages import RunChosen, TextReturned
 from geode_tui.workbench.resilient import ResilientApp
-from geode_tui.workbench.starting import start_run, stop_run
+from geode_tui.workbench.starting import stop_run
 from geode_tui.workbench.themes import DEFAULT_THEME, VARIABLE_DEFAULTS, load_themes
 from geode_tui.workbench.widgets.document import Document
-from geode_tui.workbench.widgets.other_runs import OtherRuns
-from geode_tui.workbench.widgets.task_box import TaskBox
+from geode_tui.workbench.widgets.text_area import pasted_text
 
 if TYPE_CHECKING:
     from textual.command import Provider
@@ -35,7 +36,13 @@ if TYPE_CHECKING:
     from engine.core import Engine
     from geode_tui.workbench.setup import Setup
 
-_MAIN_SCREEN_ONLY = {a.call.partition("(")[0] for a in ACTIONS if a.scope == "app"} - {"quit"}
+SECONDS_FOR_SECOND_PRESS = 2
+
+_ALSO_IN_DIALOGS = {"quit", "interrupt", "suspend_process"}
+_MAIN_SCREEN_ONLY = {
+    a.call.partition("(")[0] for a in ACTIONS if a.scope == "app"
+} - _ALSO_IN_DIALOGS
+_NEED_THREADS = ("switch_run", "choose_thread", "thread_above", "thread_below")
 
 
 def _commands() -> "type[Provider]":
@@ -72,10 +79,9 @@ class Workbench(ResilientApp):
         self.workspace = workspace
         self._options = options or {}
         self.connected = asyncio.Event()
-        self._sending = asyncio.Lock()
         self.frame = Frame(workspace, banner)
         self._open_engine, self._opening = open_engine, opening
-        self._went_back_at = 0.0
+        self._went_back_at = self._interrupted_at = float("-inf")
         themes, self._problems = load_themes(home.themes)
         for loaded in themes:
             self.register_theme(loaded)
@@ -98,8 +104,8 @@ class Workbench(ResilientApp):
         from geode_tui.workbench.scratch import offer_scratch_folder
 
         self.workspace = await offer_scratch_folder(self, self.workspace)
-        self.frame.workspace = self.frame.task_box.workspace = self.workspace
-        self.frame.show_welcome()
+        self.frame.task_box.workspace = self.workspace
+        self.frame.loop.show_welcome()
         if self.connected.is_set():
             self.context.workspace = self.workspace
             self.context.on_change()
@@ -107,25 +113,24 @@ class Workbench(ResilientApp):
     async def on_unmount(self) -> None:
         if self.connected.is_set():
             await self.engine.aclose()
+            self.frame.surroundings.window.restore_title()
 
     async def _connect(self) -> None:
         try:
             self.engine = await asyncio.to_thread(self._open_engine)
-            self.frame.task_box.earlier += self.engine.ledger.recent_requests()
         except (GeodeError, OSError) as error:
             self.exit(error_message(error), return_code=getattr(error, "exit_code", 1))
             return
         from geode_tui.workbench.feed import Feed
 
-        feed = Feed(self, self.engine, self.frame.catch_up, self.frame.loop.show_progress)
+        frame = self.frame
+        feed = Feed(self, self.engine, frame.catch_up, frame.hear, frame.loop.show_activity)
         keymap = self._take_keys(self.engine.settings.keys)
         warn = partial(self.tell, severity="warning")
         self.context = Context(self.engine, self.workspace, self._options, keymap, feed.hear, warn)
-        self.frame.context = self.context
-        self.frame.show_welcome()
+        frame.connect(self.context)
         self.connected.set()
         self.watch(self, "theme", self._keep_theme, init=False)
-        self.frame.catch_up()
         self._point_out_interruptions()
         for problem in self._problems:
             warn(problem)
@@ -134,7 +139,7 @@ class Workbench(ResilientApp):
         elif self.engine.services.model_name(self.engine.settings) is None:
             offers = await self._setup().models_on_offer()
             if self.frame.loop.run is None and self.engine.settings.model is None:
-                self.frame.show_welcome(offers)
+                frame.loop.show_welcome(offers)
 
     def _take_keys(self, wanted: dict[str, str]) -> dict[str, str]:
         if not wanted:
@@ -177,46 +182,42 @@ class Workbench(ResilientApp):
         self.in_background(wait_and_work, only=only)
 
     async def watch_run(self, run_id: str) -> None:
-        run = self.engine.ledger.run(run_id)
-        if run.unread:
-            self.in_background(
-                partial(self.context.write, self.engine.ledger.set_unread, run.id, False)
-            )
-        self.frame.loop.follow(self.engine.ledger, run)
+        await self.frame.loop.follow(run_id)
         await self.frame.show_page("loop")
 
-    async def _send_text(self, text: str) -> None:
-        """An empty box resumes a run that has stopped. What was typed is never lost."""
-        started = None
-        try:
-            async with self._sending:
-                run = self.frame.loop.run
-                if text.strip() or (run and run.status in STOPPED):
-                    queue = partial(sending.queue_message, self.context, text, run)
-                    if started := await start_run(self, self.context, queue):
-                        await self.watch_run(started.id)
-        finally:
-            if started is None and text.strip():
-                self.post_message(TextReturned(text))
-
     # What the person does
-
-    @on(TaskBox.Submitted)
-    def _send(self, submitted: TaskBox.Submitted) -> None:
-        self._when_connected(partial(self._send_text, submitted.text))
 
     @on(TextReturned)
     def _keep_text(self, returned: TextReturned) -> None:
         self.frame.task_box.put(returned.text + self.frame.task_box.text)
 
-    @on(TaskBox.Scrolled)
-    def _scroll_loop(self, scrolled: TaskBox.Scrolled) -> None:
-        self.frame.loop.page(scrolled.direction)
-
-    @on(OtherRuns.Chosen)
     @on(RunChosen)
-    def _watch_chosen(self, chosen: OtherRuns.Chosen | RunChosen) -> None:
+    def _watch_chosen(self, chosen: RunChosen) -> None:
         self._when_connected(partial(self.watch_run, chosen.run_id))
+
+    @on(Document.LinkClicked)
+    def _offer_link(self, clicked: Document.LinkClicked) -> None:
+        self.in_background(partial(self._open_link, clicked.url))
+
+    async def _open_link(self, url: str) -> None:
+        from geode_tui.workbench.dialogs import Confirm
+
+        if await self.ask(Confirm("Open this link in your browser?", url)):
+            self.open_url(url)
+
+    def on_text_selected(self) -> None:
+        """As in a terminal, what is dragged over is copied."""
+        if text := self.screen.get_selected_text():
+            self.in_background(partial(self._copy, text))
+
+    async def _copy(self, text: str) -> None:
+        from geode_tui.workbench.clipboard import copy_natively
+
+        if await asyncio.to_thread(copy_natively, text):
+            self.notify("Copied.", timeout=1.5)
+        else:
+            self.copy_to_clipboard(text)
+            self.notify("Sent to the terminal's clipboard.", timeout=1.5)
 
     @on(Document.Opened)
     def _read(self, opened: Document.Opened) -> None:
@@ -228,18 +229,19 @@ class Workbench(ResilientApp):
         """Text pasted where nothing takes text was meant for the task box."""
         if self.screen is self.frame and self.frame.page != "loop":
             await self.run_action("show('loop')")
-            self.frame.task_box.put(self.frame.task_box.text + paste.text.replace("\r", "\n"))
+            self.frame.task_box.take_paste(pasted_text(paste))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         in_dialog = len(self.screen_stack) > 1 and self.screen.id != "--command-palette"
         if in_dialog and action in _MAIN_SCREEN_ONLY:
             return False
+        if action in _NEED_THREADS:
+            return self.connected.is_set() and bool(self.frame.surroundings.threads)
         on_loop, run = self.frame.page == "loop", self.frame.loop.run
         applies = {
-            "switch_run": bool(self.frame.other_runs.runs),
             "back": not on_loop,
             "cancel": on_loop and sending.is_unfinished(run),
-            "new_thread": run is not None or not on_loop,
+            "new_thread": not (on_loop and self.frame.loop.is_blank),
         }
         return applies.get(action, True)
 
@@ -257,12 +259,43 @@ class Workbench(ResilientApp):
         if (run := self.frame.loop.run) and monotonic() - self._went_back_at > 1:
             self._when_connected(partial(stop_run, self.context, run.id))
 
-    async def action_switch_run(self) -> None:
-        if run_id := self.frame.other_runs.after(self.frame.loop.run):
-            await self.watch_run(run_id)
+    def action_switch_run(self) -> None:
+        if thread := self.frame.surroundings.next_to_see(self.frame.loop.run):
+            self.post_message(RunChosen(thread.id))
+        else:
+            self.action_choose_thread()
+
+    def action_choose_thread(self) -> None:
+        self.in_background(self._choose_thread, only="threads")
+
+    async def _choose_thread(self) -> None:
+        from geode_tui.views.sidebar import thread_sign, thread_title
+        from geode_tui.workbench.dialogs import Pick
+
+        threads = self.frame.surroundings.threads
+        options = [
+            (
+                f"{thread_sign(each)[0]} {shorten(thread_title(each, self.workspace), 52)}",
+                "unread" if each.unread else labels.moment(each.updated_at),
+            )
+            for each in threads
+        ]
+        if (choice := await self.ask(Pick("Threads", options))) is not None:
+            await self.watch_run(threads[choice].id)
+
+    def action_thread_above(self) -> None:
+        self._step_through_threads(-1)
+
+    def action_thread_below(self) -> None:
+        self._step_through_threads(1)
+
+    def _step_through_threads(self, direction: int) -> None:
+        ids, run = [thread.id for thread in self.frame.surroundings.threads], self.frame.loop.run
+        place = ids.index(run.id) + direction if run and run.id in ids else 0
+        self.post_message(RunChosen(ids[place % len(ids)]))
 
     async def action_new_thread(self) -> None:
-        self.frame.show_welcome()
+        self.frame.loop.start_afresh()
         await self.frame.show_page("loop")
 
     def action_toggle_judge(self) -> None:
@@ -279,10 +312,26 @@ class Workbench(ResilientApp):
 
         self.push_screen(help_screen(self._keys_in_use, self.frame.page))
 
-    def action_help_quit(self) -> None:
-        """What ctrl+c does when there is nothing to copy."""
-        stop, leave = (key_for(name, self._keys_in_use) for name in ("cancel", "quit"))
-        self.tell_once(f"{stop} stops a run; {leave} quits.")
+    def action_interrupt(self) -> None:
+        box, run = self.focused, self.frame.loop.run
+        if isinstance(box, TextArea) and box.selected_text:
+            self.in_background(partial(self._copy, box.selected_text))
+        elif self.screen.selections:  # which were copied when they were made
+            self.screen.clear_selection()
+        elif box is self.frame.task_box and self.frame.task_box.text:
+            self.frame.task_box.put_away()
+        elif isinstance(box, Input) and box.value:
+            box.clear()
+        elif self.screen is not self.frame:
+            self.simulate_key("escape")
+        elif run and run.status in ACTIVE and self.frame.page == "loop":
+            self._when_connected(partial(stop_run, self.context, run.id))
+        elif monotonic() - self._interrupted_at < SECONDS_FOR_SECOND_PRESS:
+            self.in_background(self._quit, only="quit")
+        else:
+            self._interrupted_at = monotonic()
+            again = f"Press {key_for('interrupt', self._keys_in_use)} again to quit."
+            self.notify(again, timeout=SECONDS_FOR_SECOND_PRESS, markup=False)
 
     async def action_quit(self) -> None:
         self.in_background(self._quit, only="quit")

@@ -16,7 +16,7 @@ from geode_tui.views.rows import Detail, literal
 from geode_tui.workbench.intent import Intent
 from geode_tui.workbench.widgets.document import Document
 from geode_tui.workbench.widgets.key_bar import KeyBar
-from geode_tui.workbench.widgets.task_box import PlainTextArea
+from geode_tui.workbench.widgets.text_area import PlainTextArea
 
 T = TypeVar("T")
 

@@ -16,10 +16,11 @@ class Feed:
         app: ResilientApp,
         engine: Engine,
         on_change: Callable[[], None],
-        on_progress: Callable[[Progress], None],
+        on_news: Callable[[Recorded | Progress], None],
+        on_progress: Callable[[], None],
     ) -> None:
         self._app, self._ledger = app, engine.ledger
-        self._on_change, self._on_progress = on_change, on_progress
+        self._on_change, self._on_news, self._on_progress = on_change, on_news, on_progress
         self._worker = Worker(engine)
         self._revision = 0
         self._is_stale = False
@@ -31,6 +32,8 @@ class Feed:
         self._app.call_later(self._take, news)
 
     def _take(self, news: Recorded | Progress | None) -> None:
+        if news:
+            self._on_news(news)
         if isinstance(news, Progress):
             self._show(news)
         elif not self._is_stale:
@@ -53,4 +56,4 @@ class Feed:
                 self._is_stale = False
                 self._on_change()
             if progress:
-                self._on_progress(progress)
+                self._on_progress()

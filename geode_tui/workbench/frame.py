@@ -1,40 +1,36 @@
-"""The main screen: one page at a time, between the top bar and the task box."""
+"""The main screen: one page at a time, with the top bar, the sidebar and the keys around it."""
 
+from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textual import getters
+from textual import getters, on
 from textual.app import ComposeResult
-from textual.containers import Container
-from textual.content import Content
+from textual.containers import Container, Horizontal
 from textual.screen import Screen
 
-from engine.base.errors import Refused
-from engine.records.runs import ACTIVE, NEEDS_A_PERSON
+from engine.records import events
+from engine.records.runs import ACTIVE, Run
 from geode_tui.views import labels
-from geode_tui.views.welcome import welcome_rows
-from geode_tui.workbench import sending
-from geode_tui.workbench.actions import key_for
+from geode_tui.workbench.actions import key_for, short_key
 from geode_tui.workbench.context import Context
+from geode_tui.workbench.conversation.pane import Conversation
 from geode_tui.workbench.messages import VerdictsShown
 from geode_tui.workbench.panes import PAGES
-from geode_tui.workbench.panes.judge import JudgePane
-from geode_tui.workbench.panes.loop import LoopPane
-from geode_tui.workbench.panes.verdict import VerdictPane
 from geode_tui.workbench.resilient import ResilientApp
+from geode_tui.workbench.sidebar import FoldedSidebar, Sidebar, SidebarState
 from geode_tui.workbench.widgets.key_bar import KeyBar
-from geode_tui.workbench.widgets.other_runs import OtherRuns
-from geode_tui.workbench.widgets.task_box import TaskBox
-from geode_tui.workbench.widgets.top_bar import TopBar
+from geode_tui.workbench.widgets.top_bar import TABS, TopBar
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from engine.records.verdicts import Verdict
     from geode_tui.workbench.panes.page import Page
 
 WIDE = 116
+SIDEBAR_BESIDE_CONVERSATION = 100
+"""The least width at which the sidebar is not folded."""
 
 
 class Frame(Screen[None]):
@@ -44,55 +40,50 @@ class Frame(Screen[None]):
 
     def __init__(self, workspace: Path, banner: str) -> None:
         super().__init__()
-        self.workspace = workspace
         self.context: Context | None = None
-        """Set once the engine is open."""
         self.page = "loop"
         self.pages: dict[str, Page] = {}
-        """Those that have been shown, apart from the loop."""
-        self.loop = LoopPane(self._key_for)
-        self.task_box = TaskBox(workspace)
-        self.other_runs = OtherRuns()
+        """Those that have been shown, apart from the conversation."""
+        self.loop = Conversation(workspace)
+        self.task_box = self.loop.task_box
         self._banner = banner
         self._page_verdicts: dict[str, Sequence[Verdict]] = {}
-        self._top_bar, self._judge, self._verdict = TopBar(), JudgePane(), VerdictPane()
-        self._thread = Container(self.other_runs, self.loop)
-        self._side = Container(self._judge, self._verdict, id="side")
-        self.page_area = Container(self._thread, id="pages")
+        self._top_bar, self._key_bar = TopBar(), KeyBar()
+        self._sidebar, self._folded = Sidebar(), FoldedSidebar()
+        self._page_area = Container(self._folded, self.loop, id="pages")
 
     def compose(self) -> ComposeResult:
+        self._arrange_panes()
         yield self._top_bar
-        yield Container(self.page_area, self._side, id="body")
-        yield self.task_box
-        yield KeyBar()
+        yield Horizontal(self._sidebar, self._page_area, id="body")
+        yield self._key_bar
 
     def on_mount(self) -> None:
         self.set_focus(self.task_box)
-        self.show_welcome()
-        self._top_bar.show_pages(self.page, {}, self._key_for)
-        self._title_task_box()
-        self.set_interval(0.5, self.loop.show_silence)
-
-    def _key_for(self, action: str) -> str:
-        return key_for(action, self.context.keymap if self.context else {})
+        self._draw_top_bar()
 
     def on_resize(self) -> None:
         self.call_next(self._arrange_panes)
+        self.call_next(self._draw_surroundings)
 
-    def on_verdicts_shown(self, shown: VerdictsShown) -> None:
-        self._page_verdicts[shown.page] = shown.verdicts
-        with self.app.faults_shown(recurring=True):
-            self._draw_surroundings()
+    def connect(self, context: Context) -> None:
+        """Called once the engine is open."""
+        from geode_tui.workbench.surroundings import Surroundings
 
-    def show_welcome(self, offers: list[str] | None = None) -> None:
-        self.loop.clear(welcome_rows(self.workspace, self._key_for, offers))
+        self.context = context
+        self.surroundings = Surroundings(
+            self.app, context, self._is_in_view, self._draw_surroundings
+        )
+        self.loop.connect(context)
+        self.catch_up()
+        self.set_interval(1, self._tick)
 
     async def show_page(self, name: str) -> None:
         if name != "loop" and name not in self.pages:
             module_name, _, class_name = PAGES[name].location.partition(":")
             module = import_module(f"geode_tui.workbench.panes.{module_name}")
             self.pages[name] = getattr(module, class_name)(name, self.context)
-            await self.page_area.mount(self.pages[name])
+            await self._page_area.mount(self.pages[name])
         self.page = name
         self._arrange_panes()
         if page := self.pages.get(name):
@@ -101,56 +92,94 @@ class Frame(Screen[None]):
             self.app.in_background(page.enter)
         else:
             self.set_focus(self.task_box)
+            self.loop.look_at_draft()
+            self._mark_read()
         self._draw_surroundings()
+
+    def hear(self, news: events.Recorded | events.Progress) -> None:
+        self.loop.hear(news)
+        self.surroundings.hear(news)
 
     def catch_up(self) -> None:
         """Show the ledger as it is now."""
-        if self.context is None:
-            return
-        try:
-            self.loop.catch_up(self.context.engine.ledger)
-        except Refused:  # the run has been deleted
-            self.show_welcome()
+        self.loop.catch_up()
         if page := self.pages.get(self.page):
             self.app.in_background(page.reload, recurring=True)
+        self.surroundings.reload()
+        self._mark_read()
         self._draw_surroundings()
+
+    @on(VerdictsShown)
+    def _take_verdicts(self, shown: VerdictsShown) -> None:
+        self._page_verdicts[shown.page] = shown.verdicts
+        self._draw_surroundings()
+
+    @on(Conversation.Changed)
+    def _take_thread(self) -> None:
+        self._draw_surroundings()
+
+    def _is_in_view(self, run: Run) -> bool:
+        return self.page == "loop" and self.loop.run is not None and self.loop.run.id == run.id
+
+    def _mark_read(self) -> None:
+        if self.context and (run := self.loop.run) and run.unread and self._is_in_view(run):
+            mark = partial(self.context.write, self.context.engine.ledger.set_unread, run.id, False)
+            self.app.in_background(mark, only="mark read", recurring=True)
+
+    def _tick(self) -> None:
+        """Keep the clocks of the runs in progress going."""
+        if any(thread.status in ACTIVE for thread in self.surroundings.threads):
+            with self.app.faults_shown(recurring=True):
+                self.loop.show_activity()
+                self._draw_surroundings()
+
+    def _short_key(self, action: str) -> str:
+        return short_key(key_for(action, self.context.keymap if self.context else {}))
 
     def _arrange_panes(self) -> None:
         """Show the current page. A class on the screen would restyle every widget to do it."""
-        page = self.pages.get(self.page)
+        page, width = self.pages.get(self.page), self.app.size.width
         for each in self.pages.values():
             each.display = each is page
-        self._thread.display = self.task_box.display = page is None
-        self._side.display = page is None or (page.SHARES_SIDEBAR and self.size.width >= WIDE)
+        self.loop.display = page is None
+        if page is None:
+            self._sidebar.display = width >= SIDEBAR_BESIDE_CONVERSATION
+        else:
+            self._sidebar.display = page.SHARES_SIDEBAR and width >= WIDE
+        self._folded.display = page is None and not self._sidebar.display
 
     def _draw_surroundings(self) -> None:
-        context, page = self.context, self.pages.get(self.page)
-        if context is None or not self.app.is_running:
+        self._draw_top_bar()
+        if self.context is None or not self.app.is_running:
             return
-        services, settings = context.engine.services, context.engine.settings
-        route, review = services.route(settings), services.review_policy(settings)
-        self._judge.show_route(route, review, self._key_for("toggle_judge"))
-        self._verdict.show_verdicts(
-            self._page_verdicts.get(self.page, ()) if page else self.loop.verdicts
+        on_loop, detail = self.page == "loop", self.loop.detail
+        own_verdicts = detail.verdicts if detail else ()
+        state = SidebarState(
+            self.context.workspace,
+            self._short_key,
+            self.surroundings.threads,
+            detail.run.id if detail and on_loop else None,
+            self.surroundings.judge,
+            own_verdicts if on_loop else self._page_verdicts.get(self.page, ()),
         )
-        self.other_runs.show_runs(context.engine.ledger, self.loop.run, self._key_for("switch_run"))
-        self._top_bar.show_pages(self.page, self._badges(context), self._key_for)
-        place = self.loop.run.workspace if self.loop.run and not page else self.workspace
-        self._top_bar.show_place(self._banner or labels.folder(place))
-        self.loop.show_facts(self._banner or labels.model(services.model_name(settings)))
-        self._title_task_box()
+        if self._sidebar.display:
+            self._sidebar.present(state)
+        elif self._folded.display:
+            self._folded.show_state(state)
+        self._key_bar.show_facts(self._facts() if on_loop else "")
 
-    def _badges(self, context: Context) -> dict[str, str]:
-        ledger = context.engine.ledger
-        counts = {
-            "loop": ("▶", 0 if self.page == "loop" else ledger.count(ACTIVE)),
-            "review": ("◆", ledger.count(NEEDS_A_PERSON)),
-            "ledger": ("●", ledger.unread()),
-        }
-        return {page: f"{sign}{number}" for page, (sign, number) in counts.items() if number}
+    def _draw_top_bar(self) -> None:
+        keys = {page: self._short_key(f"show_{page}") for page in TABS}
+        place, badges = labels.folder(self.task_box.workspace), {}
+        if self.context:
+            place += f" · {self.surroundings.branch}" if self.surroundings.branch else ""
+            badges = dict(self.surroundings.badges)
+            if self.page == "loop":
+                badges.pop("loop", None)
+        self._top_bar.present(self.page, keys, badges, self._banner or place)
 
-    def _title_task_box(self) -> None:
-        title, hint = sending.prompt(self.loop.run, self.workspace, self._key_for("new_thread"))
-        if self.task_box.placeholder != hint or title not in str(self.task_box.border_title):
-            self.task_box.border_title, self.task_box.placeholder = Content(title), hint
-            self.refresh_bindings()
+    def _facts(self) -> str:
+        facts, thread = [self._banner or self.surroundings.model], self.loop.transcript.thread
+        if thread and thread.context_share is not None:
+            facts += [labels.dollars(self.loop.usage), f"context {thread.context_share:.0%}"]
+        return " · ".join(facts)

@@ -62,16 +62,35 @@ class Setup:
         return await step()
 
     async def toggle_judge(self) -> None:
-        engine = self.context.engine
-        if engine.settings.judgment_engine != "llm":
-            self.context.change_settings(judgment_engine="llm")
+        """Nothing is saved unless the other judge can really be used."""
+        engine, change = self.context.engine, self.context.change_settings
+        settings, services = engine.settings, engine.services
+        if services.route(settings).engine != "llm":
+            change(judgment_engine="llm")
             return
-        if provider := substitute_for_jev(engine.settings, engine.services.keys.has):
-            question = f"Judge with {provider.title}'s decision model?"
-            note = f"You have no key for Jev. Answers and their evidence go to {provider.title}."
-            if await self.app.ask(Confirm(question, note)):
-                self.context.change_settings(jev_provider=provider.name)
-        self.context.change_settings(judgment_engine="jev")
+        wanted = settings.changed(judgment_engine="jev")
+        route = await asyncio.to_thread(services.route, wanted)
+        if not route.missing_keys:
+            change(judgment_engine="jev")
+            return
+        providers = [each for each in PROVIDERS if each.key_variable in route.missing_keys]
+        options = [
+            (f"Enter a key for {each.title}…", each.key_variable or "") for each in providers
+        ]
+        if substitute := substitute_for_jev(settings, services.keys.has):
+            remark = f"answers and their evidence go to {substitute.title}"
+            options.append((f"Use {substitute.title}'s decision model", remark))
+        options.append(("Keep the LLM judge", ""))
+        choice = await self.app.ask(Pick(f"{route.wanted} needs a key", options, route.note))
+        if choice is None:
+            return
+        if choice < len(providers):
+            if await self._ask_for_key(providers[choice]):
+                change(judgment_engine="jev")
+        elif substitute and choice == len(providers):
+            change(jev_provider=substitute.name, judgment_engine="jev")
+        elif settings.judgment_engine != "llm":
+            change(judgment_engine="llm")
 
     async def download(self, spec: str) -> bool:
         home = self.context.engine.home
@@ -125,7 +144,13 @@ class Setup:
         choice = await self.app.ask(Pick("Whose key?", options))
         if choice is None:
             return False
-        provider, engine = providers[choice], self.context.engine
+        provider = providers[choice]
+        return (
+            await self._ask_for_key(provider) and bool(provider.chat) and await self.choose_model()
+        )
+
+    async def _ask_for_key(self, provider: Provider) -> bool:
+        engine = self.context.engine
         key = await self.app.ask(Ask(f"Key for {provider.name}", "Paste it here.", secret=True))
         if not key:
             return False
@@ -134,7 +159,7 @@ class Setup:
         where = "the system keyring" if place == "keyring" else "a file that only you can read"
         self.app.tell(f"The key is saved in {where}.")
         self.context.on_change()
-        return await self.choose_model() if provider.chat else False
+        return True
 
     async def _use_embedded(self) -> bool:
         return await self._use(EMBEDDED.model_name(DEFAULT_CHAT_MODEL))

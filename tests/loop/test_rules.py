@@ -6,7 +6,6 @@ from engine.base.errors import UsageError
 from engine.records.events import Noted, RulesFound
 from engine.runtime.run_detail import RunDetail
 from engine.scripted import call
-from geode_tui.views.live import live_rows
 from geode_tui.views.overview import overview_rows
 from tests.rig import put
 
@@ -72,7 +71,7 @@ async def test_a_folders_rules_join_the_end_of_the_request_once(rig, workspace, 
     assert second.system == first.system and agent.judged["task_rules"] == "\n\n".join(given)
 
     found = agent.events(run, RulesFound)
-    assert len(found) == 2 and "rules in billing/AGENTS.md" in text_of(live_rows(found[0]))
+    assert [each.file for each in found] == ["billing/AGENTS.md", "billing/eu/CLAUDE.md"]
     overview = overview_rows(RunDetail.load(agent.ledger, run.id), workspace, 80)
     assert "billing/AGENTS.md, billing/eu/CLAUDE.md" in text_of(overview)
 

@@ -19,6 +19,15 @@ class Driver:
         return list(self.app.engine.ledger.runs())[::-1]
 
     @property
+    def in_view(self):
+        """The run that the conversation shows."""
+        return self.app.frame.loop.run
+
+    @property
+    def typed(self):
+        return self.app.frame.task_box.text
+
+    @property
     def cursor(self):
         return next(
             found.current
@@ -76,6 +85,6 @@ class Driver:
     async def review(self, task="A task.", state="HELD"):
         """Give a task, and open it in the queue once it needs a person."""
         await self.enter(task)
-        await self.sees(state)
+        await self.until(lambda: self.in_view and self.in_view.status == state.lower())
         await self.press("ctrl+r")
         await self.sees(f"Run {self.runs[-1].id}", "Reject")

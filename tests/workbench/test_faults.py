@@ -55,7 +55,7 @@ async def test_a_task_typed_on_a_full_disk_is_kept(bench, full_disk):
             await user.is_told("Free some disk space")
         assert user.app.frame.task_box.text == "My long task." and user.runs == []
         await user.press("enter")
-        await user.sees("DELIVERED")
+        await user.sees("✓ Delivered")
 
 
 async def test_a_run_that_fills_the_disk_says_so_and_resumes_with_its_draft(bench, full_disk):
@@ -65,10 +65,10 @@ async def test_a_run_that_fills_the_disk_says_so_and_resumes_with_its_draft(benc
         await gate.reached.wait()
         with full_disk():
             gate.opened.set()
-            await user.sees("STOPPED", "disk is full")
-        await user.sees("INTERRUPTED", "disk is full")
+            await user.sees("Stopped", "disk is full")
+        await user.sees("Interrupted", "disk is full")
         await user.press("enter")
-        await user.sees("DELIVERED")
+        await user.sees("✓ Delivered")
 
 
 async def test_decisions_on_a_full_disk_change_nothing(bench, full_disk, workspace):
@@ -167,11 +167,11 @@ async def test_a_bad_server_fails_the_run_and_enter_resumes_it(bench, server, mo
     server.judge(weights("supported"))
     async with bench(real=True, size=WIDE) as user:
         await user.enter("A task.")
-        await user.sees("FAILED", "resumes it")
+        await user.sees("Failed", "Enter carries on")
         assert user.runs[0].text == "" and "The total is" not in user.screen
         monkeypatch.undo()
         await user.press("enter")
-        await user.sees("DELIVERED", "It is 42.")
+        await user.sees("✓ Delivered", "It is 42.")
 
 
 async def test_a_setting_changed_over_a_broken_file_holds_and_the_file_stays(bench, home):
@@ -198,11 +198,10 @@ async def test_saving_on_a_full_disk_leaves_the_earlier_file(bench, workspace, m
     assert snapshot(workspace) == before
 
 
-async def test_a_long_silence_is_counted(bench, monkeypatch):
-    monkeypatch.setattr("geode_tui.workbench.panes.loop.LONG_SILENCE", 0.6)
+async def test_a_long_silence_is_counted(bench):
     async with bench(call("wait"), tools=[Gate().tool]) as user:
         await user.enter("A task.")
-        await user.until(lambda: re.search(r"▶ \d+ s wait", user.screen))
+        await user.until(lambda: re.search(r"▶ wait  [1-9]\d* s", user.screen))
 
 
 async def test_an_interrupted_run_is_pointed_out_until_it_has_been_seen(bench, rig):

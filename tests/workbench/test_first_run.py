@@ -28,7 +28,7 @@ async def test_a_running_ollama_is_offered_and_the_typed_task_then_runs(bench, s
         await user.enter("Greet me.")
         await user.sees("Choose a model")
         await user.press("enter")
-        await user.sees("DELIVERED", "Hello.")
+        await user.sees("✓ Delivered", "Hello.")
     assert home.read_config() == {"model": "ollama:small:1b"}
 
 
@@ -101,7 +101,7 @@ async def test_started_in_the_home_folder_it_offers_a_scratch_folder(bench, work
         await user.press("enter")
         await user.sees("Give the agent a task in ~/geode-tui-scratch")
         await user.enter("A task.")
-        await user.sees("DELIVERED")
+        await user.sees("✓ Delivered")
         assert user.runs[0].workspace == str(workspace / "geode-tui-scratch")
 
 

@@ -36,7 +36,7 @@ def bindings(*scopes: str) -> list[BindingType]:
             tooltip=action.help,
             id=action.name,
             # Handled in order with the keys around it, so that those after it reach the new page.
-            priority=action.scope == "app" and "escape" not in action.keys,
+            priority=action.scope in ("app", "card") and "escape" not in action.keys,
         )
         for action in ACTIONS
         if action.scope in scopes
@@ -56,3 +56,7 @@ def keys_of(name: str, keymap: Mapping[str, str]) -> list[str]:
 def key_for(name: str, keymap: Mapping[str, str]) -> str:
     """The key to name in a hint."""
     return next(iter(keys_of(name, keymap)), "the palette")
+
+
+def short_key(key: str) -> str:
+    return key.replace("ctrl+", "^")

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from geode_tui.workbench.panes import PAGES
 
+_DECIDING = ("decide", "card")
+
 
 @dataclass(frozen=True)
 class Action:
@@ -22,4 +24,9 @@ class Action:
     def call(self) -> str:
         if self.name.removeprefix("show_") in PAGES:
             return f"show('{self.name.removeprefix('show_')}')"
-        return f"decide('{self.name}')" if self.scope == "decide" else self.name
+        return f"decide('{self.name}')" if self.scope in _DECIDING else self.name
+
+    @property
+    def command(self) -> str:
+        """What runs it from the task box."""
+        return "/" + "-".join(self.label.lower().split())

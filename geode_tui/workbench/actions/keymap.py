@@ -48,11 +48,18 @@ def _rival(name: str, keymap: Mapping[str, str]) -> str | None:
     editing = {
         key for binding in TextArea.BINDINGS for key in getattr(binding, "key", "").split(",")
     }
-    if action.scope in ("app", "task") and any(k in editing or len(k) == 1 for k in new_keys):
+    if action.scope in ("app", "task", "card") and any(
+        k in editing or len(k) == 1 for k in new_keys
+    ):
         return "the task box"
     for other in ACTIONS:
         scopes = {action.scope, other.scope}
-        together = len(scopes) == 1 or "app" in scopes or scopes <= _RUN_SCOPES
+        together = (
+            len(scopes) == 1
+            or "app" in scopes
+            or scopes <= _RUN_SCOPES
+            or scopes == {"task", "card"}
+        )
         if (
             together
             and other is not action

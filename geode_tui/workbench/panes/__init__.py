@@ -8,12 +8,12 @@ class PageEntry(NamedTuple):
 
     title: str
     location: str
-    """`module:Class`, within this package."""
+    """`module:Class`, within this package. The conversation has none: the frame makes it."""
     has_tab: bool = True
 
 
 PAGES = {
-    "loop": PageEntry("Agent loop", "loop:LoopPane"),
+    "loop": PageEntry("Agent loop", ""),
     "review": PageEntry("Review queue", "review:ReviewPane"),
     "ledger": PageEntry("Ledger", "ledger:LedgerPane"),
     "schedules": PageEntry("Schedules", "schedules:SchedulesPane"),

@@ -1,0 +1,48 @@
+"""Notices when a run comes to rest, whichever process worked on it."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from engine.base.errors import Refused
+from engine.base.text import shorten
+from engine.ledger.reader import LedgerReader
+from engine.records.runs import ACTIVE, Run, Status
+from engine.records.verdicts import NOT_DONE_LABELS
+
+_HEADLINES = {
+    Status.HELD: "Ready for you",
+    Status.WAITING: "Asks for permission",
+    Status.DELIVERED: "Done",
+    Status.FAILED: "Failed",
+    Status.INTERRUPTED: "Interrupted",
+}
+"""The other states come about only when a person asks for them."""
+
+
+class Arrivals:
+    """Remembers which runs were in progress, until each has come to rest."""
+
+    def __init__(self, ledger: LedgerReader) -> None:
+        self._ledger = ledger
+        self._expected: set[str] = set()
+
+    def expect(self, run_id: str) -> None:
+        self._expected.add(run_id)
+
+    def since_last_look(self, in_progress: Collection[str]) -> list[Run]:
+        gone, self._expected = self._expected - set(in_progress), set(in_progress)
+        runs = []
+        for run_id in gone:
+            with suppress(Refused):  # it has been deleted
+                runs.append(self._ledger.run(run_id))
+        self._expected.update(run.id for run in runs if run.status in ACTIVE)
+        return [run for run in runs if run.status in _HEADLINES]
+
+
+def announcement(run: Run) -> str:
+    headline = _HEADLINES[run.status]
+    if run.status is Status.HELD and not (run.verdict and run.verdict.passed):
+        headline = "The judge did not pass it"
+    elif run.not_done and run.status in (Status.HELD, Status.DELIVERED):
+        headline = NOT_DONE_LABELS[run.not_done]
+    return f"{headline} · {shorten(run.request, 60)}"

@@ -1,0 +1,59 @@
+"""What a thread looks like, without a screen."""
+
+import json
+
+import pytest
+
+from engine.records.observations import Observation
+from engine.runtime.run_detail import RunDetail
+from engine.scripted import call
+from geode_tui.views.conversation.thread import Thread
+from geode_tui.views.conversation.work import command_rows
+from tests.rig import put
+
+
+async def test_reads_fold_into_a_line_and_an_edit_shows_its_first_hunk(rig, workspace):
+    put(workspace, {"AGENTS.md": "Be brief.", "a.py": "x = 1\nkeep\ny = 1\n", "b": "", "c": ""})
+    reads = [call("read_file", path=name) for name in ("a.py", "b", "c")]
+    edit = call("edit_file", path="a.py", old="x = 1\nkeep\ny = 1", new="x = 2\nkeep\ny = 2")
+    agent = rig(*reads, call("search_files", query="keep"), edit, "Done.")
+    run = await agent.run()
+    detail, thread = RunDetail.load(agent.ledger, run.id), Thread()
+    for item in detail.timeline:
+        thread.take(item.event, run, detail)
+    assert [
+        row.text.strip() for entry in thread.entries[1:-1] for row in entry.rows(76, False)
+    ] == [
+        "· Rules: AGENTS.md",
+        '· Read 3 files, searched for "keep"',
+        "· Edited a.py +2 −2",
+        "- x = 1",
+        "+ x = 2",
+        "… 2 more lines",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "lines"),
+    [
+        ("pytest -q", "..\n2 passed in 0.1s", ["· $ pytest -q  2 passed in 0.1s"]),
+        ("pytest | tail", "1 failed in 0.1s", ["✗ $ pytest | tail  1 failed in 0.1s"]),
+        ("get", "1%\r99%\r\x1b[32mdone\x1b[0m", ["· $ get  done"]),
+    ],
+)
+def test_a_command_shows_the_line_that_tells_how_it_went(command, output, lines):
+    seen = Observation(1, "run_shell", json.dumps({"command": command}), f"{output}\n[Exit code 0]")
+    assert [row.text for row in command_rows(seen, 0, 76, is_open=False)] == lines
+
+
+async def test_a_thread_is_listed_once_under_its_first_request(rig, workspace):
+    agent = rig("One.", "Two.", "Three.")
+    first = await agent.engine.run("First", workspace)
+    other = await agent.engine.run("Other", workspace)
+    latest = await agent.engine.work(agent.engine.follow_up(first.id, "More").id)
+    threads = agent.ledger.recent_threads(str(workspace), 10)
+    assert [(each.title, each.id) for each in threads] == [
+        ("Other", other.id),
+        ("First", latest.id),
+    ]
+    assert agent.ledger.recent_threads("/elsewhere", 10) == []
