@@ -106,7 +106,8 @@ def verdict_column(verdicts: Sequence[Verdict], width: int) -> list[Row]:
             rows.append(row((_judged_by(verdict), "dim")))
     if finding := _latest_reflection(verdicts):
         rows.append(row(("So far  ", "dim"), labels.outcome(finding.outcome), clip=True))
-        rows += [row((f"Next: {finding.next_check}", "dim"))] if finding.next_check else []
+    if verdicts and verdicts[-1].next_check:
+        rows.append(row((f"Next check: {shorten(verdicts[-1].next_check, 130)}", "dim")))
     return rows if rows[1:] else [*rows, row(("None yet", "dim"))]
 
 

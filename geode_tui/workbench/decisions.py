@@ -13,6 +13,7 @@ from engine.loop.policy import finding
 from engine.records.permissions import PermissionAnswer
 from engine.records.runs import ACTIVE, CLOSED, NEEDS_A_PERSON, STOPPED, Run, Status
 from engine.runtime.run_detail import RunDetail
+from geode_tui.views.conversation.card import is_too_long_for_a_glance
 from geode_tui.views.rows import Detail, paragraphs
 from geode_tui.workbench.amendments import Amendments
 from geode_tui.workbench.clipboard import copy_natively
@@ -248,7 +249,7 @@ class Decisions:
 
     async def _answer(self, answer: PermissionAnswer, reason: str = "") -> None:
         shown = self.run.permission.question if self.run.permission else ""
-        if answer in ("once", "always") and (shown.count("\n") > 6 or len(shown) > 450):
+        if answer in ("once", "always") and is_too_long_for_a_glance(shown):
             whole = Detail("This is too long for one glance", partial(paragraphs, shown))
             if not await self.app.ask(ReadThenConfirm(whole)):
                 return

@@ -199,7 +199,7 @@ async def test_the_ledger_pages_filters_reruns_and_deletes(bench, workspace):
         await user.press("slash", *"status:canc", "enter")
         await user.until(lambda: "Task 1." not in user.screen)
         await user.press("R")
-        await user.sees("DELIVERED")
+        await user.sees("✓ Delivered")
         await user.press("ctrl+l", "enter")
         await user.sees("Request  Task 0.")
         await user.press("D", "y")
@@ -211,7 +211,7 @@ async def test_the_ledger_pages_filters_reruns_and_deletes(bench, workspace):
 async def test_the_mouse_changes_page_picks_a_run_and_presses_a_key(bench):
     async with bench("one", "two", review="always") as user:
         older, _ = await user.rig.run(), await user.rig.run()
-        await user.pilot.click("#tab-review")
+        await user.pilot.click(offset=(20, 0))
         await user.sees("two")
         await user.pilot.click("RunList", offset=(5, 2))
         await user.sees(f"Run {older.id}", "a Approve")
@@ -256,7 +256,7 @@ async def test_a_long_request_must_be_read_to_its_end(bench):
         return "ran"
 
     async with bench(call("run"), "done", tools=[run]) as user:
-        await user.review(state="to answer")
+        await user.review(state="WAITING")
         await user.sees("[59 blank lines]", "echo HIDDEN")
         await user.press("y", "ctrl+y")
         await user.sees("too long for one glance")
@@ -292,7 +292,7 @@ async def test_a_run_of_another_folder_says_so_wherever_it_can_be_acted_on(bench
         await user.press("ctrl+r")
         await user.sees("elsewhere/ A task.", f"Folder   {other}")
         await user.press("f")
-        await user.sees(f"Send {run.id} back, in {other}")
+        await user.sees(f"Send it back, in {other}")
 
 
 async def test_a_delivered_run_shows_what_the_reviewer_changed(bench):

@@ -26,7 +26,15 @@ class CardContent:
 
 def permission_card(run: Run) -> CardContent:
     question = run.permission.question if run.permission else run.cause
-    return CardContent("The agent asks for permission", "warn", paragraphs(question))
+    rows = paragraphs(question)
+    if is_too_long_for_a_glance(question):
+        warning = ("This is only a part of it. Allowing it first shows you the whole.", "warn")
+        rows = [row(shorten(question, 300)), row(warning)]
+    return CardContent("The agent asks for permission", "warn", rows)
+
+
+def is_too_long_for_a_glance(question: str) -> bool:
+    return question.count("\n") > 6 or len(question) > 450
 
 
 def held_card(detail: RunDetail, *, is_override: bool, most_doubts: int) -> CardContent:
