@@ -42,7 +42,7 @@ class _Section(Document):
             self.show(rows)
 
 
-class ThreadList(_Section):
+class SidebarThreads(_Section):
     """A line for each thread. A click opens it."""
 
     threads: "Sequence[RecentThread]" = ()
@@ -64,7 +64,7 @@ class Sidebar(Vertical):
 
     def __init__(self) -> None:
         super().__init__()
-        self._threads = ThreadList([row(("Threads", "title"))])
+        self._threads = SidebarThreads([row(("Threads", "title"))])
         self._judge = JudgePane([row(("Judge", "title"))])
         self._verdict = _Section([BLANK, row(("Verdict", "title"))])
 

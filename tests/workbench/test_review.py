@@ -288,7 +288,7 @@ async def test_an_edit_stays_on_screen_and_is_what_a_later_approval_delivers(ben
 async def test_a_run_of_another_folder_says_so_wherever_it_can_be_acted_on(bench, tmp_path):
     (other := tmp_path.resolve() / "elsewhere").mkdir()
     async with bench(write(), "Done.", size=(200, 40)) as user:
-        run = await user.rig.engine.run("A task.", other)
+        await user.rig.engine.run("A task.", other)
         await user.press("ctrl+r")
         await user.sees("elsewhere/ A task.", f"Folder   {other}")
         await user.press("f")
