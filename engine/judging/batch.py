@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from engine.adapters.retrying import LONGEST_RETRY_WAIT, RETRY_WAITS
 from engine.base.errors import LimitReached, ModelError
 from engine.base.redaction import Redactor
 from engine.base.text import estimate_tokens, shorten
@@ -24,7 +25,6 @@ from engine.judging.judge import Judge, JudgedState, Judgment
 from engine.judging.pacing import MOST_OUTAGES_IN_A_ROW, RateLimit, side_by_side
 from engine.judging.thresholds import fingerprint
 from engine.records.budget import Budget
-from engine.records.model import LONGEST_RETRY_WAIT, RETRY_WAITS
 from engine.records.usage import Usage
 
 AT_ONCE = 5

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from engine.adapters.retrying import complete_with_retries
 from engine.base.errors import Refused
 from engine.judging.admission import NotAdmitted, admit_weights, parse_reply
 from engine.judging.contracts import Answer, Choice, Questions
 from engine.judging.judge import Judge, JudgedState, Judgment
 from engine.records.claims import ClaimMark
-from engine.records.model import Image, Model, ModelRequest, UserMessage, complete_with_retries
+from engine.records.model import Image, Model, ModelRequest, UserMessage
 
 PROMPT_TOKENS = 1400
 MOST_REPLY_TOKENS = 8000

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from pydantic_core import from_json
-
 from engine.base.errors import LedgerError, Refused
 from engine.base.text import UNSPACED, shorten, well_formed
 from engine.ledger import search
@@ -15,11 +13,19 @@ from engine.ledger.best_of import STANDS_FOR_ITS_TASK, AttemptTable
 from engine.ledger.cases_schema import IS_STANDING
 from engine.ledger.connection import DAMAGE, Columns, LedgerFile
 from engine.ledger.recent_threads import recent_threads
-from engine.ledger.rows import PARTS, build, decode_event, from_row, readable
+from engine.ledger.rows import PARTS, build, decode_event, from_json, from_row, readable
 from engine.ledger.verdict_history import VerdictHistory
 from engine.records.events import Event, Recorded, Unreadable
 from engine.records.permissions import Permission, PermissionRule
-from engine.records.runs import NEEDS_A_PERSON, DamagedRun, RecentThread, Run, RunSummary, Status
+from engine.records.runs import (
+    ACTIVE,
+    NEEDS_A_PERSON,
+    DamagedRun,
+    RecentThread,
+    Run,
+    RunSummary,
+    Status,
+)
 from engine.records.usage import Usage
 from engine.records.verdicts import Verdict
 
@@ -116,7 +122,7 @@ class LedgerReader:
         self, which: Filter | None = None, *, before: int | None = None, limit: int = PAGE
     ) -> list[RunSummary]:
         """A page of runs, newest first. `before` is the last position of the previous page."""
-        return readable(self._page(_SUMMARY, which, before, limit), partial(build, RunSummary))
+        return readable(self._page(_SUMMARY, which, before, limit), _summary)
 
     def best_matches(self, which: Filter, limit: int) -> list[RunSummary]:
         """The runs that match, the best first and then the newest. A negative limit means all."""
@@ -132,7 +138,7 @@ class LedgerReader:
         if len(rows) == MOST_RANKED:
             oldest = min(row["position"] for row in rows)
             rows += self._page(_SUMMARY, which, oldest, limit - MOST_RANKED)
-        return readable(rows, partial(build, RunSummary))
+        return readable(rows, _summary)
 
     def as_threads(self, runs: Sequence[RunSummary]) -> list[search.FoundThread]:
         return search.as_threads(self._db, runs)
@@ -287,6 +293,10 @@ class LedgerReader:
         )
         return bool(found[0]) if found else None
 
+    def has_work_in_hand(self) -> bool:
+        """Whether a run is queued or running, or its files are being written."""
+        return bool(self.count(ACTIVE) or self._db.count("transfers", "1"))
+
     def find_damage(self) -> str:
         """The first fault in the file's structure, if it has one."""
         [report] = self._db.values("PRAGMA quick_check(1)")
@@ -295,6 +305,14 @@ class LedgerReader:
     def outside_revision(self) -> int:
         """Changes whenever another thread or process writes. Cheap enough to poll."""
         return int(self._db.values("PRAGMA data_version")[0])
+
+
+def _summary(row: Columns) -> RunSummary:
+    """Built without pydantic, which a listing would otherwise import for this alone."""
+    row["status"] = Status(row["status"])
+    row["created_at"] = float(row["created_at"])
+    row["unread"] = bool(row["unread"])
+    return RunSummary(**row)
 
 
 def _event(row: Columns, part: Columns | None) -> Event:

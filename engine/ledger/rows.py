@@ -1,18 +1,21 @@
-"""Turns the engine's records into rows and back."""
+"""Turns the engine's records into rows and back.
+
+pydantic is imported on first use, since listing runs does without it.
+"""
 
 import json
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from functools import cache
-from typing import Any, NamedTuple, TypeVar, cast, get_args
-
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import from_json
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast, get_args
 
 from engine.base.errors import UsageError
 from engine.base.text import shorten
 from engine.ledger.connection import DAMAGE, Columns
 from engine.records.events import Event
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 T = TypeVar("T")
 
@@ -49,6 +52,12 @@ to_json = json.JSONEncoder(
 ).encode
 
 
+def from_json(text: str) -> Any:
+    import pydantic_core
+
+    return pydantic_core.from_json(text)
+
+
 def to_row(fields: Columns) -> Columns:
     return {name: to_json(v) if name in JSON_COLUMNS else v for name, v in fields.items()}
 
@@ -81,6 +90,8 @@ def readable(rows: Iterable[Columns], decode: Callable[[Columns], T]) -> list[T]
 
 def refusal(what: str, error: Exception) -> UsageError:
     """For a value that was not written, since it could not have been read back."""
+    from pydantic import ValidationError
+
     if not isinstance(error, ValidationError):
         return UsageError(f"Cannot record {what}: {shorten(str(error), 200)}.")
     problem = error.errors()[0]
@@ -90,5 +101,7 @@ def refusal(what: str, error: Exception) -> UsageError:
 
 
 @cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
+def _adapter(kind: Any) -> "TypeAdapter[Any]":
+    from pydantic import TypeAdapter
+
     return TypeAdapter(kind)

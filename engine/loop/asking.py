@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from engine.adapters.retrying import complete_with_retries
 from engine.base.errors import ContextOverflow, ModelError
 from engine.base.files import write_private
 from engine.base.text import estimate_tokens, shorten, well_formed
@@ -14,7 +15,7 @@ from engine.loop import prompts
 from engine.loop.active_run import ActiveRun
 from engine.loop.live_text import LiveText
 from engine.records import events
-from engine.records.model import ModelRequest, Reply, ToolCall, complete_with_retries
+from engine.records.model import ModelRequest, Reply, ToolCall
 
 COMPACT_ABOVE = 0.8
 COMPACT_TO = 0.5

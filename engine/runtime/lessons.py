@@ -4,12 +4,12 @@ import asyncio
 import time
 from contextlib import suppress
 
+from engine.adapters.retrying import complete_with_retries
 from engine.base.errors import GeodeError, LimitReached, ModelError, Refused, UsageError
 from engine.base.locks import Lock
 from engine.ledger import ledger as ledger_module
 from engine.records.cases import Case
 from engine.records.events import LessonProposed
-from engine.records.model import complete_with_retries
 from engine.records.spending_cap import SpendingCap
 from engine.runtime.run_queue import RunQueue
 

@@ -1,21 +1,23 @@
 """What every command shares: an open engine, and printing."""
 
-import asyncio
+from __future__ import annotations
+
 import json
-import shutil
-import signal
 import sys
 from collections.abc import Callable, Coroutine, Iterable
+from contextlib import closing
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 from engine.base.errors import LedgerError
 from engine.base.text import printable
-from engine.config.settings import Settings
-from engine.core import Engine
 from geode_tui.cli.options import given_settings
 
 if TYPE_CHECKING:
+    import asyncio
+
+    from engine.core import Engine
+    from engine.ledger.reader import LedgerReader
     from geode_tui.views.rows import Row
 
 Flags = ParamSpec("Flags")
@@ -50,6 +52,12 @@ def with_engine(
 ) -> Callable[Flags, int | None]:
     """Run an async handler with an open engine, and close that however the handler ends."""
 
+    import asyncio
+    import signal
+
+    from engine.config.settings import Settings
+    from engine.core import Engine
+
     async def open_and_handle(*args: Flags.args, **kwargs: Flags.kwargs) -> int | None:
         loop = asyncio.get_running_loop()
         loop.set_exception_handler(_report_once)
@@ -63,6 +71,28 @@ def with_engine(
         return asyncio.run(open_and_handle(*args, **kwargs))
 
     return run
+
+
+def with_ledger(handler: Callable[Concatenate[LedgerReader, Flags], None]) -> Callable[Flags, None]:
+    """Run a handler that only reads the ledger. Importing the engine would double its time."""
+
+    @wraps(handler)
+    def run(*args: Flags.args, **kwargs: Flags.kwargs) -> None:
+        from engine.base.home import Home
+        from engine.ledger.connection import LedgerFile
+        from engine.ledger.reader import LedgerReader
+
+        with closing(LedgerFile(Home.default().ledger)) as file:
+            reader = LedgerReader(file)
+            if reader.has_work_in_hand():
+                with_engine(_recover)()
+            handler(reader, *args, **kwargs)
+
+    return run
+
+
+async def _recover(engine: Engine) -> None:
+    """Opening an engine mends whatever dead processes left behind."""
 
 
 def _report_once(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
@@ -85,10 +115,12 @@ def say_json(value: object) -> None:
 
 
 def width() -> int:
+    import shutil
+
     return shutil.get_terminal_size().columns
 
 
-def say_rows(rows: "Iterable[Row]") -> None:
+def say_rows(rows: Iterable[Row]) -> None:
     if not sys.stdout.isatty():
         sys.stdout.writelines(f"{row.text.rstrip()}\n" for row in rows)
         return

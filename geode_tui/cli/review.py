@@ -24,7 +24,8 @@ from geode_tui.cli.tasks import (
 )
 from geode_tui.views.attempts import attempt_rows, best_of_label
 from geode_tui.views.claims import claim_rows
-from geode_tui.views.overview import brief_rows, change_title, overview_rows, summary_row
+from geode_tui.views.listing import summary_row
+from geode_tui.views.overview import brief_rows, change_title, overview_rows
 from geode_tui.views.rows import heading
 from geode_tui.views.verdicts import latest_by_judge, verdict_rows
 

@@ -15,7 +15,7 @@ from engine.base.text import count, shorten, without_line_numbers
 from engine.records.events import Noted, Reviewed
 from engine.records.observations import Observation
 from engine.records.permissions import PermissionRule
-from engine.records.runs import FileChange, Run, RunSummary, Status
+from engine.records.runs import FileChange, Run, Status
 from engine.records.verdicts import NOT_DONE_LABELS
 from geode_tui.views import labels
 from geode_tui.views.claims import doubt_rows
@@ -49,22 +49,6 @@ SHORTEST_PART_LINES = 6
 LONG_PART_LINES = 60
 """For the answer and for each diff, in any other run."""
 MOST_BRIEF_CHANGES = 12
-
-
-def summary_row(run: RunSummary, here: Path, *, with_id: bool = True, alert: str = "") -> Row:
-    elsewhere = "" if run.workspace == str(here) else f"{shorten(Path(run.workspace).name, 24)}/ "
-    return row(
-        (f"{run.id}  " if with_id else "", "dim"),
-        (labels.moment(run.created_at), "dim"),
-        (" ●" if run.unread else "  ", "accent"),
-        " ",
-        labels.status(run.status, 14),
-        labels.listed_outcome(run, 15),
-        (alert and f"{alert}  ", "strong bad"),
-        (elsewhere, "warn"),
-        shorten(run.request, 200),
-        clip=True,
-    )
 
 
 def rule_row(rule: PermissionRule) -> Row:

@@ -260,3 +260,14 @@ def test_an_answer_that_is_not_done_is_printed_with_exit_code_4(cli, server):
     asked = cli("run", "Fix the file.")
     assert (asked.returncode, asked.out) == (4, "Which file do you mean?\n")
     assert "Not done: needs your answer. Next: geode-tui run --continue" in asked.err
+
+
+def test_a_listing_imports_neither_the_engine_nor_its_large_libraries(cli, server):
+    server.chat("An answer.")
+    cli("run", "A task.")
+    code = (
+        "import sys; from geode_tui.cli.commands import dispatch; dispatch(['ledger', 'list']);"
+        "print({'asyncio', 'pydantic', 'sqlite_utils', 'engine.core'} & sys.modules.keys())"
+    )
+    listed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "A task." in listed and listed.endswith("set()\n")

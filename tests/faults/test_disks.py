@@ -141,8 +141,8 @@ def test_a_workspace_that_moves_during_a_run_is_not_taken_for_an_empty_one(cli, 
 
     put(workspace, {"a": "here"})
     server.chat(move_then_read, "I cannot read it.")
-    cli("run", "Read a.", "--reflection", "off")
-    assert "has moved" in server.requests[1].json["messages"][-1]["content"]
+    failed = cli("run", "Read a.", "--reflection", "off")
+    assert failed.returncode == 1 and "has moved" in failed.err
 
 
 def test_syncing_a_draft_covers_its_bytes_and_the_names_that_lead_to_them(draft, monkeypatch):

@@ -17,7 +17,8 @@ from engine.records.observations import Observation
 from engine.records.timing import Timing
 from engine.runtime.run_detail import RunDetail
 from engine.scripted import ScriptedDecisions, ScriptedModel, as_table, call
-from geode_tui.views.overview import brief_rows, summary_row
+from geode_tui.views.listing import summary_row
+from geode_tui.views.overview import brief_rows
 from geode_tui.views.timeline import observation_title
 from tests.rig import put
 

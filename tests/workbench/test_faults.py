@@ -162,7 +162,7 @@ async def test_a_bad_server_fails_the_run_and_enter_resumes_it(bench, server, mo
     monkeypatch.setenv("GEODE_TUI_MODEL", "compatible:scripted")
     monkeypatch.setenv("GEODE_TUI_BASE_URL", f"{server.url}/v1")
     monkeypatch.setenv("GEODE_TUI_MODEL_TIMEOUT", "0.3")
-    monkeypatch.setattr("engine.records.model.RETRY_WAITS", ())
+    monkeypatch.setattr("engine.adapters.retrying.RETRY_WAITS", ())
     server.chat(reply, "It is 42.")
     server.judge(weights("supported"))
     async with bench(real=True, size=WIDE) as user:

@@ -8,18 +8,13 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
+from engine.adapters.retrying import complete_with_retries
 from engine.base.errors import UsageError
 from engine.lab.serve_learn.banking import without_secrets
 from engine.lab.serve_learn.scenario import Json, Scenario, Window, hash_of
 from engine.learning.baselines import Oracle
 from engine.learning.method import Method, SetupBundle
-from engine.records.model import (
-    AssistantMessage,
-    Model,
-    ModelRequest,
-    UserMessage,
-    complete_with_retries,
-)
+from engine.records.model import AssistantMessage, Model, ModelRequest, UserMessage
 from engine.records.usage import Usage
 
 

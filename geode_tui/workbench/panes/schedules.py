@@ -13,7 +13,7 @@ from engine.ledger import ledger
 from engine.records.runs import RunSummary
 from engine.records.schedules import Handoff, Schedule
 from engine.records.timing import Timing
-from geode_tui.views.overview import summary_row
+from geode_tui.views.listing import summary_row
 from geode_tui.views.rows import heading, row
 from geode_tui.views.schedules import schedule_details, schedule_row
 from geode_tui.workbench.actions import bindings

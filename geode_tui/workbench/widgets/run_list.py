@@ -9,7 +9,7 @@ from textual.message import Message
 
 from engine.ledger.reader import Filter, LedgerReader
 from engine.records.runs import RunSummary
-from geode_tui.views.overview import summary_row
+from geode_tui.views.listing import summary_row
 from geode_tui.views.rows import row
 from geode_tui.workbench.widgets.document import Document
 
