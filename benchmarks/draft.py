@@ -15,6 +15,7 @@ from engine.base.home import Home
 from engine.scripted import call
 from engine.tools.tool import ToolContext
 from engine.workspace.entries import Change, Entry, glance
+from geode_tui.gc_tuning import tune_for_staying_open
 from tests.rig import Rig, put
 
 REPEATS = 5
@@ -39,7 +40,7 @@ async def move_and_approve(folder, files, size):
 
 
 async def first_screen(folder, old, new):
-    """From asking for the review to having a screen of its file list and of its first diff."""
+    """From having the run to having a screen of its file list and of its first diff."""
 
     @tool
     async def rewrite(context: ToolContext) -> str:
@@ -56,7 +57,7 @@ async def first_screen(folder, old, new):
         run, times = await rig.run(), []
         for _ in range(REPEATS):
             started = time.process_time()
-            files = rig.reviews.look(run.id).files
+            files = rig.reviews.look(run).files
             listing = [(one.path, one.action, one.is_left_out) for one in files[:SCREEN]]
             lines = (line for hunk in files[0].hunks for line in files[0].lines(hunk))
             assert listing and list(islice(lines, SCREEN))
@@ -77,6 +78,7 @@ def measure(work, *arguments):
 
 
 def main():
+    tune_for_staying_open()
     pairs = [[measure(move_and_approve, 1000, size) for size in (0, 10**9)] for _ in range(REPEATS)]
     empty, full = map(statistics.median, zip(*pairs, strict=True))
     print(f"Move and approve 1,000 files: empty {empty:.3f} s, 1 GB {full:.3f} s")

@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from engine.base.errors import GeodeError
@@ -163,7 +164,8 @@ class _Search:
         drafted = _package_scripts(self._read(path)[0])
         change, original = self._draft.changes.get(path), drafted
         if change:
-            blob = self._draft.blobs.path(change.before.content) if change.before else None
+            before = change.before and replace(change.before, origin=path)
+            blob = self._draft.bytes_of(before) if before else None
             original = _package_scripts(_file_text(blob))
         for name in (f"{when}{word}" for word in step.words[1:] for when in ("pre", "", "post")):
             label = f"{path} (script {name})"

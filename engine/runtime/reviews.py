@@ -39,12 +39,14 @@ class Reviews:
     ownership: RunOwnership
     learn: Callable[[Run, Reviewed], None]
 
-    def look(self, run_id: str, *, reveal: bool = False) -> DraftReview:
+    def look(self, run: str | Run, *, reveal: bool = False) -> DraftReview:
         """The draft of a run at rest, as approving it now would apply it. It takes no lock.
 
+        Pass the run itself if you have just read it, since reading a large one takes time.
         With `reveal` no secret is hidden. That is for the reviewer's own screen alone.
         """
-        run = self.ledger.run(run_id)
+        if isinstance(run, str):
+            run = self.ledger.run(run)
         if run.status in ACTIVE or run.status in CLOSED:
             raise Refused(f"Run {run.id} is {run.status}, so it has no draft at rest.")
         return self._review(run, NoRedaction() if reveal else self.ownership.redactor(run))
@@ -114,9 +116,9 @@ class Reviews:
                     override=self.is_override(run),
                     edited_text=None if answer == held else answer,
                     left_out=tuple(map(redact, _left_out(proposal))),
-                    edited_files=tuple(map(redact, choices.edits.keys() - proposal.left_out)),
+                    edited_files=tuple(map(redact, proposal.choices_in_force.edits)),
                 )
-                is_as_judged = not choices and not proposal.merged()
+                is_as_judged = not (proposal.choices_in_force or proposal.merged())
                 changes = run.changes if is_as_judged else describe(draft, redact, journal.files)
                 return self._decide(
                     run,
@@ -292,12 +294,8 @@ class Reviews:
 def _left_out(proposal: Proposal) -> list[str]:
     listed = (item.path for item in for_listing(proposal.items))
     files = [path for path in listed if path in proposal.left_out]
-    hunks = [
-        _named(path, hunk)
-        for path, ids in proposal.choices.hunks.items()
-        if path in proposal.items and path not in proposal.left_out
-        for hunk in ids
-    ]
+    chosen = proposal.choices_in_force.hunks
+    hunks = [_named(path, hunk) for path, ids in chosen.items() for hunk in ids]
     return [*files, *hunks]
 
 

@@ -1,18 +1,21 @@
 """Around an agent's command: notes what it read, and says which of its effects will not last."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from fnmatch import fnmatch
+from itertools import islice
 
 from engine.base.errors import ToolError
 from engine.base.text import decode, is_binary, listed
 from engine.tools.tool import ToolContext
 from engine.workspace.entries import is_folder
-from engine.workspace.paths import name_of
+from engine.workspace.paths import name_of, parent
 from engine.workspace.wrap_up import discarded_byproducts
 
 WILL_NOT_LAST = "Ignored, so what you did there will not last"
-MOST_WORDS = 100
+MOST_NAMES = 100
 LARGEST_READ = 1_000_000
 
 _WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s;&|<>()'"]+)""")
@@ -43,10 +46,9 @@ class CommandEffects:
     def _note_readings(self, output: str) -> None:
         """A file that the command names, and of which it printed a line, has been read."""
         draft, printed = self._draft, {line.strip() for line in output.split("\n")} - {""}
-        words = dict.fromkeys("".join(parts) for parts in _WORD.findall(self._command))
-        for word in list(words)[:MOST_WORDS] if printed else ():
+        for name in islice(self._names(), MOST_NAMES) if printed else ():
             with suppress(ToolError, OSError):
-                path = draft.resolve(word)
+                path = draft.resolve(name)
                 if draft.source(path).stat().st_size > LARGEST_READ:
                     continue
                 if is_binary(data := draft.source(path).read_bytes()):
@@ -54,6 +56,21 @@ class CommandEffects:
                 lines = [line.strip() for line in decode(data).split("\n") if line.strip()]
                 if not printed.isdisjoint(lines) or (lines and f"{lines[0]}\n" in output):
                     draft.saw(path, data, self._context.redact(decode(data), path), output)
+
+    def _names(self) -> Iterator[str]:
+        """Each word of the command as a path, after any `cd`, with its `*` filled in."""
+        folder, previous = "", ""
+        for word in ("".join(parts) for parts in _WORD.findall(self._command)):
+            name = posixpath.join(folder, word)
+            if previous == "cd":
+                folder = name
+            elif "*" in name_of(name):
+                with suppress(ToolError, OSError):
+                    paths = self._draft.children(self._draft.resolve(parent(name)))
+                    yield from (path for path in paths if fnmatch(name_of(path), name_of(name)))
+            else:
+                yield name
+            previous = word
 
     def _drop_stray_folders(self) -> Iterator[str]:
         """Test plugins and the like leave empty hidden folders, which nobody asked for."""

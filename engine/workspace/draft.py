@@ -203,7 +203,7 @@ class Draft:
     def saw(self, path: str, data: bytes, text: str, shown: str) -> None:
         """Note that the agent was shown some or all of a file. See `Readings.saw`."""
         if path in self.changes or not self.is_own(path):
-            self.readings.saw(path, data, text, shown, self._changed_at(path))
+            self.readings.saw(path, data, text, shown)
 
     def is_known(self, path: str) -> bool:
         """Whether the agent can replace a file without losing an edit that it has not seen."""

@@ -71,8 +71,8 @@ def group(
 
 def for_listing(items: Mapping[str, Item]) -> list[Item]:
     """All but the ordinary folders that are added or deleted along with what is in them."""
-    implied = {parent(path) for path in items}
-    implied |= {parent(item.moved_from) for item in items.values() if item.moved_from}
+    implied = set(map(parent, items))
+    implied |= {parent(item.main.old or "") for item in items.values() if item.main.renamed}
     return [item for path, item in items.items() if not (path in implied and _is_plain(item))]
 
 

@@ -37,7 +37,9 @@ class Proposal:
 
     def __init__(self, draft: Draft, changes: Mapping[str, Change], choices: Choices) -> None:
         self.draft, self._changes, self.choices = draft, changes, choices
-        self.transitions = [self._with_hand_edit(one) for one in to_transitions(changes)]
+        self.transitions = to_transitions(changes)
+        if choices.edits:
+            self.transitions = list(map(self._with_hand_edit, self.transitions))
         self.items = group(self.transitions, draft.is_ignored_folder)
         self._outcomes: dict[Transition, Outcome] = {}
 
@@ -53,6 +55,23 @@ class Proposal:
     def left_out(self) -> Collection[str]:
         """The items that the reviewer left out, and those that cannot do without them."""
         return self._selection[1] if self.choices.files else ()
+
+    def left_out_hunks(self, path: str) -> list[str]:
+        """A choice outlives its hunk, in case that is made again. These are the ones in force."""
+        if path not in self.choices.hunks or path not in self.items:
+            return []
+        patch = self.outcome(self.items[path].main).patch
+        present = {edit.hunk for edit in patch.edits} if patch else set()
+        return [hunk for hunk in self.choices.hunks[path] if hunk in present]
+
+    @cached_property
+    def choices_in_force(self) -> Choices:
+        hunks = {path: self.left_out_hunks(path) for path in self.choices.hunks}
+        return Choices(
+            sorted(self.left_out),
+            {path: ids for path, ids in hunks.items() if ids},
+            {path: edit for path, edit in self.choices.edits.items() if path not in self.left_out},
+        )
 
     def outcome(self, one: Transition) -> Outcome:
         """What becomes of one of `transitions`."""
@@ -85,9 +104,9 @@ class Proposal:
     def digest(self, of_draft: str) -> str:
         """A hash of the result. It is the draft's own unless a choice or a merge alters that."""
         merges = [self.outcome(self.items[path].main).transition for path in self.merged()]
-        if not (merges or self.choices):
+        if not (merges or self.choices_in_force):
             return of_draft
-        text = json.dumps([of_draft, self.choices, merges], default=vars, sort_keys=True)
+        text = json.dumps([of_draft, self.choices_in_force, merges], default=vars, sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()
 
     def _made(self) -> list[Transition]:

@@ -30,19 +30,16 @@ class Readings:
         paths = [path for path in self._unrecorded if path not in leaving and path.isprintable()]
         return {path: self._unrecorded.pop(path) for path in paths}
 
-    def saw(self, path: str, data: bytes, text: str, shown: str, changed_at: float) -> None:
+    def saw(self, path: str, data: bytes, text: str, shown: str) -> None:
         """Note that the agent was shown some of a file, whose redacted text is `text`.
 
-        A file that may differ from an earlier reading counts only once all of it has been shown,
-        in order, since one page does not tell what changed on another.
+        A file that differs from an earlier reading counts only once all of it has been shown, in
+        order, since one page does not tell what changed on another.
         """
         version = hashlib.sha256(data).hexdigest()
-        if self.is_current(path, version, changed_at) or self._is_all_seen(
-            (path, version), text, shown
-        ):
-            self.note(path, version)
-        else:
-            self.note(path, self.versions.get(path, OUTDATED))
+        known = self.versions.get(path, version)
+        is_known = known in (version, ABSENT) or self._is_all_seen((path, version), text, shown)
+        self.note(path, version if is_known else known)
 
     def is_current(self, path: str, version: str, changed_at: float) -> bool:
         """Whether all that the agent may have learned of a file, by any tool, still holds."""

@@ -131,7 +131,7 @@ class Reconciler:
             old, new, current = (text_of(entry, self._blobs) for entry in (base, drafted, found))
             encodings = {wide_encoding(entry, self._blobs) for entry in (base, drafted, found)}
             if old is None or new is None or current is None or len(encodings) > 1:
-                return Outcome(one, EDITED)
+                return Outcome(one, "" if found == base else EDITED)
             patch = Patch(old, new, current)
             result = patch.result(left_out)
             if encoding := encodings.pop():

@@ -125,7 +125,7 @@ class FileReview:
 
     @property
     def left_out_hunks(self) -> list[str]:
-        return self._proposal.choices.hunks.get(self.item.path, [])
+        return self._proposal.left_out_hunks(self.item.path)
 
     @property
     def is_hand_edited(self) -> bool:

@@ -10,6 +10,7 @@ from engine.base.errors import Conflict, Refused, UsageError
 from engine.base.redaction import MARKER
 from engine.runtime import ownership
 from engine.scripted import call
+from engine.workspace.proposal import digest
 from tests.rig import everything_in, put, snapshot
 from tests.shell.support import commit_all, git, require_mode
 
@@ -155,15 +156,17 @@ class TestMerging:
         first, second = agent.reviews.as_it_stands(run).cautions
         assert first.text.startswith("a changed") and "the branch other" in second.text
 
-    @pytest.mark.parametrize("read", ["read_file", "cat", "grep"])
+    @pytest.mark.parametrize("read", ["read_file", "cat a", "grep 'line 2' a", "cd d; head ../*"])
     @pytest.mark.parametrize("write", ["write_file", "shell"])
     async def test_nothing_is_overwritten_from_an_earlier_turn_s_reading(
         self, rig, file, read, write
     ):
-        reads = {"read_file": call("read_file", path="a"), "cat": shell("cat a")}
-        writes = {"write_file": call("write_file", path="a", content="new\n")}
-        overwrite = writes.get(write, shell("echo new > a"))
-        agent = rig(reads.get(read, shell("grep 'line 2' a")), "Read.", overwrite, "Failed.")
+        (file.parent / "d").mkdir()
+        reading = call(read, path="a") if read == "read_file" else shell(f"{read}; true")
+        overwrite = call(write, path="a", content="new\n")
+        if write == "shell":
+            overwrite = shell("echo new > a")
+        agent = rig(reading, "Read.", overwrite, "Failed.")
         first = await agent.run()
         by_hand(file, 3)
         second = await agent.work(agent.engine.follow_up(first.id, "Replace it."))
@@ -211,6 +214,25 @@ class TestChoices:
         [change] = agent.reviews.approve(run.id, shown=review.digest).changes
         assert (altered(file), os.listdir(workspace)) == (["AGENT 15", "AGENT 25"], ["a"])
         assert change.lines_added == 2
+
+    async def test_a_choice_that_no_longer_applies_alters_nothing(self, rig, file):
+        agent = rig([edit(5), edit(25)], "Done.", "Done again.")
+        run = await agent.run()
+        agent.reviews.leave_out(run.id, "a", agent.reviews.look(run.id).files[0].hunks[0].id)
+        run = await send_back(agent, run)
+        assert agent.reviews.look(run.id).files[0].left_out_hunks == []
+        agent.reviews.approve(run.id, shown=run.digest)
+        assert altered(file) == ["AGENT 25"]
+
+    async def test_a_move_that_version_0_1_held_is_one_change(self, rig, workspace, file):
+        agent = rig(call("delete_file", path="a"), "Done.")
+        run = await agent.run()
+        draft = agent.engine.ownership.draft(run)
+        draft.write("b", TEXT.encode())
+        (draft.store / "inputs.json").unlink()
+        agent.ledger.amend(run.id, digest=digest("Done.", draft.changes.values()))
+        agent.reviews.approve(run.id, leave_out=["b"])
+        assert os.listdir(workspace) == ["a"]
 
     async def test_what_is_put_back_is_applied(self, rig, workspace, file):
         put(workspace, {"b": "b"})

@@ -142,7 +142,8 @@ class Story:
     def _do_directly(self, made):
         command = {
             "run_shell": "{command}",
-            "move_file": "mkdir -p $(dirname {destination}); mv {source} {destination}",
+            "move_file": "d=$(realpath -m $(dirname {destination})); mkdir -p $d; "
+            "mv {source} $d/$(basename {destination})",
             "write_file": "p=$(realpath -m {path}); mkdir -p ${{p%/*}}; printf '{content}' > $p",
             "edit_file": "sed -i --follow-symlinks 's/line 10$/{line}/' {path}",
             "delete_file": "rm -r {path}",

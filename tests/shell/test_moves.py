@@ -73,6 +73,6 @@ async def test_a_repository_moves_with_its_history(shell, workspace):
     commit_all(workspace / "web")
     result = await shell.run("mv web site")
     assert shell.shown() == ["moved web site"]
-    assert not result.failed or "web is moved to site" in result.text
+    assert not result.failed or "site/.git has moved" in result.text
     assert await shell.output("test ! -e web && git -C site log --format=%s") == "First"
     assert (await shell.run("git -C site tag new")).failed

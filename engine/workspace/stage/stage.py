@@ -17,7 +17,7 @@ from engine.base.files import make_private_folder, write_private
 from engine.workspace.caches import is_cache
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Entry, inspect
-from engine.workspace.paths import is_within, parent, parents
+from engine.workspace.paths import is_within, parents
 from engine.workspace.stage.byproducts import ByproductTracker
 from engine.workspace.stage.moves import MoveFinder, Moves
 from engine.workspace.stage.recording import ChangeRecorder, Entries
@@ -306,10 +306,6 @@ class Stage(ABC):
             if path in moves.unchanged and path != origin and origin not in self.draft.moved:
                 stamp = stamp_of(self.real.status(origin))
                 self.state.moved_stamps[origin] = stamp if self._is_as_seen(origin) else 0
-            if origin in moves.vacated and parent(origin) not in moves.vacated:
-                self.draft.notices.append(
-                    f"{origin} is moved to {path}, with its .git, despite any error."
-                )
         for path in moves.repositories:
             self.tree.remove(path)  # a copy, in which a commit would be lost
 
