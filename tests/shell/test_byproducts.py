@@ -3,7 +3,7 @@
 import pytest
 
 from engine.base.errors import Conflict, Refused, ToolError
-from engine.tools.files import delete_file, edit_file, keep_ignored, move_file
+from engine.tools.files import delete_file, edit_file, keep_ignored, move_file, write_file
 from engine.tools.finding import search_files
 from engine.tools.reading import read_file
 from tests.shell.support import commit_all, write
@@ -162,3 +162,11 @@ async def test_an_empty_hidden_folder_is_kept_only_if_the_command_names_it(shell
     write(workspace, {"tests.sh": "mkdir .benchmarks logs"})
     assert ".benchmarks" in await shell.output("sh tests.sh; mkdir .wanted")
     assert shell.shown() == ["added .wanted", "added logs"]
+
+
+async def test_writing_in_a_deleted_ignored_folder_does_not_bring_its_files_back(shell, workspace):
+    write(workspace, {"build/old": "1"})
+    await shell.output("rm -r build")
+    await shell.call(write_file, path="build/new", content="2")
+    assert await shell.output("ls build") == "new"
+    assert shell.shown() == ["added build/new", "deleted build/old"]

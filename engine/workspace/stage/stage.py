@@ -108,6 +108,10 @@ class Stage(ABC):
     def overwrite(self, entries: dict[str, Entry | None]) -> None:
         """Make a file tool's changes, some of which fall on byproducts."""
         self._byproducts.begin()
+        # Making a folder again must not bring back what a command deleted with it.
+        remade = [path for path in entries if entries[path] and self.draft.kind(path) is None]
+        deleted = (path for folder in remade for path in self._recorder.contents(folder))
+        entries = dict.fromkeys(deleted) | entries
         self.state.held |= dict.fromkeys(self._recorder.record(entries), STALE)
         self._push()
         self._unlist_emptied()
