@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import random
+import re
 import statistics
 import sys
 import tempfile
@@ -16,7 +17,8 @@ from textual.containers import VerticalScroll
 from textual.widgets import Markdown
 
 from benchmarks import big_ledger
-from benchmarks.support import ROOT, Terminal, cpu_seconds, p95, resident_mb
+from benchmarks.peers import BARE_TEXTUAL
+from benchmarks.support import PROGRAM, ROOT, Terminal, cpu_seconds, p95, resident_mb
 from engine import Engine, Home, Model, Reply, Settings
 from engine.scripted import ScriptedDecisions
 from geode_tui import gc_tuning
@@ -35,9 +37,30 @@ def tokens():
     ]
 
 
-async def stream(write):
+def mixed_tokens():
+    """Prose, code blocks and tables in turn, a word at a time."""
+    rng, parts = random.Random(1), []
+
+    def words(number):
+        return " ".join(rng.choices(big_ledger.WORDS[:3000], k=number))
+
+    while len(parts) < TOKENS:
+        code = "".join(f'    total += cost("{words(2)}", {n})  # {words(3)}\n' for n in range(40))
+        table = "".join(
+            f"| `{words(1)}` | {words(rng.randint(2, 16))} | {n} |\n" for n in range(25)
+        )
+        text = (
+            f"## {words(3)}\n\n{words(40)} **{words(3)}** {words(40)}.\n\n"
+            f"```python\ndef f():\n{code}```\n\n| Name | Note | Owed |\n|---|---|--:|\n{table}\n"
+        )
+        parts += re.findall(r"\S+\s*", text)
+    return parts
+
+
+async def stream(write, waiting=None, a_second=TOKENS / SECONDS):
     """Feed tokens on time while watching how late the event loop is."""
-    lags, waiting, sent = [], tokens(), 0
+    lags, waiting, sent = [], waiting or tokens(), 0
+    total = int(a_second * SECONDS)
 
     async def watch():
         while True:
@@ -46,9 +69,9 @@ async def stream(write):
             lags.append(time.perf_counter() - before - 0.005)
 
     watcher, started, cpu = asyncio.create_task(watch()), time.perf_counter(), time.process_time()
-    while sent < TOKENS:
+    while sent < total:
         await asyncio.sleep(0.005)
-        due = min(int((time.perf_counter() - started) / SECONDS * TOKENS), TOKENS)
+        due = min(int((time.perf_counter() - started) * a_second), total)
         for token in waiting[sent:due]:
             await write(token)
         sent = due
@@ -76,12 +99,15 @@ class Measured(Workbench):
     def post_display_hook(self):
         if self.painted and self.painted[0]():
             self.painted[1].set()
+            self.painted, self.painted_at = None, (time.perf_counter(), time.thread_time())
 
     async def timed(self, key, done=lambda: True):
-        self.painted, started = (done, asyncio.Event()), time.perf_counter()
+        self.painted = done, (is_painted := asyncio.Event())
+        started, busy_since = time.perf_counter(), time.thread_time()
         self.post_message(events.Key(key, key if len(key) == 1 else None))
-        await asyncio.wait_for(self.painted[1].wait(), 30)
-        taken = time.perf_counter() - started
+        await asyncio.wait_for(is_painted.wait(), 30)
+        taken = self.painted_at[0] - started
+        self.busy_ms = (self.painted_at[1] - busy_since) * 1000  # other programs add nothing here
         await asyncio.sleep(0.06)
         return taken * 1000
 
@@ -119,6 +145,66 @@ def our_stream(folder):
         return result[0]
 
     return open_bench(folder, opening, Streaming())
+
+
+def keys_while_streaming(folder, a_second):
+    """A key counts as painted once the task box has drawn its letter."""
+    written = asyncio.Event()
+
+    class Streaming(Model):
+        async def complete(self, request, on_text):
+            async def write(token):
+                on_text(token)
+
+            await stream(write, mixed_tokens(), a_second)
+            written.set()
+            await asyncio.Event().wait()
+
+    async def opening(bench):
+        run = await start_run(bench, bench.context, lambda: bench.engine.submit("Write.", folder))
+        await bench.watch_run(run.id)
+        box, drawn, times, busy, rng = bench.frame.task_box, [""], [], [], random.Random(3)
+        render_line = box.render_line
+        box.render_line = lambda y: (drawn.append(box.text), render_line(y))[1]
+        while not written.is_set():
+            key, text = ("backspace", "") if box.text else ("x", "x")
+            times.append(await bench.timed(key, lambda text=text: drawn[-1] == text))
+            busy.append(bench.busy_ms)
+            await asyncio.sleep(rng.uniform(0, 0.1))
+        return {
+            "keys": len(times),
+            "median ms": statistics.median(times),
+            "p95 ms": p95(times),
+            "CPU p95 ms": p95(busy),
+        }
+
+    return open_bench(folder, opening, Streaming())
+
+
+def launch(folder, rounds=9):
+    """Seconds to the first frame, in turn with a bare Textual app."""
+    variables = {
+        **os.environ,
+        "GEODE_TUI_HOME": str(folder / "home"),
+        "GEODE_TUI_MODEL": "compatible:none",
+    }
+    ours, bare, listed, our_cpu, bare_cpu = [], [], [], 0, 0
+    for _ in range(rounds):
+        with Terminal([sys.executable, "-c", BARE_TEXTUAL], cwd=folder) as terminal:
+            assert terminal.read(30, b"palette")
+            bare.append(time.perf_counter() - terminal.started)
+            bare_cpu += cpu_seconds(terminal.process.pid)
+        with Terminal([PROGRAM], cwd=folder, env=variables) as terminal:
+            assert terminal.read(30, b"Threads")
+            ours.append(time.perf_counter() - terminal.started)
+            our_cpu += cpu_seconds(terminal.process.pid)
+            assert terminal.read(30, "✓".encode())
+            listed.append(time.perf_counter() - terminal.started)
+    ours, bare, listed = map(statistics.median, (ours, bare, listed))
+    print(
+        f"Launch: {ours:.2f} s, {ours / bare:.2f} of bare Textual "
+        f"({our_cpu / bare_cpu:.2f} in CPU time); threads listed at {listed:.2f} s"
+    )
 
 
 async def browse(bench):
@@ -184,6 +270,8 @@ async def browse(bench):
 PARTS = {
     "Markdown.get_stream": lambda folder: MarkdownPeer().run(),
     "workbench stream": our_stream,
+    "keys at 200": lambda folder: keys_while_streaming(folder, 200),
+    "keys at 2000": lambda folder: keys_while_streaming(folder, 2000),
     "browse": lambda folder: open_bench(folder, browse),
 }
 
@@ -219,12 +307,15 @@ def main(scratch):
         folder.mkdir()
     measure("Markdown.get_stream", "Markdown.get_stream", folders["peer"])
     measure("The workbench's stream", "workbench stream", folders["stream"])
+    for rate in (200, 2000):
+        measure(f"Keys while {rate} words a second stream", f"keys at {rate}", folders["stream"])
     big_ledger.build(Home.at(folders["empty"] / "home"), folders["empty"], 0)
     big_ledger.build(
         Home.at(folders["large"] / "home"), folders["large"], 100_000, 1000, long_run=True
     )
     measure("A ledger of one run", "browse", folders["empty"])
     measure("100,000 runs, 1,000 held, one of 10,000 events", "browse", folders["large"])
+    launch(folders["large"])
     print(f"Idle on the large ledger: {idle(folders['large']):.2%} of a core")
 
 

@@ -3,17 +3,19 @@
 from functools import partial
 
 from engine.base.text import well_formed
+from engine.ledger.best_of import STANDS_FOR_ITS_TASK
 from engine.ledger.connection import LedgerFile
 from engine.ledger.rows import build, readable
 from engine.records.runs import RecentThread
 
-_QUERY = """
+_QUERY = f"""
 WITH RECURSIVE latest AS (
     SELECT * FROM (
-        SELECT position FROM runs AS run INDEXED BY runs_for_filters
+        SELECT position FROM runs INDEXED BY runs_for_filters
         WHERE workspace = ?1
             AND (status IN ('held', 'waiting') OR schedule_id IS NULL)
-            AND NOT EXISTS (SELECT 1 FROM runs WHERE parent_id = run.id)
+            AND NOT EXISTS (SELECT 1 FROM runs AS later WHERE later.parent_id = runs.id)
+            AND {STANDS_FOR_ITS_TASK}
         ORDER BY position DESC LIMIT ?2)
     UNION SELECT position FROM runs WHERE status IN ('queued', 'running')
 ), chain (latest, parent_id, position) AS (

@@ -1,17 +1,22 @@
 """Short words for states and figures. Each has a sign, so colour is never the only cue."""
 
+from __future__ import annotations
+
 import json
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine.base.text import shorten
-from engine.records.events import Briefed, Event, RulesFound
-from engine.records.observations import CallResult, Observation
 from engine.records.runs import RunSummary
 from engine.records.usage import Usage
 from engine.records.verdicts import NOT_DONE_LABELS, Verdict
-from engine.tools.traits import CAUTIOUS, Traits
 from geode_tui.views.rows import Span
+
+if TYPE_CHECKING:  # the workbench's first frame needs this module, and cannot wait for these
+    from engine.records.events import Event
+    from engine.records.observations import CallResult, Observation
+    from engine.tools.traits import Traits
 
 STATUSES = {
     "queued": ("…", "dim"),
@@ -126,6 +131,8 @@ def result(seen: Observation) -> CallResult:
 
 def traits_of(seen: Observation) -> Traits:
     """The traits of the tool behind a stored observation. Hooks and checks count as commands."""
+    from engine.tools.traits import Traits
+
     return (
         Traits(activity="command")
         if seen.source in ("hook", "check")
@@ -136,6 +143,7 @@ def traits_of(seen: Observation) -> Traits:
 def _traits_by_name(tool: str) -> Traits:
     # Imported late, so that a command which only lists runs does not load the tools.
     from engine.tools.builtin import BUILTIN_TRAITS
+    from engine.tools.traits import CAUTIOUS
 
     return BUILTIN_TRAITS.get(tool, CAUTIOUS)
 
@@ -159,6 +167,8 @@ def _label(tool: str, arguments: str, traits: Traits) -> str:
 
 def rule_files(event: Event) -> tuple[str, ...]:
     """The files of task rules that an event gave to the agent and the judge."""
+    from engine.records.events import Briefed, RulesFound
+
     if isinstance(event, RulesFound):
         return (event.file,)
     if isinstance(event, Briefed) and event.rules:

@@ -118,7 +118,8 @@ def verdict_line(verdicts: Sequence[Verdict]) -> Row:
         for label in LABELS if verdict.probabilities else ():
             text, role = labels.outcome(label)
             look = role if verdict.outcome == label else "dim"
-            spans += [(f" {text} ", look), *bar((verdict.probabilities or {})[label], 3, look)]
+            figure = bar((verdict.probabilities or {})[label], 3, look)
+            spans += [(f"{'  ' if spans else ' '}{text} ", look), *figure]
         if not verdict.probabilities:
             spans += [(" ", ""), labels.verdict(verdict)]
     if not spans and (finding := _latest_reflection(verdicts)):

@@ -11,7 +11,6 @@ from textual.app import ComposeResult
 from textual.containers import Container, Horizontal
 from textual.screen import Screen
 
-from engine.records import events
 from engine.records.runs import ACTIVE, Run
 from geode_tui.views import labels
 from geode_tui.workbench.actions import key_for, short_key
@@ -25,6 +24,7 @@ from geode_tui.workbench.widgets.key_bar import KeyBar
 from geode_tui.workbench.widgets.top_bar import TABS, TopBar
 
 if TYPE_CHECKING:
+    from engine.records.events import Progress, Recorded
     from engine.records.verdicts import Verdict
     from geode_tui.workbench.panes.page import Page
 
@@ -96,7 +96,7 @@ class Frame(Screen[None]):
             self._mark_read()
         self._draw_surroundings()
 
-    def hear(self, news: events.Recorded | events.Progress) -> None:
+    def hear(self, news: "Recorded | Progress") -> None:
         self.loop.hear(news)
         self.surroundings.hear(news)
 

@@ -1,7 +1,7 @@
 """The threads, the judge toggle and the verdict's bars, beside the page or folded above it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,7 +31,7 @@ class SidebarState:
     threads: "Sequence[RecentThread]" = ()
     run_in_view: str | None = None
     judge: "JudgeState | None" = None
-    verdicts: "Sequence[Verdict]" = field(default=())
+    verdicts: "Sequence[Verdict]" = ()
 
 
 class _Section(Document):

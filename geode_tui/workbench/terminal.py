@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shlex
+import signal
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -41,11 +42,13 @@ class TerminalWindow:
         self._write(f"\x1b]9;geode-tui: {literal(shorten(text, 200))}\x07\x07")
 
     def _lend(self) -> None:
-        self.restore_title()
+        self._write(_RESTORE_TITLE if self._title else "")
         self._is_lent = True
 
     def _take_back(self) -> None:
         self._is_lent = False
+        title, self._title = self._title, ""
+        self.set_title(title)
 
     def _write(self, sequence: str) -> None:
         # Textual has no public way to send a sequence of one's own.
@@ -59,12 +62,16 @@ async def edit_text(app: App[Any], text: str, name: str = "message.md") -> str:
     with tempfile.TemporaryDirectory(prefix="geode-tui-") as folder:
         path = Path(folder, name)
         path.write_text(text, encoding="utf-8")
+        # While the editor has the terminal, ctrl+c is meant for the editor alone.
+        usual_handler = signal.signal(signal.SIGINT, lambda *_: None)
         try:
             with app.batch_update(), app.suspend():
                 shell = await asyncio.create_subprocess_shell(f"{editor} {shlex.quote(str(path))}")
                 code = await shell.wait()
         except SuspendNotSupported:
             raise UsageError("This terminal cannot be handed to an editor.") from None
+        finally:
+            signal.signal(signal.SIGINT, usual_handler)
         if code:
             raise UsageError(f"{editor} ended with code {code}, so nothing changed. Check $EDITOR.")
         return decode(path.read_bytes())

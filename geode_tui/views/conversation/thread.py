@@ -134,8 +134,8 @@ class Thread:
             self._changed(self._answer)
         verdict, opens = self._verdict, Detail("What it was told", partial(paragraphs, request))
         failed = verdict is not None and not verdict.passed
-        finding = [(" · ", "dim"), labels.verdict(verdict)] if verdict and failed else []
-        rows = [row(("↻ Sent back for repair", "warn"), *finding, clip=True, opens=opens)]
+        sender = "The judge" if failed else "A check"
+        rows = [row((f"↻ {sender} sent that answer back for repair", "warn"), opens=opens)]
         why = verdict.reason if verdict and failed else request
         rows += _doubt_rows(verdict, detail) or [row((f"  {shorten(why, 400)}", "dim"), indent=2)]
         self.entries.append(Lines(rows))

@@ -9,7 +9,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from engine.base.text import count, shorten
+from engine.base.text import count, shorten, without_line_numbers
 from engine.judging.check_results import read_results
 from engine.records.observations import Observation
 from geode_tui.views import labels
@@ -24,7 +24,24 @@ MOST_LINES_COMPARED = 2000
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _ENDING = re.compile(r"\[(Exit code \d+|Timed out after .*)\]")
+_VERBS = {
+    "read_file": "Read",
+    "list_files": "List",
+    "search_files": "Search for",
+    "edit_file": "Edit",
+    "write_file": "Write",
+    "move_file": "Move",
+    "delete_file": "Delete",
+    "fetch_url": "Fetch",
+    "web_search": "Search the web for",
+}
 _WHO_RAN_IT = {"check": "Checked again: ", "hook": "Your check: "}
+
+
+def spoken(tool: str, arguments: str) -> str:
+    """A call's label, with a verb in place of the name of one of our own tools."""
+    label = labels.call(tool, arguments)
+    return _VERBS[tool] + label.removeprefix(tool) if tool in _VERBS else label
 
 
 def reading_rows(calls: Sequence[Observation], is_open: bool) -> list[Row]:
@@ -62,7 +79,7 @@ def edit_rows(seen: Observation, is_open: bool) -> list[Row]:
         title = [("Edited ", "dim"), path, *line_counts(added, removed), each]
         shown = _without_common_indent(lines if is_open else _first_hunk(lines))[:most]
         body = [_diff_row(line) for line in shown]
-        hidden = added + removed - sum(line != "@" for line in shown)
+        hidden = sum(map(_has_text, lines)) - sum(map(_has_text, shown))
     elif isinstance(values.get("content"), str):
         lines = values["content"].removesuffix("\n").split("\n")
         title = [("Wrote ", "dim"), path, (f"  {count(len(lines), 'line')}", "dim")]
@@ -85,6 +102,8 @@ def command_rows(seen: Observation, seconds: float, width: int, is_open: bool) -
     lines, opens = _output_lines(seen.output), observation_detail(seen)
     ending = _ENDING.fullmatch(lines[-1]) if lines else None
     lines = lines[:-1] if ending else lines
+    if not is_open:  # these notes are advice for the agent
+        lines = [line for line in lines if not line.startswith("[Sandbox: ")]
     results = read_results(seen)
     has_failed = seen.failed or any(result.outcome == "failed" for result in results)
     telling = next((result.line for result in reversed(results) if result.line), "")
@@ -115,13 +134,16 @@ def command_rows(seen: Observation, seconds: float, width: int, is_open: bool) -
 
 def other_rows(seen: Observation, is_open: bool) -> list[Row]:
     """Any call, with the start of its result. A failure says why."""
-    opens, lines = observation_detail(seen), _output_lines(seen.output)
+    opens, lines = (
+        observation_detail(seen),
+        _output_lines(without_line_numbers(seen.output[:20_000])),
+    )
     if seen.source == "input":
-        what = lines[0] if seen.images else f"Piped input, {count(len(lines), 'line')}"
+        what = lines[0] if seen.images else "Piped input"
         return [row(BULLET, (what, "dim"), clip=True, opens=opens)]
     title = row(
         ("✗ ", "bad") if seen.failed else BULLET,
-        labels.observed_call(seen),
+        spoken(seen.tool, seen.arguments),
         ("  outside the draft" if seen.source == "effect" else "", "warn"),
     )
     shown = output_rows(lines[: OPEN_LINES if is_open else 2])
@@ -158,7 +180,7 @@ def _deed(seen: Observation) -> str:
 def _subject(seen: Observation) -> str:
     values = _arguments(seen)
     if _deed(seen) == "searched for":
-        return f'"{shorten(str(values.get("pattern") or values.get("query")), 40)}"'
+        return f'"{shorten(str(values.get("query")), 40)}"'
     subject = str(values.get("path") or values.get("url") or ".")
     if subject == ".":
         return "an earlier result" if _deed(seen) == "read" else "the folder"
@@ -174,16 +196,24 @@ def _changed_lines(old: str, new: str) -> list[str]:
     return ["@" if line.startswith("@") else line for line in lines]
 
 
+def _has_text(changed_line: str) -> bool:
+    return bool(changed_line[1:].strip())
+
+
 def _first_hunk(lines: list[str]) -> list[str]:
+    """Or all of them, if they fit."""
+    filled = [line for line in lines if _has_text(line) or line == "@"]
+    if 0 < len(filled) <= FOLDED_LINES:
+        return filled
     hunk = lines[: lines.index("@")] if "@" in lines else lines
-    hunk = [line for line in hunk if line[1:].strip()] or hunk
+    hunk = [line for line in hunk if _has_text(line)] or hunk
     removed = [line for line in hunk if line.startswith("-")]
     added = hunk[len(removed) :]
     return [*removed[: max(FOLDED_LINES // 2, FOLDED_LINES - len(added))], *added]
 
 
 def _without_common_indent(lines: list[str]) -> list[str]:
-    texts = [line[1:] for line in lines if line[1:].strip()]
+    texts = [line[1:] for line in lines if _has_text(line)]
     indent = min((len(text) - len(text.lstrip()) for text in texts), default=0)
     return [line[0] + line[1 + indent :] for line in lines]
 

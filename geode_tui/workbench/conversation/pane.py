@@ -16,16 +16,14 @@ from textual.content import Content
 from textual.message import Message
 
 from engine.base.errors import Refused
-from engine.records.runs import NEEDS_A_PERSON, STOPPED, Run, Status
+from engine.records.runs import ACTIVE, NEEDS_A_PERSON, STOPPED, Run, Status
 from engine.records.usage import Usage
 from geode_tui.views.welcome import welcome_rows
 from geode_tui.workbench.actions import BY_NAME, bindings, key_for
 from geode_tui.workbench.actions.available import available_actions
 from geode_tui.workbench.context import Context
 from geode_tui.workbench.conversation import sending
-from geode_tui.workbench.conversation.activity import Activities
 from geode_tui.workbench.conversation.card import Card
-from geode_tui.workbench.conversation.replies import typed_decision
 from geode_tui.workbench.conversation.suggestion_list import SuggestionList
 from geode_tui.workbench.conversation.suggestions import Suggestion
 from geode_tui.workbench.conversation.task_box import TaskBox
@@ -41,6 +39,7 @@ if TYPE_CHECKING:
 
 KEY_REPEAT = 0.7
 """Seconds within which the same chord counts as held down, and so grants nothing more."""
+TYPING_PAUSE = 0.25
 MOST_PATHS = 20_000
 SECONDS_PATHS_LAST = 10
 SECONDS_BETWEEN_LOOKS = 3
@@ -67,12 +66,14 @@ class Conversation(Vertical):
         self._suggestions = SuggestionList()
         self._connected = asyncio.Event()
         self._runs: dict[str, Run] = {}
-        self._activities = Activities()
+        self._typed_at = float("-inf")
         self._turn = asyncio.Lock()
         """Held while the thread in view is changed or written to, so that messages keep order."""
         self._accepted_at = self._paths_listed_at = float("-inf")
         self._is_deciding = False
+        self._asks_for_model = False
         self._fresh_starts = 0
+        self._prompt = ("", "")
         self._has_looked_at = ("", 0.0)
         """The held run, and the moment of its last change, whose draft `detail` reflects."""
 
@@ -92,7 +93,9 @@ class Conversation(Vertical):
         return self.detail is None and not self._turn.locked()
 
     def connect(self, context: Context) -> None:
-        self.context = context
+        from geode_tui.workbench.conversation.activity import Activities
+
+        self.context, self._activities = context, Activities()
         self.task_box.earlier += context.engine.ledger.recent_requests()
         self._connected.set()
         self.set_interval(SECONDS_BETWEEN_LOOKS, self.look_at_draft)
@@ -103,6 +106,7 @@ class Conversation(Vertical):
     def show_welcome(self, offers: list[str] | None = None) -> None:
         keymap = self.context.keymap if self._connected.is_set() else {}
         rows = welcome_rows(self.task_box.workspace, partial(key_for, keymap=keymap), offers)
+        self._asks_for_model = offers is not None
         self.detail, self._runs, self.usage = None, {}, Usage()
         self.transcript.show_welcome(rows)
         self._show_what_waits()
@@ -138,6 +142,8 @@ class Conversation(Vertical):
     def catch_up(self) -> None:
         """Show the thread as the ledger has it now."""
         if self.detail is None:
+            if self._asks_for_model and self.context.engine.settings.model:
+                self.show_welcome()
             return
         shown = self.detail.run
         try:
@@ -174,8 +180,20 @@ class Conversation(Vertical):
         self._activities.take(news)
 
     def show_activity(self) -> None:
+        """While the person types, it is drawn just after each key, so that none waits for it."""
+        if monotonic() - self._typed_at > TYPING_PAUSE:
+            self._draw_activity()
+
+    @on(TaskBox.Changed)
+    def _draw_between_keys(self) -> None:
+        self._typed_at = monotonic()
+        if self.run and self.run.status in ACTIVE:
+            self.call_after_refresh(self._draw_activity)
+
+    def _draw_activity(self) -> None:
         if self.run:
-            self.transcript.show_activity(self._activities.of(self.run.id))
+            with self.app.faults_shown(recurring=True):
+                self.transcript.show_activity(self._activities.of(self.run.id))
 
     def _show(self, detail: "RunDetail") -> None:
         ledger, run = self.context.engine.ledger, detail.run
@@ -185,12 +203,14 @@ class Conversation(Vertical):
         spent = [*(e.agent_usage + e.judge_usage for e in earlier), *ledger.usage(run.id).values()]
         self.usage = sum(spent, Usage())
         self.transcript.show_thread(detail, self._runs, ledger.messages_waiting(run.id))
-        self.show_activity()
+        self._draw_activity()
         self._show_what_waits()
 
     def _show_what_waits(self) -> None:
+        self.task_box.has_thread = self.detail is not None
         title, hint = sending.prompt(self.run, self.task_box.workspace)
-        if (self.task_box.border_title, self.task_box.placeholder) != (title, hint):
+        if self._prompt != (title, hint):
+            self._prompt = title, hint
             self.task_box.border_title, self.task_box.placeholder = Content(title), hint
             self.refresh_bindings()
         if self.detail and self.detail.run.status in NEEDS_A_PERSON:
@@ -265,6 +285,8 @@ class Conversation(Vertical):
                 self.post_message(TextReturned(typed))
 
     async def _offer_decision(self, typed: str) -> bool:
+        from geode_tui.workbench.conversation.replies import typed_decision
+
         decision = typed_decision(typed)
         if not (decision and self.detail and self.detail.run.status in NEEDS_A_PERSON):
             return False
@@ -291,7 +313,7 @@ class Conversation(Vertical):
         ]
 
     @on(TaskBox.CommandChosen)
-    async def _run_command(self, chosen: TaskBox.CommandChosen) -> None:
+    def _run_command(self, chosen: TaskBox.CommandChosen) -> None:
         for each in available_actions(self.screen):
             if each.action.command == chosen.name:
                 self.app.call_later(each.run)

@@ -60,6 +60,7 @@ class TaskBox(PlainTextArea):
         """Tasks to recall, newest first."""
         self.known_paths: Sequence[str] = ()
         self.attachments = Attachments()
+        self.has_thread = False
         self._commands = commands
         self._recalled = -1
         self._unsent = ""
@@ -69,6 +70,8 @@ class TaskBox(PlainTextArea):
         super().__init__()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "toggle_details":
+            return self.has_thread
         if action == "close_list":
             return self._listing is not None
         return action not in ("select_line", "select_all")  # their keys, F6 and F7, open pages

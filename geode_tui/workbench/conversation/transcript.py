@@ -4,17 +4,20 @@ from collections.abc import Mapping, Sequence
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from textual import getters
+
 from engine.base.text import shorten
 from engine.records.runs import ACTIVE, Run, Status
 from geode_tui.views import labels
 from geode_tui.views.rows import BLANK, Row, paragraphs, row
-from geode_tui.workbench.conversation.activity import Activity
+from geode_tui.workbench.resilient import ResilientApp
 from geode_tui.workbench.widgets.document import Document
 
 if TYPE_CHECKING:
     from engine.runtime.run_detail import RunDetail
     from geode_tui.views.conversation.thread import Thread
     from geode_tui.views.markdown import MarkdownStream
+    from geode_tui.workbench.conversation.activity import Activity
 
 MOST_EVENTS = 800
 MOST_ENTRIES = 1200
@@ -26,6 +29,8 @@ _DOING = {"thinking": "Thinking", "judging": "The judge is checking this"}
 
 class Transcript(Document):
     """Redraws only from the first entry that has changed."""
+
+    app = getters.app(ResilientApp)
 
     def __init__(self) -> None:
         super().__init__(id="loop")
@@ -60,17 +65,16 @@ class Transcript(Document):
             if len(detail.earlier) + len(detail.timeline) > MOST_EVENTS:
                 recent = recent[-MOST_EVENTS:]
                 self.thread.note_missing_start()
-            self._last_event = recent[0].id - 1
-        seen_through = self._last_event
+            self._last_event = 0
         for item in recent:
-            if item.id > seen_through:
+            if item.id > self._last_event:
                 self.thread.take(item.event, runs[item.run_id], detail)
         self._last_event = max(item.id for item in recent)
         if len(self.thread.entries) > MOST_ENTRIES:
             self.thread.forget_all_but(MOST_ENTRIES // 2)
         self._draw_entries()
 
-    def show_activity(self, activity: Activity | None) -> None:
+    def show_activity(self, activity: "Activity | None") -> None:
         if activity is not self._activity:
             self._activity, self._stream = activity, None
         self._draw_activity()
@@ -95,7 +99,8 @@ class Transcript(Document):
     def _draw_again(self) -> None:
         if self.thread:
             self.thread.first_changed = 0
-            self._draw_entries()
+            with self.app.faults_shown(recurring=True):
+                self._draw_entries()
 
     def _draw_entries(self) -> None:
         if self.thread is None:
@@ -130,7 +135,7 @@ class Transcript(Document):
         if rows != self.rows[start:]:
             self.show(rows, start=start)
 
-    def _text_being_written(self, activity: Activity) -> tuple[int, list[Row]]:
+    def _text_being_written(self, activity: "Activity") -> tuple[int, list[Row]]:
         """The first row that has changed, and the rows from there on."""
         from geode_tui.views.conversation.entries import DRAFT_EDGE, DRAFT_HEADING
         from geode_tui.views.markdown import MarkdownRenderer, MarkdownStream
@@ -150,14 +155,14 @@ class Transcript(Document):
         return self._starts[-1] + 2 + unchanged, [*stream.rows[unchanged:], last]
 
     def _step_in_progress(self, detail: "RunDetail", thread: "Thread") -> list[Row]:
-        from geode_tui.views.conversation.work import output_rows
+        from geode_tui.views.conversation.work import output_rows, spoken
 
         kind = self._activity.kind if self._activity else ""
         doing = f"{_DOING.get(kind, 'Working')}…"
         if detail.run.status is Status.QUEUED:
             doing = "Waiting for its turn…"
         elif thread.pending_calls:
-            doing = labels.call(thread.pending_calls[0].name, thread.pending_calls[0].arguments)
+            doing = spoken(thread.pending_calls[0].name, thread.pending_calls[0].arguments)
         time = labels.elapsed(detail.timeline[-1].at)
         title = row(("▶ ", "accent"), shorten(doing, self._room - 12), (f"  {time}", "dim"))
         return [title, *output_rows(self._activity.lines if self._activity else ())]

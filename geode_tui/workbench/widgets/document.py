@@ -91,6 +91,7 @@ class Document(ScrollView, can_focus=False):
         self._tops = [0]
         self._styles: dict[str, Style] = {}
         self._drawn: LRUCache[Row, list[int]] = LRUCache(200)
+        self._strips: LRUCache[tuple[Row, int, int], Strip] = LRUCache(200)
 
     def show(self, rows: Sequence[Row], *, start: int = 0) -> None:
         """Replace the rows from `start` on."""
@@ -141,6 +142,7 @@ class Document(ScrollView, can_focus=False):
         if (width := max(self.scrollable_content_region.width, 8)) != self._width:
             self._width = width
             self._drawn.clear()
+            self._strips.clear()
             self.show(list(self.rows))
 
     def on_click(self, event: events.Click) -> None:
@@ -176,11 +178,19 @@ class Document(ScrollView, can_focus=False):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._styles.clear()
+        self._strips.clear()
 
     def render_line(self, y: int) -> Strip:
         if (index := self.row_at(y)) is None:
             return Strip.blank(self._width, self._style(""))
         row, part = self.rows[index], y + self.scroll_offset.y - self._tops[index]
+        if index == self.cursor or self.selected_role or self.text_selection:
+            return self._strip(row, index, part)
+        if (strip := self._strips.get((row, index, part))) is None:
+            strip = self._strips[row, index, part] = self._strip(row, index, part)
+        return strip
+
+    def _strip(self, row: Row, index: int, part: int) -> Strip:
         if (starts := self._drawn.get(row)) is None:
             starts = self._drawn[row] = [*line_starts(row, self._width), len(row.text)]
         start, end = starts[part], starts[part + 1]
