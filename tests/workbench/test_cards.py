@@ -4,10 +4,11 @@ import pytest
 
 from engine import tool
 from engine.records.permissions import Permission
-from engine.scripted import call
+from engine.scripted import ScriptedDecisions, call
 from engine.tools.tool import ToolContext
 from geode_tui.workbench.conversation.replies import typed_decision
 from tests.rig import put
+from tests.workbench.contrast import assert_readable
 
 WRITE = call("write_file", path="a.txt", content="new\n")
 
@@ -95,3 +96,17 @@ async def test_a_reason_keeps_the_lines_of_a_pasted_list(bench):
         await user.enter("- one\n- two")
         await user.sees("You rejected it")
         assert user.runs[0].cause == "- one\n- two"
+
+
+async def test_a_false_claim_is_beside_its_evidence_and_approving_it_asks(bench, workspace):
+    put(workspace, {"log": "start\n4985 passed\n"})
+    judge = ScriptedDecisions(["contradicted"], details={"mark_1": "contradicted"}).judge()
+    async with bench(call("read_file", path="log"), *["4966 passed."] * 3, judge=judge) as user:
+        await user.enter("Check the tests.")
+        await user.sees("The evidence contradicts this", "Approve anyway")
+        card = [line.text for line in user.app.frame.loop.card.rows]
+        assert card[:2] == ["✗ contradicted  4966 passed.", "  │ 4985 passed"]
+        await assert_readable(user.pilot)
+        await user.press("ctrl+y")
+        await user.sees("Deliver against the verdict?")
+        assert user.runs[0].status == "held"

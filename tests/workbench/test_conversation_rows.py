@@ -12,7 +12,7 @@ from geode_tui.views.conversation.work import command_rows
 from tests.rig import put
 
 
-async def test_reads_fold_into_a_line_and_an_edit_shows_its_first_hunk(rig, workspace):
+async def test_reads_fold_into_a_line_and_an_edit_shows_its_hunks(rig, workspace):
     put(workspace, {"AGENTS.md": "Be brief.", "a.py": "x = 1\nkeep\ny = 1\n", "b": "", "c": ""})
     reads = [call("read_file", path=name) for name in ("a.py", "b", "c")]
     edit = call("edit_file", path="a.py", old="x = 1\nkeep\ny = 1", new="x = 2\nkeep\ny = 2")
@@ -29,7 +29,9 @@ async def test_reads_fold_into_a_line_and_an_edit_shows_its_first_hunk(rig, work
         "· Edited a.py +2 −2",
         "- x = 1",
         "+ x = 2",
-        "… 2 more lines",
+        "⋮",
+        "- y = 1",
+        "+ y = 2",
     ]
 
 
