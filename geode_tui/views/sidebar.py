@@ -113,8 +113,8 @@ def verdict_column(verdicts: Sequence[Verdict], width: int) -> list[Row]:
 
 def verdict_line(verdicts: Sequence[Verdict]) -> Row:
     """The latest verdict's bars, side by side."""
-    latest, spans = latest_by_judge(verdicts)[-1:], []
-    for verdict in latest:
+    spans: list[Span] = []
+    for verdict in latest_by_judge(verdicts)[-1:]:
         for label in LABELS if verdict.probabilities else ():
             text, role = labels.outcome(label)
             look = role if verdict.outcome == label else "dim"

@@ -1,12 +1,15 @@
 """What a thread looks like, without a screen."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from engine.records.commits import Commit
 from engine.records.observations import Observation
 from engine.runtime.run_detail import RunDetail
 from engine.scripted import call
+from geode_tui.views.conversation.card import held_card
 from geode_tui.views.conversation.thread import Thread
 from geode_tui.views.conversation.work import command_rows
 from tests.rig import put
@@ -32,6 +35,18 @@ async def test_reads_fold_into_a_line_and_an_edit_shows_its_hunks(rig, workspace
         "⋮",
         "- y = 1",
         "+ y = 2",
+    ]
+
+
+async def test_a_card_names_the_commit_that_approving_would_make(rig):
+    agent = rig("Done.", review="always")
+    detail = RunDetail.load(agent.ledger, (await agent.run()).id)
+    run = replace(detail.run, git_commit=Commit("Tidy up", "tidy", {"notes.md": "hash"}))
+    card = held_card(replace(detail, run=run), is_override=False, most_doubts=1)
+    assert "a commit" in card.headline
+    assert [row.text for row in card.rows[-2:]] == [
+        "Approving commits to the new branch tidy: Tidy up",
+        "With your own uncommitted work in notes.md",
     ]
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.base.text import count, shorten
+from engine.base.text import count, listed, shorten
 from engine.records.claims import Claim
+from engine.records.commits import Commit
 from engine.records.runs import FileChange, Run
 from engine.records.verdicts import NOT_DONE_LABELS
 from engine.runtime.run_detail import RunDetail
@@ -55,6 +56,7 @@ def held_card(detail: RunDetail, *, is_override: bool, most_doubts: int) -> Card
     if changes:
         named = [span for change in changes[:20] for span in (*_change(change), (", ", "dim"))]
         rows.append(row(*named[:-1], clip=True))
+    rows += _commit_rows(run.git_commit) if run.git_commit else []
     if left_out := [change.path for change in run.changes if change.left_out]:
         rows.append(row(("Leaving out ", "warn"), ", ".join(left_out), clip=True))
     if conflicts:
@@ -69,7 +71,12 @@ def held_card(detail: RunDetail, *, is_override: bool, most_doubts: int) -> Card
         headline, tone = "Check this first", "warn"
     else:
         headline, tone = "Ready for you", "good"
-    facts = [headline, size_of(changes), claims_shown(detail.claims)]
+    facts = [
+        headline,
+        size_of(changes),
+        "a commit" if run.git_commit else "",
+        claims_shown(detail.claims),
+    ]
     return CardContent(" · ".join(filter(None, facts)), tone, [each for each in rows if each.text])
 
 
@@ -84,6 +91,15 @@ def size_of(changes: Sequence[FileChange]) -> str:
 def claims_shown(claims: Sequence[Claim]) -> str:
     shown = sum(not claim.is_doubtful for claim in claims)
     return f"{shown} of {count(len(claims), 'claim')} shown" if claims else ""
+
+
+def _commit_rows(commit: Commit) -> list[Row]:
+    place = f" to the new branch {commit.branch}" if commit.branch else ""
+    rows = [row((f"Approving commits{place}: ", "accent"), shorten(commit.message, 200), clip=True)]
+    if commit.paths:
+        own = ("With your own uncommitted work in ", "warn")
+        rows.append(row(own, listed(list(commit.paths)), indent=2))
+    return rows
 
 
 def _change(change: FileChange) -> list[Span]:

@@ -185,6 +185,8 @@ def _delivery_line(run: Run) -> list[Span]:
         facts.append(f"{size_of(run.changes)} applied")
     elif verdict and verdict.passed:
         facts += ["the judge passed it", claims_shown(verdict.claims)]
+    if run.git_commit and run.git_commit.id:
+        facts.append(f"committed as {run.git_commit.id[:10]}")
     unchecked = verdict is not None and verdict.passed and not verdict.checked_sources
     return [
         title,

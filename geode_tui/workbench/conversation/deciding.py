@@ -77,6 +77,7 @@ async def offer(decisions: Decisions, typed: TypedDecision, text: str) -> bool:
     elif name == "approve" and not decisions.context.engine.reviews.is_override(run):
         kept = [change for change in run.changes if not change.left_out]
         effect = f"This applies its changes: {size_of(kept)}. " if kept else ""
+        effect += "It makes a commit. " if run.git_commit else ""
         if not await app.ask(Confirm("Approve it?", effect + note)):
             return True
     elif name.startswith("allow"):
