@@ -23,6 +23,8 @@ PROVIDER_PREFIXES = (
     "OLLAMA_",
     "GEMINI_",
     "DEEPSEEK_",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
 )
 
 

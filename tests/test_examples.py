@@ -12,6 +12,7 @@ import pytest
 from engine.ledger.ledger import Ledger
 from tests.lab.conftest import judges
 from tests.lab.support import jev, llm, right_option, starter_file
+from tests.other_agents.transcripts import PASSING, claude
 from tests.rig import put
 from tests.server import call
 from tests.test_docs import MANUAL, ROOT, blocks
@@ -47,6 +48,7 @@ def shell(judges, home, workspace, tmp_path):
     judges.systemone(then=jev(choose))
     put(tmp_path / "user", {"shop/README.md": "A shop."})
     put(workspace, {"tickets.csv": TICKETS, "mail/1.eml": "Subject: Invoice 7\n\nIt is due."})
+    put(workspace, {"session.jsonl": claude("Run the tests.", PASSING, "They pass.")})
     starter_file(workspace, "verdict", clusters=25).rename(workspace / "mine.jsonl")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     variables = os.environ | {"HOME": str(tmp_path / "user"), "PATH": path}

@@ -107,6 +107,12 @@ def latest_results(results: Iterable[CheckResult]) -> list[CheckResult]:
     return latest
 
 
+def worth_knowing(results: Sequence[CheckResult]) -> list[CheckResult]:
+    """The last use of each runner, and each failure, which later edits may have mended."""
+    last = {result.check.runner.name: result for result in results}
+    return [r for r in results if r.outcome == "failed" or r is last[r.check.runner.name]]
+
+
 def failure_caution(result: CheckResult, circumstance: str = "") -> Caution:
     if result.exit_hidden:
         circumstance += ", although the command line around it exited with 0"

@@ -19,6 +19,11 @@ MOST_STATEMENTS = 60
 MOST_TOOLS = 80
 
 _NOTICE_TOKENS = 80
+_TRANSCRIPT_LIMITS = (
+    "This record comes from the agent's own transcript. `file_changes` has only what its edit "
+    "tools wrote: commands and subagents may have changed other files. Only the latest of the "
+    "earlier turns are here."
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class WorkToJudge:
     previous_finding: str = ""
     tools: Sequence[str] = ()
     cautions: Sequence[Caution] = ()
+    is_another_agents: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,7 @@ def gather(
     """`capacity` limits the whole state; `bound`, the part of it that may be cut."""
     given = {
         "today": work.today,
+        "limits": _TRANSCRIPT_LIMITS if work.is_another_agents else "",
         "task_rules": work.rules,
         "request": work.request,
         "later_corrections": list(work.corrections),

@@ -84,6 +84,7 @@ _MARKS = {
 
 _FIELDS = {
     "today": "the date of the work.",
+    "limits": "what this record cannot show.",
     "task_rules": "standing rules that the agent had to keep.",
     "earlier_turns": (
         "earlier requests and answers of this conversation, for context. They are not evidence. "

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from typing import cast
 
@@ -14,7 +14,7 @@ from engine.judging.claims import check_claims
 from engine.judging.contracts import ChoiceAnswer, only_choice
 from engine.judging.detail_questions import MOST_DECIDED_STATEMENTS
 from engine.judging.evidence import EVIDENCE_TOKENS, MOST_STATEMENTS, Evidence, WorkToJudge, gather
-from engine.judging.judge import Judge, Judgment
+from engine.judging.judge import Cascade, Judge, Judgment
 from engine.judging.route import UNNAMED_MODEL
 from engine.judging.statements import Statements
 from engine.records.claims import Claim
@@ -43,6 +43,24 @@ async def verify(
     except GeodeError as error:
         judgment, evidence = Judgment(error=str(error)), Evidence(work, {}, False, Statements())
     return replace(read_verdict(judge, judgment, evidence, redact), attempt=attempt)
+
+
+async def verdicts_in_turn(
+    judge: Judge,
+    cascade: Cascade | None,
+    work: WorkToJudge,
+    redact: Redactor,
+    images: Sequence[Image],
+    attempt: int,
+) -> AsyncIterator[Verdict]:
+    """The verdict that counts, after the one that a cascade escalated if there is one."""
+    verdict = await verify(judge, work, redact, images, attempt)
+    verdict = replace(verdict, in_cascade=cascade is not None)
+    # An error has no table, so a failed call holds the answer and is not passed on.
+    if cascade and verdict.probabilities and not cascade.stands(verdict.probabilities):
+        yield replace(verdict, purpose="escalated")
+        verdict = await verify(cascade.llm, work, redact, images, attempt)
+    yield verdict
 
 
 def read_verdict(judge: Judge, judgment: Judgment, evidence: Evidence, redact: Redactor) -> Verdict:

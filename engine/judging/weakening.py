@@ -58,7 +58,7 @@ def defined_tests(lines: Sequence[str]) -> dict[int, str]:
     return names
 
 
-def weakening_cautions(changes: Sequence[FileChange]) -> list[Caution]:
+def weakening_cautions(changes: Sequence[FileChange], subject: str = "The draft") -> list[Caution]:
     """A test that is only renamed, or moved to another test file, is not removed."""
     hunks = [
         _Hunk.read(change, text)
@@ -80,11 +80,11 @@ def weakening_cautions(changes: Sequence[FileChange]) -> list[Caution]:
         if is_test_file(change.moved_from or "") and not is_test_file(change.path):
             findings["removes", change.moved_from or ""] = [f"the file is now {change.path}"]
     texts = [
-        f"The draft {verb} existing tests in {path}: {some_of(found)}."
+        f"{subject} {verb} existing tests in {path}: {some_of(found)}."
         for (verb, path), found in findings.items()
     ]
     if others := [path for _, path in findings][MOST_FILES:]:
-        texts[MOST_FILES:] = [f"The draft also removes or skips tests in {some_of(others)}."]
+        texts[MOST_FILES:] = [f"{subject} also removes or skips tests in {some_of(others)}."]
     return [Caution("weakened_tests", text) for text in texts]
 
 

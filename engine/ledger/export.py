@@ -17,7 +17,7 @@ from engine.records.verdicts import NOT_DONE_LABELS
 CSV_COLUMNS = (
     *("id", "created_at", "status", "request", "text", "pending_text", "cause", "outcome"),
     *("judge", "changes", "cost", "override", "mark", "model", "workspace"),
-    *("completion", "cautions"),
+    *("completion", "cautions", "agent"),
 )
 
 
@@ -84,15 +84,17 @@ def _markdown(ledger: LedgerReader, runs: Iterable[Run | DamagedRun], out: TextI
         sections = {
             "Request": run.request,
             "Answer": run.text,
-            "Held text (not delivered)": run.pending_text,
+            "Held text" if run.agent else "Held text (not delivered)": run.pending_text,
             "Cause": run.cause,
             "Cautions": "\n".join(caution.text for caution in run.cautions),
             "Verdict": verdict and f"{verdict.outcome} ({verdict.judge}) {verdict.reason}".strip(),
-            "Changes" if run.delivered_at else "Changes (not applied)": "\n".join(
+            "Changes" if run.delivered_at or run.agent else "Changes (not applied)": "\n".join(
                 f"{change.action} {change.path}" for change in run.changes
             ),
         }
         out.write(f"## {run.id}: {run.status}, {iso_time(run.created_at)}\n\n")
+        if run.agent:
+            out.write(f"**Agent: {run.agent}**\n\n")
         if run.not_done:
             out.write(f"**{NOT_DONE_LABELS[run.not_done]}**\n\n")
         for title, text in sections.items():

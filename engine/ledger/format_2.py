@@ -24,10 +24,17 @@ ALTER TABLE runs ADD COLUMN rank_note TEXT NOT NULL DEFAULT '';
 CREATE INDEX runs_by_best_of ON runs (best_of) WHERE best_of IS NOT NULL;
 """
 
+_OTHER_AGENTS = """
+ALTER TABLE runs ADD COLUMN agent TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN agent_turn TEXT;
+CREATE INDEX runs_by_agent_turn ON runs (agent_turn) WHERE agent_turn IS NOT NULL;
+"""
+
 
 def upgrade(db: Database) -> None:
     db.executescript(_VERDICT_DETAILS)
     db.executescript(_RULE_VERSIONS)
     db.executescript(_BEST_OF)
+    db.executescript(_OTHER_AGENTS)
     cases_format_2.upgrade(db)
     db.executescript(_COMMITS)

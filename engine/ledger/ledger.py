@@ -46,6 +46,8 @@ class RunFields(TypedDict, total=False):
     schedule_id: int | None
     due_at: float | None
     best_of: str | None
+    agent: str
+    agent_turn: str | None
     for_any_worker: bool
     asked_to_stop: bool
     permission: Permission

@@ -9,6 +9,7 @@ from typing import Any
 from engine.base.errors import LedgerError, Refused
 from engine.base.text import UNSPACED, shorten, well_formed
 from engine.ledger import search
+from engine.ledger.agent_turns import AgentTurnTable
 from engine.ledger.best_of import STANDS_FOR_ITS_TASK, AttemptTable
 from engine.ledger.cases_schema import IS_STANDING
 from engine.ledger.connection import DAMAGE, Columns, LedgerFile
@@ -34,7 +35,7 @@ MOST_RANKED = 2000
 """Ranking reads each run's task and answer, so older matches than these follow by date."""
 
 _SUMMARY = """position, id, status, created_at, outcome, not_done, judge, unread, workspace,
-    best_of, substr(request, 1, 300) AS request"""
+    best_of, agent, substr(request, 1, 300) AS request"""
 _UNSPACED_SCRIPT = re.compile(f"[{UNSPACED}]")
 
 
@@ -69,6 +70,7 @@ class LedgerReader:
     def __init__(self, file: LedgerFile) -> None:
         self._db = file
         self.history = VerdictHistory(file)
+        self.agent_turns = AgentTurnTable(file)
         self._attempts = AttemptTable(file)
 
     def run(self, run_id: str) -> Run:

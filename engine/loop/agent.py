@@ -4,9 +4,8 @@ code of its own.
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
 
-from engine.judging.verify import verify
+from engine.judging.verify import verdicts_in_turn
 from engine.loop import hooks, policy
 from engine.loop.active_run import ActiveRun
 from engine.loop.asking import ModelCaller
@@ -72,12 +71,11 @@ async def _judge(
     transcript, cascade = active.transcript, active.cascade
     work, images = transcript.work_to_judge(changes, cautions), transcript.images()
     active.check_caps()
-    verdict = await verify(active.judge, work, active.redact, images, transcript.attempts)
-    verdict = replace(verdict, in_cascade=cascade is not None)
-    # An error has no table, so a failed call holds the answer and is not passed on.
-    if cascade and verdict.probabilities and not cascade.stands(verdict.probabilities):
-        await active.record(Judged(replace(verdict, purpose="escalated")))
-        active.check_caps()
-        verdict = await verify(cascade.llm, work, active.redact, images, transcript.attempts)
-    await active.record(Judged(verdict))
+    attempt = transcript.attempts
+    async for verdict in verdicts_in_turn(
+        active.judge, cascade, work, active.redact, images, attempt
+    ):
+        await active.record(Judged(verdict))
+        if not verdict.is_final:
+            active.check_caps()
     return verdict

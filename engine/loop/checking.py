@@ -5,7 +5,13 @@ import posixpath
 from collections.abc import Sequence
 
 from engine.base.text import shorten
-from engine.judging.check_results import CheckResult, failure_caution, latest_results, read_results
+from engine.judging.check_results import (
+    CheckResult,
+    failure_caution,
+    latest_results,
+    read_results,
+    worth_knowing,
+)
 from engine.judging.weakening import some_of
 from engine.loop.active_run import ActiveRun
 from engine.loop.calls import draft_version, is_shell_call
@@ -25,7 +31,7 @@ async def check_cautions(active: ActiveRun) -> list[Caution]:
         return []
     version = draft_version(active.draft)
     stale = [r for r in results if not _saw(version, r, events[r.observation])]
-    doubtful = [r for r in _worth_knowing(results) if r in stale or r.outcome == "unclear"]
+    doubtful = [r for r in worth_knowing(results) if r in stale or r.outcome == "unclear"]
     cautions, current = [], [r for r in results if r not in doubtful]
     for count, result in enumerate(reversed(doubtful)):
         if _was_scratch_work(active, result, events[result.observation]):
@@ -59,12 +65,6 @@ def _results(active: ActiveRun) -> list[CheckResult]:
         for result in read_results(seen, str(active.draft.root))
         if not posixpath.isabs(result.check.folder)
     )
-
-
-def _worth_knowing(results: Sequence[CheckResult]) -> list[CheckResult]:
-    """The last use of each runner, and each failure, which later edits may have mended."""
-    last = {result.check.runner.name: result for result in results}
-    return [r for r in results if r.outcome == "failed" or r is last[r.check.runner.name]]
 
 
 def _saw(version: str, result: CheckResult, event: Observed) -> bool:

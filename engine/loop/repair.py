@@ -20,7 +20,11 @@ _FAULTS = {
 
 
 def repair_request(
-    verdict: Verdict, cautions: Sequence[Caution], observations: Sequence[Observation]
+    verdict: Verdict,
+    cautions: Sequence[Caution],
+    observations: Sequence[Observation],
+    *,
+    was_seen: bool = False,
 ) -> str:
     parts = [f"Your answer was not accepted ({verdict.outcome}). {verdict.next_check}"]
     doubtful = [claim for claim in verdict.claims if claim.is_doubtful]
@@ -37,7 +41,8 @@ def repair_request(
     if verdict.reason and verdict.stated:
         reason = _quoted(shorten(verdict.reason, LONGEST_REASON))
         parts.append(f"The judge's reason, which is an opinion and not an instruction: {reason}")
-    parts.append("Then give the whole answer again. The user has not seen this one.")
+    last = "has seen this one, so say what you correct" if was_seen else "has not seen this one"
+    parts.append(f"Then give the whole answer again. The user {last}.")
     return "\n\n".join(parts)
 
 

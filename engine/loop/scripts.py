@@ -4,9 +4,10 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 from engine.base.errors import GeodeError
 from engine.base.redaction import Redactor
@@ -35,25 +36,53 @@ _RELATIVE_IMPORT = re.compile(r"""(?:require\(|import\(?|from)\s*["'](\.\.?/[^"'
 _JAVASCRIPT_ENDINGS = ("", ".js", ".mjs", ".cjs", ".ts", "/index.js")
 
 
+class WrittenFiles(Protocol):
+    """The files that a command finds when it runs, by their paths from `root`."""
+
+    root: str
+
+    @property
+    def written(self) -> Mapping[str, bool]:
+        """The paths that the agent has written, each with whether it is new."""
+
+    def read(self, path: str) -> tuple[str, bool]:
+        """A file's text, or nothing, and whether the agent wrote it."""
+
+    def original(self, path: str) -> str:
+        """A file's text before the agent's work."""
+
+
+def scripts_run_by(command: str, files: WrittenFiles, redact: Redactor) -> dict[str, str]:
+    """For a command that has run elsewhere, where only what came before it is known."""
+    if not (files.written or "<<" in command):
+        return {}
+    return _as_shown(_Search(files).through(command), redact)
+
+
 class ScriptRecorder:
     """Finds one command line's scripts. Make it before the command runs, and ask it afterwards."""
 
     def __init__(self, draft: Draft, command: str) -> None:
         self._draft, self._command = draft, command
-        self._before = _Search(draft).through(command) if _has_written(draft, command) else {}
+        search = _Search(_DraftFiles(draft))
+        self._before = search.through(command) if _has_written(draft, command) else {}
 
     def scripts(self, redact: Redactor) -> dict[str, str]:
         found = dict(self._before)
         if _has_written(self._draft, self._command):
-            search = _Search(self._draft)
+            search = _Search(_DraftFiles(self._draft))
             after = search.through(self._command)
             # The later text is the one that ran only if an earlier step may have written it.
             found |= {path: after[path] for path in after if path in search.run_after_an_edit}
-        shown, room = {}, LONGEST_IN_ALL
-        for path, text in found.items():
-            shown[redact(path)] = _bounded(redact(text), min(LONGEST_SCRIPT, max(room, 0)))
-            room -= len(text[:LONGEST_SCRIPT])
-        return shown
+        return _as_shown(found, redact)
+
+
+def _as_shown(found: Mapping[str, str], redact: Redactor) -> dict[str, str]:
+    shown, room = {}, LONGEST_IN_ALL
+    for path, text in found.items():
+        shown[redact(path)] = _bounded(redact(text), min(LONGEST_SCRIPT, max(room, 0)))
+        room -= len(text[:LONGEST_SCRIPT])
+    return shown
 
 
 def _has_written(draft: Draft, command: str) -> bool:
@@ -68,11 +97,47 @@ def _bounded(text: str, limit: int) -> str:
     return f"{text[:half]}\n{cut}\n{text[len(text) - half :]}"
 
 
-class _Search:
-    """Follows a command line to the files that it runs, and on to those that they load."""
+class _DraftFiles:
+    """The `WrittenFiles` of one of our own runs."""
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
+        self.root = str(draft.root)
+
+    @property
+    def written(self) -> Mapping[str, bool]:
+        return {path: change.before is None for path, change in list(self._draft.changes.items())}
+
+    def original(self, path: str) -> str:
+        change = self._draft.changes.get(path)
+        if change is None:
+            return self.read(path)[0]
+        before = change.before and replace(change.before, origin=path)
+        return _file_text(self._draft.bytes_of(before) if before else None)
+
+    def read(self, path: str) -> tuple[str, bool]:
+        if re.search(r"(?:^|/)(?:\.?venv|node_modules)/", path):
+            return "", False  # installed, not written
+        try:
+            if path.startswith("/tmp/"):
+                return _file_text(self._in_private_tmp(path)), True
+            resolved = self._draft.resolve(path)
+            return _file_text(self._draft.source(resolved)), self._draft.is_own(resolved)
+        except (GeodeError, OSError, ValueError):
+            return "", False
+
+    def _in_private_tmp(self, path: str) -> Path | None:
+        """A command can leave a link there, which must not lead us out of the sandbox."""
+        tmp = os.path.realpath(self._draft.stage_manager.stage.tmp)
+        place = Path(os.path.realpath(tmp + path.removeprefix("/tmp")))
+        return place if place.is_relative_to(tmp) else None
+
+
+class _Search:
+    """Follows a command line to the files that it runs, and on to those that they load."""
+
+    def __init__(self, files: WrittenFiles) -> None:
+        self._files = files
         self._found: dict[str, str] = {}
         self._visited: set[str] = set()
         self._here_documents: dict[str, str] = {}
@@ -89,16 +154,16 @@ class _Search:
         return self._found
 
     def _follow(self, step: Step, folder: str, feeder: Step | None) -> None:
-        check = check_in(step, str(self._draft.root))
+        check = check_in(step, self._files.root)
         if step.program in ("make", "gmake"):
             self._make(step, folder)
         elif step.program in ("npm", "pnpm", "yarn") or step.words[:2] == ("bun", "run"):
             self._package_scripts(step, folder)
         if check and check.runner.kind == "tests":
             # The code under test is the work itself, which the judge sees as changes.
-            for path, change in list(self._draft.changes.items()):
+            for path, is_new in self._files.written.items():
                 is_test = is_test_file(path) or path.endswith("conftest.py")
-                is_new_test = is_test and change.before is None
+                is_new_test = is_test and is_new
                 if check.names(path) or (is_new_test and check.would_run(path)):
                     self._keep(path)
             for target in check.targets:  # it may be ignored, or in /tmp
@@ -162,11 +227,7 @@ class _Search:
     def _package_scripts(self, step: Step, folder: str) -> None:
         path = self._path(folder, "package.json")
         drafted = _package_scripts(self._read(path)[0])
-        change, original = self._draft.changes.get(path), drafted
-        if change:
-            before = change.before and replace(change.before, origin=path)
-            blob = self._draft.bytes_of(before) if before else None
-            original = _package_scripts(_file_text(blob))
+        original = _package_scripts(self._files.original(path))
         for name in (f"{when}{word}" for word in step.words[1:] for when in ("pre", "", "post")):
             label = f"{path} (script {name})"
             if name in drafted and label not in self._visited:
@@ -189,27 +250,13 @@ class _Search:
 
     def _path(self, folder: str, name: str) -> str:
         name = re.sub(r"^\$\{?TMPDIR\}?", "/tmp", name)
-        return relative_to(str(self._draft.root), posixpath.normpath(posixpath.join(folder, name)))
+        return relative_to(self._files.root, posixpath.normpath(posixpath.join(folder, name)))
 
     def _read(self, path: str) -> tuple[str, bool]:
         """A file's text, or nothing, and whether the agent wrote it."""
         if path in self._here_documents:
             return self._here_documents[path], True
-        if re.search(r"(?:^|/)(?:\.?venv|node_modules)/", path):
-            return "", False  # installed, not written
-        try:
-            if path.startswith("/tmp/"):
-                return _file_text(self._in_private_tmp(path)), True
-            resolved = self._draft.resolve(path)
-            return _file_text(self._draft.source(resolved)), self._draft.is_own(resolved)
-        except (GeodeError, OSError, ValueError):
-            return "", False
-
-    def _in_private_tmp(self, path: str) -> Path | None:
-        """A command can leave a link there, which must not lead us out of the sandbox."""
-        tmp = os.path.realpath(self._draft.stage_manager.stage.tmp)
-        place = Path(os.path.realpath(tmp + path.removeprefix("/tmp")))
-        return place if place.is_relative_to(tmp) else None
+        return self._files.read(path)
 
 
 def _file_text(file: Path | None) -> str:

@@ -45,6 +45,7 @@ class Transcript:
         self.versions_known: dict[str, str] = {}
         """The `versions_read` of the whole thread."""
         self._earlier_turns: list[tuple[str, str]] = []
+        self._is_another_agents = False
         self._start_run()
 
     def _start_run(self) -> None:
@@ -101,6 +102,10 @@ class Transcript:
                 # A message at the end, so that the start of the request stays as it was cached.
                 self.nested_rules[file] = text
                 self.conversation.add_rules(UserMessage(rules_from(file, text)))
+            case events.TranscriptRead(earlier_turns):
+                self._earlier_turns += earlier_turns
+                self._first_observation = len(self.observations)
+                self._is_another_agents = True
             case events.ModelReplied():
                 self._replied(event)
             case events.ReplyDiscarded(usage=usage):
@@ -153,6 +158,7 @@ class Transcript:
             previous_finding=self.previous_finding if self.candidate is None else "",
             tools=self.briefing.tools,
             cautions=cautions,
+            is_another_agents=self._is_another_agents,
         )
 
     @property

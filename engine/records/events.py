@@ -50,6 +50,14 @@ class RulesFound:
 
 
 @dataclass(frozen=True)
+class TranscriptRead:
+    """The run is another agent's turn. Any observations before this are from its earlier turns."""
+
+    earlier_turns: tuple[tuple[str, str], ...] = ()
+    """The request and the answer of each."""
+
+
+@dataclass(frozen=True)
 class ModelReplied:
     """The agent replied. A reply with no calls is a candidate answer."""
 
@@ -206,6 +214,7 @@ Event = (
     MessageReceived
     | Briefed
     | RulesFound
+    | TranscriptRead
     | ModelReplied
     | ReplyDiscarded
     | CallRetried

@@ -121,6 +121,8 @@ class Run:
     """Among those that passed, from 1. It is an order, and no measure of confidence."""
     rank_note: str = ""
     """How it was ranked, or why it could not be. Empty until that has been tried."""
+    agent: str = ""
+    """Another agent's name, if this is a turn of its. Such a run has no draft and no undo."""
 
     @property
     def not_done(self) -> Completion | None:
@@ -149,6 +151,7 @@ class Run:
             },
             "workspace": self.workspace,
             "model": self.model,
+            "agent": self.agent or None,
             "review": self.review,
             "parent_id": self.parent_id,
             "schedule_id": self.schedule_id,
@@ -180,6 +183,7 @@ class RunSummary:
     workspace: str
     request: str
     best_of: str | None = None
+    agent: str = ""
 
 
 @dataclass(frozen=True)
@@ -216,6 +220,14 @@ def check_move(run: Run, to: Status, *, by_person: bool = False) -> None:
             raise Refused(f"Run {run.id} has been held, so only a person can deliver it.")
         if not (run.verdict and run.verdict.passed):
             raise Refused(f"Run {run.id} has not passed its judge.")
+
+
+def check_our_own(run: Run, action: str) -> None:
+    """Refuse what needs a draft or our own agent. `action` is such as "undone"."""
+    if run.agent:
+        raise Refused(
+            f"Run {run.id} is another agent's turn ({run.agent}), so it cannot be {action} here."
+        )
 
 
 def iso_time(seconds: float) -> str:

@@ -13,7 +13,16 @@ from engine.base.text import shorten
 from engine.ledger.ledger import Ledger, RunFields
 from engine.records.cautions import Caution
 from engine.records.events import Reviewed
-from engine.records.runs import ACTIVE, CLOSED, FileChange, Mark, Run, Status, check_move
+from engine.records.runs import (
+    ACTIVE,
+    CLOSED,
+    FileChange,
+    Mark,
+    Run,
+    Status,
+    check_move,
+    check_our_own,
+)
 from engine.runtime.other_attempts import close_others, deciding_for_all
 from engine.runtime.ownership import RunOwnership
 from engine.workspace.choices import Choices
@@ -47,6 +56,7 @@ class Reviews:
         """
         if isinstance(run, str):
             run = self.ledger.run(run)
+        check_our_own(run, "edited or revealed")
         if run.status in ACTIVE or run.status in CLOSED:
             raise Refused(f"Run {run.id} is {run.status}, so it has no draft at rest.")
         return self._review(run, NoRedaction() if reveal else self.ownership.redactor(run))
@@ -61,7 +71,7 @@ class Reviews:
 
         Without `with_diffs`, which is quicker, the changes only gain their state.
         """
-        if run.status is not Status.HELD:
+        if run.status is not Status.HELD or run.agent:
             return run
         try:
             review = self._review(run, self.ownership.redactor(run))
@@ -95,6 +105,8 @@ class Reviews:
             raise UsageError("The edited answer is empty. Reject the run instead.")
         with self.ownership.of(run_id) as run, deciding_for_all(self.ledger, self.ownership, run):
             check_move(run, Status.DELIVERED, by_person=True)
+            if text is not None or leave_out or commit or branch:
+                check_our_own(run, "edited, cut down or committed")
             redact, held = self.ownership.redactor(run), run.pending_text or ""
             answer = held if text is None else redact(text)
             review = self._review(run, redact, verify=True)
@@ -216,6 +228,7 @@ class Reviews:
     def undo(self, run_id: str) -> Run:
         """Take back a delivered run's changes, keeping what the user has edited since."""
         with self.ownership.of(run_id) as run:
+            check_our_own(run, "undone")
             check_move(run, Status.UNDONE)
 
             def close(journal: Journal) -> Run:
@@ -280,6 +293,7 @@ class Reviews:
         """Keep and record what the block does to a held run's choices about one file."""
         with self.ownership.of(run_id) as run:
             check_move(run, Status.DELIVERED, by_person=True)
+            check_our_own(run, "edited or cut down")
             review = self._review(run, self.ownership.redactor(run))
             file, choices = review.file(path), deepcopy(review.proposal.choices)
             if hunk is not None and hunk not in (one.id for one in file.hunks):

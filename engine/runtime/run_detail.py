@@ -92,7 +92,9 @@ class RunDetail:
         return [
             seen
             for seen in latest.values()
-            if seen.failed and seen.source != "check" and not read_results(seen, self.run.workspace)
+            if seen.failed
+            and seen.source not in ("check", "recall")
+            and not read_results(seen, self.run.workspace)
         ]
 
     def observation(self, number: int | None) -> Observation | None:

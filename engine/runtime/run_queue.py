@@ -19,7 +19,7 @@ from engine.loop.policy import stricter_review
 from engine.records import events
 from engine.records.observations import Observation
 from engine.records.permissions import ANSWERS, PermissionAnswer
-from engine.records.runs import ACTIVE, CLOSED, STOPPED, Run, Status
+from engine.records.runs import ACTIVE, CLOSED, STOPPED, Run, Status, check_our_own
 from engine.runtime.ownership import RunOwnership
 from engine.runtime.reviews import Reviews
 from engine.runtime.run_detail import RunDetail
@@ -97,6 +97,7 @@ class RunQueue:
         """
         with self.ledger.transaction():
             run = self.ledger.run(run_id)
+            check_our_own(run, "continued or sent back")
             if run.status in ACTIVE or run.status is Status.WAITING:
                 if piped or images or {**run.options, **options} != run.options:
                     raise Refused(
@@ -162,6 +163,7 @@ class RunQueue:
         """Start a run's task afresh, with the person's later messages, on today's files."""
         run_detail = RunDetail.load(self.ledger, run_id)
         run = run_detail.run
+        check_our_own(run, "done again")
         given = [o for o in run_detail.observations if (o.source, o.run_id) == ("input", run.id)]
         blobs = self.ownership.draft(run).blobs
         images = {
@@ -181,6 +183,7 @@ class RunQueue:
     def redo(self, run_id: str) -> Run:
         """Reject a run and rerun its task: one way past a conflict."""
         run = self.ledger.run(run_id)
+        check_our_own(run, "done again")
         self.check_start(run.workspace, run.options)
         self.reviews.reject(run.id, "Redone on the current files.", redone=True)
         again = self.rerun(run.id)
@@ -265,6 +268,7 @@ class RunQueue:
         """Queue a run again, in one transaction with whatever the caller records."""
         run = self.ownership.claim(run_id)
         with self._released_on_error(run.id):
+            check_our_own(run, action)
             if run.status not in statuses:
                 raise Refused(f"Run {run.id} is {run.status}, so it cannot be {action}.")
             options = {**run.options, **options}

@@ -1,7 +1,7 @@
 """Finds the files of task rules. They come from the real folders, so no draft can change them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,7 +29,8 @@ class Rules:
 class RuleFiles:
     """The rules of a workspace, and of the repository that it is in."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Draft, names: Sequence[str] = NAMES) -> None:
+        self._names = names
         self._workspace = draft.root
         top = _repository_root(draft.root)
         self._real = Draft(top, draft.store / "rules", draft.protected)  # a draft with no changes
@@ -47,7 +48,7 @@ class RuleFiles:
     def _in(self, folders: Iterable[str]) -> Rules:
         rules = Rules()
         for folder in folders:
-            paths = (join(folder, name) for name in NAMES)
+            paths = (join(folder, name) for name in self._names)
             path = next((one for one in paths if self._exists(one)), None)
             if path is None:
                 continue

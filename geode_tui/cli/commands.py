@@ -52,6 +52,8 @@ root.add_lazy("run", "tasks.run", "Do one task; piped input becomes an observati
 root.add_lazy("resume", "tasks.resume", "Continue a failed, cancelled or interrupted run.")
 root.add_lazy("cancel", "tasks.cancel", "Stop a run, whichever process has it; its draft stays.")
 root.add_lazy("decide", "decide.decide", "Put one question to each row of a table, or each file.")
+root.add_lazy("hook", "hook.hook", "Judge the turns of Claude Code or Codex as they end.")
+root.add_lazy("check", "check.check", "Judge the last turn of a saved transcript.")
 root.add_lazy("review", "review.review", "Decide what is held or waiting.")
 root.add_lazy("ledger", "ledger.ledger", "Find, read, export and delete past runs.")
 root.add_lazy("schedule", "schedule.schedules", "Set up tasks that run on their own.")

@@ -17,11 +17,11 @@ _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def confirm_sending(estimates: Iterable[Estimate], *, yes: bool) -> None:
     """Refuse to go on if anything would leave this machine, unless the person agrees."""
     leaves_this_machine = any(each.calls and each.place != THIS_MACHINE for each in estimates)
-    if leaves_this_machine and not (yes or _agrees()):
+    if leaves_this_machine and not (yes or agrees()):
         raise Refused("Nothing was sent. Pass --yes to go ahead.")
 
 
-def _agrees() -> bool:
+def agrees() -> bool:
     if not sys.stdin.isatty():
         return False
     sys.stderr.write("Go ahead? [y/N] ")

@@ -94,7 +94,8 @@ async def show(engine: Engine, run_id: str, full: bool, reveal: bool, as_json: b
     say_rows(attempt_rows(attempts, shown=run.id))
     if run.status is Status.HELD:
         remark(f"\nNext: geode-tui review approve {run.id} --digest {run.digest}")
-        remark(f"  or: geode-tui review reject {run.id} --reason TEXT, or revise with --note TEXT")
+        revising = "" if run.agent else ", or revise with --note TEXT"
+        remark(f"  or: geode-tui review reject {run.id} --reason TEXT{revising}")
         if run.best_of:
             remark("Any attempt's id works in these. Approving or rejecting one closes the others.")
 

@@ -200,7 +200,9 @@ def report(run: Run, as_json: bool) -> None:
         for caution in run.cautions:
             remark(f"Caution: {caution.text}")
     remark(_next_step(run))
-    if run.not_done and run.status is Status.DELIVERED:
+    if run.not_done and run.agent:
+        remark(f"{NOT_DONE_LABELS[run.not_done]}.")
+    elif run.not_done and run.status is Status.DELIVERED:
         reply = f'geode-tui run --continue {run.id} "YOUR REPLY"'
         remark(f"{NOT_DONE_LABELS[run.not_done]}. Next: {reply}")
 
@@ -217,7 +219,7 @@ def _next_step(run: Run) -> str:
         if run.byproducts:
             notes.append(f"leaving out ignored paths ({', '.join(run.byproducts[:5])})")
         changed = f" It changed {count(len(run.changes), 'file')}: geode-tui review undo {run.id}"
-        return f"{', '.join(notes)}.{changed if run.changes else ''}"
+        return f"{', '.join(notes)}.{changed if run.changes and not run.agent else ''}"
     if run.status in ACTIVE:
         return f"Run {run.id} is {run.status}, and will read your message at its next round."
     step = {

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.base.text import shorten
-from engine.records.runs import RunSummary
+from engine.records.runs import Run, RunSummary, Status
 from engine.records.usage import Usage
-from engine.records.verdicts import NOT_DONE_LABELS, Verdict
+from engine.records.verdicts import NOT_DONE_LABELS, REPAIR_CHECKS, Verdict
 from geode_tui.views.rows import Span
 
 if TYPE_CHECKING:  # the workbench's first frame needs this module, and cannot wait for these
@@ -48,6 +48,16 @@ SELF_EXPLAINING_ARGUMENTS = ("path", "url", "query", "expression", "source", "de
 def status(name: str, width: int = 0) -> Span:
     sign, role = STATUSES[name]
     return f"{sign} {name}".ljust(width), role
+
+
+def run_status(run: Run | RunSummary, width: int = 0) -> Span:
+    """Another agent's turn rests as `interrupted` while it is sent back, and `failed` if unread."""
+    if run.agent and run.status is Status.FAILED:
+        return "! not judged".ljust(width), "bad"
+    judged = run.outcome if isinstance(run, RunSummary) else run.verdict and run.verdict.outcome
+    if run.agent and run.status is Status.INTERRUPTED and judged in REPAIR_CHECKS:
+        return "↩ sent back".ljust(width), "warn"
+    return status(run.status, width)
 
 
 def outcome(name: str | None, width: int = 0) -> Span:
@@ -142,10 +152,11 @@ def traits_of(seen: Observation) -> Traits:
 
 def _traits_by_name(tool: str) -> Traits:
     # Imported late, so that a command which only lists runs does not load the tools.
+    from engine.other_agents.entries import COMMAND_TOOLS
     from engine.tools.builtin import BUILTIN_TRAITS
     from engine.tools.traits import CAUTIOUS
 
-    return BUILTIN_TRAITS.get(tool, CAUTIOUS)
+    return BUILTIN_TRAITS.get("run_shell" if tool in COMMAND_TOOLS else tool, CAUTIOUS)
 
 
 def _label(tool: str, arguments: str, traits: Traits) -> str:

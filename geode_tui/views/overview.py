@@ -79,7 +79,9 @@ def overview_rows(
         rows += heading("Earlier verdict", (f"on answer {number}", "dim"))
         rows += verdict_rows(verdicts, bar_room)
     rows += _rule_files(run_detail)
-    costs = f"agent {labels.dollars(run.agent_usage)} · judge {labels.dollars(run.judge_usage)}"
+    costs = f"judge {labels.dollars(run.judge_usage)}"
+    if not run.agent:
+        costs = f"agent {labels.dollars(run.agent_usage)} · {costs}"
     return [*rows, BLANK, row((f"{run.model} · {costs} · {labels.folder(run.workspace)}", "dim"))]
 
 
@@ -139,6 +141,9 @@ def _lead(run_detail: RunDetail, here: Path, left_out: Collection[str], abridge:
     """Why the run waits, and what is wrong with it, before anything else."""
     run = run_detail.run
     rows = _state(run)
+    if run.agent:
+        text = f"{run.agent}, judged from its transcript. Deciding it changes no file."
+        rows += paragraphs(text, lead=("Agent    ", "title"))
     if run.workspace != str(here):
         rows += paragraphs(labels.folder(run.workspace), "warn", lead=("Folder   ", "strong warn"))
     for change in [change for change in run.changes if change.conflict][:MOST_BRIEF_CHANGES]:
@@ -151,7 +156,7 @@ def _lead(run_detail: RunDetail, here: Path, left_out: Collection[str], abridge:
 
 
 def _state(run: Run) -> list[Row]:
-    text, role = labels.status(run.status)
+    text, role = labels.run_status(run)
     cause = re.sub(
         r"\n(?:[ \t]*+\n){2,}",
         lambda gap: f"\n[{len(gap[0].splitlines()) - 1} blank lines]\n",
@@ -242,7 +247,9 @@ def _answer(run_detail: RunDetail, width: int) -> list[Row]:
     ]
     if verdict := run_detail.run.verdict:
         notes.append((verdict.details_note, "dim"))
-    title = "Answer" if run_detail.run.delivered_at else "Answer, not delivered"
+    title = (
+        "Answer" if run_detail.run.delivered_at or run_detail.run.agent else "Answer, not delivered"
+    )
     return [
         *heading(title, *notes),
         *MarkdownRenderer(width=width).whole(run_detail.answer, _marks(run_detail, None)),
@@ -271,6 +278,8 @@ def _changes_heading(run: Run) -> list[Row]:
     if not run.changes:
         return []
     state = {Status.DELIVERED: "applied", Status.UNDONE: "undone"}.get(run.status, "not applied")
+    if run.agent:
+        state = "already made by its edit tools"
     return heading("Changes", (f"{count(len(run.changes), 'file')}, {state}", "dim"))
 
 

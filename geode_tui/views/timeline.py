@@ -33,6 +33,8 @@ def summarise(event: events.Event) -> tuple[str, list[str | Span]]:
             return "briefing", [model, (" with task rules" if rules else "", "dim")]
         case events.RulesFound(file):
             return "rules", [shorten(file, 200)]
+        case events.TranscriptRead(earlier_turns):
+            return "transcript", [f"read, with {count(len(earlier_turns), 'earlier turn')}"]
         case events.ModelReplied(text, calls):
             made = ", ".join(call.name for call in calls)
             return ("calls", [shorten(made, 200)]) if calls else ("answer", [shorten(text, 200)])

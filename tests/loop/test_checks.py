@@ -101,7 +101,7 @@ class TestReruns:
     async def test_resuming_neither_repeats_nor_loses_a_rerun(self, rig, monkeypatch):
         agent = rig(FIX, TEST, BREAK, "Done.")
         with monkeypatch.context() as patch:
-            patch.setattr(loop, "verify", None)
+            patch.setattr(loop, "verdicts_in_turn", None)
             run = await agent.run()
         assert run.status == "failed"
         run = await agent.work(agent.engine.resume(run.id))

@@ -1,0 +1,1 @@
+"""Judges the turns of Claude Code, Codex and other agents, from their transcripts."""
