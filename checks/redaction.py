@@ -17,8 +17,8 @@ from pathlib import Path
 from checks.secret_forms import FOR_KEYS, FOR_PASSWORDS
 
 DRAWS = 10
-MOST_MISSED = 0.21
-"""Just over the figure in docs/safety.md, so that the check fails if the rules get worse."""
+MOST_MISSED = 0.13
+"""Just over the held-out figure in docs/safety.md, which a new set of forms should also meet."""
 LARGEST_FILE = 300_000
 WORDS = ["maple", "harbour", "violet", "engine", "pebble", "winter", "falcon", "copper", "meadow"]
 LETTERS_AND_DIGITS = string.ascii_letters + string.digits

@@ -53,6 +53,13 @@ FOR_PASSWORDS = [
     ("config.toml", '[queue]\nurl = "amqp://worker:§@mq.internal:5672/"'),
     ("runtime.exs", 'config :shop, Shop.Repo,\n  username: "shop",\n  password: "§",'),
     ("deploy.ps1", "$AdminPassword = '§'"),
+    ("setup.ps1", '$secure = ConvertTo-SecureString "§" -AsPlainText -Force'),
+    ("setup.ps1", "ConvertTo-SecureString -AsPlainText -String '§'"),
+    ("Dockerfile", "FROM postgres:16\nENV POSTGRES_PASSWORD §"),
+    ("db.js", "const password = process.env.DB_PASSWORD || '§';"),
+    ("db.ts", 'connect(process.env["DB_PASSWORD"] ?? "§");'),
+    ("db.py", 'password = os.getenv("DB_PASSWORD") or "§"'),
+    ("variables.tf", 'variable "db_password" {\n  type    = string\n  default = "§"\n}'),
 ]
 FOR_KEYS = [
     ("kaggle.json", '{"username":"lee","key":"§"}'),
@@ -98,6 +105,14 @@ FOR_KEYS = [
     ("fetch.sh", 'curl -H "PRIVATE-TOKEN: §" https://git.example.org/api'),
     ("notes.md", "- Service token: `§`"),
     ("nginx.conf", 'proxy_set_header X-Auth-Token "§";'),
+    ("config.rs", 'const API_TOKEN: &str = "§";'),
+    ("config.rs", 'static API_TOKEN: &\'static str = "§";'),
+    ("Config.kt", 'val apiKey: String? = "§"'),
+    ("server.js", "const token = jwt.sign({ id: user.id, role }, '§');"),
+    ("auth.py", 'jwt.decode(token, "§", algorithms=["HS256"])'),
+    ("devise.rb", "config.pepper = '§'"),
+    (".mcp.json", '{"args": ["-y", "search-server", "--api-key", "§"]}'),
+    (".mcp.json", '"args": [\n  "--access-token",\n  "§"\n]'),
 ]
 
 
@@ -156,6 +171,9 @@ def test_harmless_values_in_a_file_of_secrets_stay():
         '"password": "must be at least 8 characters"',
         'existingSecret: "staging-db"\nsecretName: shop-tls-2024\nsecret: staging-db',
         "student,maths_pass,token\nann,1,walking\nbob,resit,quickly\n",
+        'add_argument("--password", "--passwd"); run(["--password", "--verbose", "--token", "-"])',
+        'Give "password" or "keyring". pepper = "freshly ground"; shown = password || "(none)"',
+        'variable "password_length" {\n  default = "sixteen"\n}\njwt.sign(claims, "your-secret")',
         "  passwd: HTTPPasswordMgr\n  password: SecretStr\n  password: new_password",
     ],
 )

@@ -17,9 +17,11 @@ SHORTEST_VALUE = 6
 _JOINT = (
     r"(?P<element>[\"']?(?:</\w{1,9}>\s{0,40}<\w{1,9})?>(?![=:]))"  # <name>value</name>
     r"|(?P<pair>[\"']?,?\s{1,40}[\"']?(?:\w{1,12}:)?value[\"']?(?:=|: ?))"  # name="…" value="…"
+    r"|(?P<default>[\"']?[\])]? ?(?:\|\||\?\?|\?:|or) (?=[\"'])"  # env.NAME || "value"
+    r"|\" \{[^{}]{0,300}?\sdefault\s{1,40}= (?=\"))"  # variable "name" { default = "value" }
     r"|(?:\\?[\"']]?)?[ \t]{0,40}"
-    r"(?P<sign>: ?\w{3,12} ?=(?!=)|=>|[:?]=|=(?!=)|:\*\*|:(?!:))[ \t]{0,40}"
-    r"|(?P<argument>[\"'], ?(?=[\"']))"  # define("name", "value")
+    r"(?P<sign>: ?(?:&(?:'static )?)?\w{3,12}\?? ?=(?!=)|=>|[:?]=|=(?!=)|:\*\*|:(?!:))[ \t]{0,40}"
+    r"|(?P<argument>[\"'],\s{0,40}(?=[\"']))"  # define("name", "value"), or a list of flags
     r"|(?P<space>[ \t]{1,40})"
 )
 # Each starts with a literal, which lets `re` skip through ordinary text at C speed.
@@ -142,7 +144,12 @@ class _Assignment:
             in_a_tag = before.rfind("<") > before.rfind(">") and not before.endswith("</")
             return in_a_tag or before.endswith("<key>")
         if self.joint["argument"]:
+            if self.name.startswith("--"):
+                return not self.text.startswith("-", self.joint.end() + 1)  # the next flag
             return bool(_SETS_A_NAME.search(before))
+        if self.joint["default"]:
+            is_from_environment = self.name.rpartition(".")[2].isupper()
+            return is_from_environment or before.endswith('variable "')
         if self.joint["space"]:
             is_flag = self.name.startswith("--")
             is_prose = self.name.isalpha() and self.name[1:].islower()
@@ -174,7 +181,8 @@ class _Assignment:
         is_parameter = self.before.endswith((";", "?", "&")) or self.name.startswith("--")
         if self._is_variable or self.joint["element"] or (is_parameter and self._has_bare_sign):
             return True
-        if self._has_bare_sign and _WORDS_WITH_HYPHENS.fullmatch(bare):
+        is_given = self._has_bare_sign or _TAKES_A_WORD.search(self.before[-40:])
+        if is_given and _WORDS_WITH_HYPHENS.fullmatch(bare):
             return self.holds is Holds.A_PASSWORD  # no name in code has them
         if _EXPRESSION.fullmatch(bare) and not values.looks_generated(bare.replace(".", "")):
             return False

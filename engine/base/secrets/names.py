@@ -7,7 +7,7 @@ from functools import lru_cache
 from engine.base.secrets.values import is_other_data, is_uuid, looks_generated, words_of
 
 HINTS = (
-    "p(?:ass|w|sk)",
+    "p(?:ass|w|sk|epper)",
     "s(?:ecret|alt|ig(?==))",
     "token",
     "key",
@@ -52,7 +52,7 @@ _SECRET_WORDS = {
     ),
     Holds.MAYBE_A_KEY: re.compile(
         rf"(?:{_KEY_USES}) ?key\b"
-        r"|\b(?:auth|credentials?|creds|pat)\b|\b(?:encrypt|login)$"
+        r"|\b(?:auth|credentials?|creds|pat)\b|\b(?:encrypt|login|pepper)$"
     ),
 }
 _ONLY_WHICH_ONE = re.compile(r"(?: (?:prod|production|dev|test|staging|live|ci|old|new|\d+))*")

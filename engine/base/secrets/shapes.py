@@ -56,6 +56,7 @@ def _tokens_starting_with(letter: str) -> re.Pattern[str]:
 _TOKENS = [_tokens_starting_with(letter) for letter in {start[0] for start, _ in _TOKEN_SHAPES}]
 _BEARER = r"(?=[\w.~+/-]{0,80}[\dA-Z])([\w.~+/-]{16,}=*)"
 _ARGUMENT = r"[^,()\n]{1,200}, ?"
+_CLAIMS = r"(?:\{[^{}]{0,400}\}|[\w.]{1,80}), ?"
 _QUOTED_ARGUMENT = r"[\"']([^\"'\n]{6,200})[\"']"
 _AFTER_A_PREFIX = [
     re.compile(r"://[^\s:/\[\"',?]{0,200}:(?![$<{\[])([^\s/\"',?]{1,200})@"),
@@ -74,6 +75,8 @@ _AFTER_A_PREFIX = [
     re.compile(rf"getConnection\({_ARGUMENT * 2}{_QUOTED_ARGUMENT}"),
     re.compile(rf"BasicAuth\({_ARGUMENT}{_QUOTED_ARGUMENT}"),
     re.compile(rf"auth ?= ?\({_ARGUMENT}{_QUOTED_ARGUMENT}\)"),
+    re.compile(rf"jwt\.(?:sign|verify|encode|decode)\({_CLAIMS}{_QUOTED_ARGUMENT}"),
+    re.compile(rf"ConvertTo-SecureString (?:-\w+ ){{0,3}}(?!.[$<]){_QUOTED_ARGUMENT}"),
     re.compile(r"IDENTIFIED BY '(?![$<{\[*%])([^'\n]{1,200})'"),
 ]
 _GO_DATABASE_ADDRESS = re.compile(r"(?<!REDACTED):(?![$<{\[])([^\s:/\"']{1,200})@tcp\(")
