@@ -224,3 +224,23 @@ async def test_the_history_can_be_read_and_a_file_restored_with_no_sandbox(rig, 
     world.reviews.approve(run.id)
     assert [(workspace / name).read_text() for name in "ab"] == ["theirs 9\n", "b\n"]
     assert (workspace / "src/c").stat().st_mode & 0o100
+
+
+async def test_undo_unstages_its_own_lines_and_keeps_those_staged_since(rig, git, workspace):
+    world = rig(EDIT, COMMIT, "Done.")
+    run = world.reviews.approve((await world.run()).id)
+    put(workspace, {"a": (workspace / "a").read_text().replace("1", "staged")})
+    git("add a")
+    world.reviews.undo(run.id)
+    assert git("show :a").split() == ["staged", *"23456789"]
+    assert git("status --short") == "M  a"
+
+
+async def test_a_moved_submodule_is_not_committed(rig, git, workspace):
+    git(f"update-index --add --cacheinfo 160000,{git('rev-parse HEAD')},src/library")
+    git("commit -m Second")
+    world = rig(call("move_file", source="src", destination="lib"), "Done.")
+    run = await world.run()
+    with pytest.raises(Refused, match="src/library is a submodule"):
+        world.reviews.approve(run.id, commit="Move")
+    assert (workspace / "src/c").exists()

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from engine.base.errors import Refused
 from engine.workspace.entries import Blobs, Entry, is_folder
-from engine.workspace.git.program import Git, GitFailed, records
+from engine.workspace.git.program import Git, records
 from engine.workspace.paths import join, name_of, parents
 from engine.workspace.transitions import Transition
 
 Listing = dict[str, str]
 """For each path from the top of a repository, `MODE ID`."""
 
+_SUBMODULE_MODE = "160000"
 _REMEDY = (
     "Commit that first, have the agent name the file in git_commit's paths, "
     "or approve with no commit."
@@ -71,6 +72,9 @@ class Contents:
 
     def _moved(self, listing: Listing) -> Listing:
         places = {path: self._destination(path) for path in listing}
+        for path, place in places.items():
+            if place not in (None, path) and listing[path].startswith(_SUBMODULE_MODE):
+                raise Refused(f"{path} is a submodule, which only git mv can move. Leave that out.")
         stayed = {path: listing[path] for path, place in places.items() if place == path}
         return stayed | {new: listing[old] for old, new in places.items() if new and new != old}
 
@@ -96,15 +100,10 @@ class Contents:
             return f"{mode} {new}"
         return f"{mode} {current if base == new else self._merged(one.path, current, base, new)}"
 
-    def _merged(self, path: str, *versions: str) -> str:
-        files = [self._scratch / name for name in ("current", "base", "new")]
-        for file, version in zip(files, versions, strict=True):
-            file.write_bytes(self._git.run("cat-file", "blob", version))
-        try:
-            merged = self._git.run("merge-file", "-p", *map(str, files))
-        except GitFailed:
-            raise Refused(f"The change to {path} overlaps uncommitted work. {_REMEDY}") from None
-        return self._git.run("hash-object", "-w", "--stdin", stdin=merged).decode().strip()
+    def _merged(self, path: str, current: str, base: str, new: str) -> str:
+        if merged := self._git.merged(current, base, new, self._scratch):
+            return merged
+        raise Refused(f"The change to {path} overlaps uncommitted work. {_REMEDY}")
 
     def _id(self, path: str, entry: Entry) -> str:
         """Store a version of a file in git."""

@@ -94,6 +94,17 @@ class Git:
         rows = (row.partition("\t") for row in records(self.run("ls-files", "-sz")))
         return {path: fields.removesuffix(" 0") for fields, _, path in rows}
 
+    def merged(self, current: str, base: str, new: str, scratch: Path) -> str:
+        """Merge three blobs and return the result's id. Empty if their edits overlap."""
+        files = [scratch / name for name in ("current", "base", "new")]
+        for file, blob in zip(files, (current, base, new), strict=True):
+            file.write_bytes(self.run("cat-file", "blob", blob))
+        try:
+            merged = self.run("merge-file", "-p", *map(str, files))
+        except GitFailed:
+            return ""
+        return self.run("hash-object", "-w", "--stdin", stdin=merged).decode().strip()
+
 
 def records(output: bytes) -> list[str]:
     """The parts of what git prints with `-z`."""

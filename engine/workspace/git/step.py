@@ -1,6 +1,7 @@
 """The part of an approval or an undo that changes a repository. It can always be taken back."""
 
 import fcntl
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -63,7 +64,23 @@ class GitStep:
         if has_switched and git.commit_at(earlier.head) != self.parent:
             # The old branch has moved on, and the files would not match it.
             earlier = replace(earlier, head=self.after.head, tip=self.parent)
-        return replace(self, before=self.after, after=earlier)
+        return replace(self, before=self.after, after=earlier)._with_later_staging(git)
+
+    def _with_later_staging(self, git: Git) -> "GitStep":
+        """Merge in what the user has staged since, or the undone lines would stay staged."""
+        before, after, staged = dict(self.before.staged), dict(self.after.staged), git.staged()
+        with tempfile.TemporaryDirectory() as scratch:
+            for path in before:
+                entries = staged.get(path, ""), before[path], after[path]
+                if all(entries) and entries[0] not in entries[1:]:
+                    current, base, new = (entry.split()[1] for entry in entries)
+                    if merged := git.merged(current, base, new, Path(scratch)):
+                        before[path], after[path] = staged[path], after[path].replace(new, merged)
+        return replace(
+            self,
+            before=replace(self.before, staged=before),
+            after=replace(self.after, staged=after),
+        )
 
     def _go(self, old: GitState, new: GitState, stdin: IO[bytes]) -> None:
         """Each part is skipped if it is done already. HEAD never names a branch that has gone."""
