@@ -10,6 +10,7 @@ def outside_the_draft(active: ActiveRun) -> list[Caution]:
         return []
     from engine.workspace import leftovers
     from engine.workspace.sandbox import repository_guard
+    from engine.workspace.stage import dates
 
     transcript = active.transcript
     commands = [
@@ -20,4 +21,5 @@ def outside_the_draft(active: ActiveRun) -> list[Caution]:
     told = [*transcript.user_texts, transcript.candidate or ""]
     found = leftovers.cautions_about(active.draft, commands, told)
     found += repository_guard.cautions_about(active.draft)
+    found += dates.cautions_about(active.draft)
     return [Caution(caution.kind, active.redact(caution.text)) for caution in found]

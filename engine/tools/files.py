@@ -13,6 +13,7 @@ from engine.tools.reading import read_bytes
 from engine.tools.tool import ToolContext, ToolResult, tool
 from engine.tools.traits import Traits
 from engine.workspace.draft import Draft
+from engine.workspace.paths import is_within
 
 _CHANGES_FILES = Traits(activity="edit", reads="nothing", writes="draft", asks=False)
 
@@ -93,8 +94,9 @@ async def delete_file(context: ToolContext, path: str) -> ToolResult:
     draft = context.draft
     path = draft.resolve(path, follow=False)
     require_existing(draft, path)
-    if draft.kind(path) == "file" and path in draft.readings.versions:
-        _refuse_if_unseen(draft, path)
+    for known in draft.readings.versions:
+        if is_within(known, path) and draft.kind(known) == "file":
+            _refuse_if_unseen(draft, known)
     draft.remove(path)
     return ToolResult(f"Deleted {path}.", source="draft")
 

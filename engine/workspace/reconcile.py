@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from engine.base.text import is_binary, marked_encoding
+from engine.workspace.databases import database_of, pending_logs
 from engine.workspace.entries import Blobs, Entry, file_hash, glance, inspect, is_folder
 from engine.workspace.open_files import open_for_writing
 from engine.workspace.patch import Patch
@@ -22,6 +23,7 @@ TAKEN = "something else now has that name"
 NO_FOLDER = "its folder is gone"
 NEW_CONTENTS = "the folder that it replaces has new files"
 IN_USE = "a program has it open for writing"
+PARTED_FROM_LOG = "the database has rows in its -wal or -journal file, which would not match it"
 UNREADABLE = "it cannot be read"
 
 
@@ -74,6 +76,7 @@ class Reconciler:
         check_present(root)
         self._root, self._blobs = root, blobs
         self._arriving = {one.new: one for one in transitions if one.new}
+        self._by_old_path = {one.old: one for one in transitions if one.old}
         self._vacated = {one.old for one in transitions if one.vacates}
         self._folders: dict[str, bool] = {"": True}
 
@@ -86,9 +89,25 @@ class Reconciler:
         except PermissionError:
             return Outcome(one, UNREADABLE)
         made = outcome.transition
-        if made and made.old and not (outcome.conflict or made.is_idle) and made.old in self._open:
+        if made is None or made.old is None or made.is_idle or outcome.conflict:
+            return outcome
+        if made.old in self._open:
             return replace(outcome, conflict=IN_USE)
+        if self._parts_database_from_log(made.old):
+            return replace(outcome, conflict=PARTED_FROM_LOG)
         return outcome
+
+    def _parts_database_from_log(self, path: str) -> bool:
+        """A log corrupts any other version of its database, and without it rows are lost."""
+        database = self._by_old_path.get(database_of(path))
+        if database is None or database.old is None or database.new is None:
+            return False
+        logs = pending_logs(self._root, database.old)
+        if path != database.old:
+            is_left_out = database.is_idle and database.new == database.old
+            return path in logs and is_left_out
+        steps = map(self._by_old_path.get, logs)
+        return any(step is None or step.is_idle for step in steps)
 
     @cached_property
     def _open(self) -> set[str]:

@@ -170,3 +170,11 @@ async def test_writing_in_a_deleted_ignored_folder_does_not_bring_its_files_back
     await shell.call(write_file, path="build/new", content="2")
     assert await shell.output("ls build") == "new"
     assert shell.shown() == ["added build/new", "deleted build/old"]
+
+
+async def test_ignored_files_follow_a_folder_that_is_moved_in_two_steps(shell, workspace):
+    write(workspace, {"api/a.py": "1", "api/run.log": "2", "api/build/app": "3"})
+    await shell.output('mv api "$TMPDIR"')
+    assert await shell.output('mv "$TMPDIR/api" server') == ""
+    names = ["a.py", "build/app", "run.log"]
+    assert shell.shown() == [f"moved api/{name} server/{name}" for name in names]

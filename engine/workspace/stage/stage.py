@@ -15,16 +15,18 @@ from threading import Event
 from engine.base.errors import Conflict
 from engine.base.files import make_private_folder, write_private
 from engine.workspace.caches import is_cache
+from engine.workspace.databases import database_of
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Entry, inspect
 from engine.workspace.paths import is_within, parents
+from engine.workspace.stage import dates
 from engine.workspace.stage.byproducts import ByproductTracker
 from engine.workspace.stage.moves import MoveFinder, Moves
 from engine.workspace.stage.recording import ChangeRecorder, Entries
 from engine.workspace.stage.snapshot import PathStatus, Snapshot, next_tick, stamp_of
 from engine.workspace.stage.state import STALE, StageState
 from engine.workspace.stage.tree import StageTree
-from engine.workspace.stage.withholding import database_of, is_database_part, withheld
+from engine.workspace.stage.withholding import is_database_part, withheld
 from engine.workspace.store import RUNNING, STAGE
 
 STATE = "state.json"
@@ -291,11 +293,23 @@ class Stage(ABC):
                 entries[path] = entry
         self._note_moves(moves)
         self._adopt(entries, instead)
+        dates.report(self.draft, filter(self._is_redated, entries.keys() - instead.keys()))
         as_real = [path for path in ignored if path not in entries and self._is_mere_copy(path)]
         self._note(as_real)
         self.state.held |= dict.fromkeys([*moves.vacated, *as_real], STALE)
         if ignored or not moves.paths.issubset(touched):
             self._unlist_emptied()
+
+    def _is_redated(self, path: str) -> bool:
+        """Whether the command chose a date for a file whose bytes it left as they were."""
+        staged = self.tree.status(path)
+        if staged is None or self.state.started <= staged.st_mtime_ns <= staged.st_ctime_ns:
+            return False
+        entry = self.draft.movable(path)
+        if not (entry and entry.is_unread and self._is_as_seen(entry.origin)):
+            return False
+        real = self.real.status(entry.origin)
+        return real is not None and int(real.st_mtime) != int(staged.st_mtime)
 
     def _left_at(self, path: str, moves: Moves) -> Entry | None:
         source = moves.sources.get(path)

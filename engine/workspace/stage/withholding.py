@@ -8,15 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
+from engine.workspace.databases import SUFFIXES, database_of, is_database
 from engine.workspace.draft import Draft
 from engine.workspace.entries import Entry, hash_of
 from engine.workspace.open_files import open_for_writing
-from engine.workspace.paths import parent
+from engine.workspace.paths import parent, parents
 from engine.workspace.readings import ABSENT
 from engine.workspace.stage.recording import Entries
-
-SQLITE_HEADER = b"SQLite format 3\0"
-SQLITE_SUFFIXES = ("", "-wal", "-shm", "-journal")
 
 
 def withheld(draft: Draft, entries: Entries, is_as_seen: Callable[[str], bool]) -> Entries:
@@ -46,19 +44,28 @@ def _unseen_versions(draft: Draft, entries: Entries) -> Iterator[str]:
         if version in (ABSENT, draft.readings.versions[path]):
             continue
         is_kept = entry is not None and (entry.is_unread or entry.content == version)
-        if not is_kept and _stays_in_place(draft, entries, path):
+        folders = _deleted_with(draft, entries, path)
+        if not is_kept and (folders or _stays_in_place(draft, entries, path)):
             draft.notices.append(
                 f"{path} changed after you read it, so what this command did to it was not kept. "
                 "Read all of it again first."
             )
-            yield path
+            yield from (*folders, path)
+
+
+def _deleted_with(draft: Draft, entries: Entries, path: str) -> list[str]:
+    """The folders above a file that the command deleted with it. None if any of them is moved."""
+    folders = [one for one in parents(path) if one in entries and entries[one] is None]
+    origins = {entry.origin for entry in entries.values() if entry and entry.origin}
+    earlier = filter(None, map(draft.movable, [*parents(path), path]))
+    return [] if any(entry.origin in origins for entry in earlier) else folders
 
 
 def _databases(draft: Draft, entries: Entries, is_as_seen: Callable[[str], bool]) -> Iterator[str]:
     """The files of each SQLite database that was only read. A reader moves rows between them."""
     parts = (path for path in entries if is_database_part(draft, path))
     for database in sorted(set(map(database_of, parts))):
-        paths = [database + suffix for suffix in SQLITE_SUFFIXES]
+        paths = [database + suffix for suffix in SUFFIXES]
         before = [draft.movable(path) for path in paths]
         after = [entries.get(path, entry) for path, entry in zip(paths, before, strict=True)]
         touched = [path for path in paths if path in entries]
@@ -77,23 +84,13 @@ def _databases(draft: Draft, entries: Entries, is_as_seen: Callable[[str], bool]
             yield from touched
 
 
-def database_of(path: str) -> str:
-    return path.rpartition("-")[0] if path.endswith(SQLITE_SUFFIXES[1:]) else path
-
-
 def is_database_part(draft: Draft, path: str) -> bool:
     """Whether a path is named like a database's log, or has such a log beside it."""
     return database_of(path) != path or os.path.lexists(f"{draft.root}/{path}-wal")
 
 
 def _is_database(draft: Draft, entry: Entry | None) -> bool:
-    if entry is None or entry.kind != "file":
-        return False
-    try:
-        with draft.bytes_of(entry).open("rb") as file:
-            return file.read(len(SQLITE_HEADER)) == SQLITE_HEADER
-    except OSError:
-        return False
+    return entry is not None and entry.kind == "file" and is_database(draft.bytes_of(entry))
 
 
 def _rows_hash(draft: Draft, files: list[Entry | None]) -> object:
@@ -101,7 +98,7 @@ def _rows_hash(draft: Draft, files: list[Entry | None]) -> object:
     with tempfile.TemporaryDirectory(dir=draft.store) as folder:
         copy = Path(folder, "database")
         try:
-            for suffix, entry in zip(SQLITE_SUFFIXES, files, strict=True):
+            for suffix, entry in zip(SUFFIXES, files, strict=True):
                 if entry and entry.kind == "file" and suffix != "-shm":
                     shutil.copyfile(draft.bytes_of(entry), f"{copy}{suffix}")
             with closing(sqlite3.connect(copy)) as connection:
