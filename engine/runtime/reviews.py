@@ -1,6 +1,6 @@
 """A person's decisions about runs that are at rest."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -27,6 +27,7 @@ from engine.runtime.other_attempts import close_others, deciding_for_all
 from engine.runtime.ownership import RunOwnership
 from engine.workspace.choices import Choices
 from engine.workspace.diff import describe
+from engine.workspace.draft import Draft
 from engine.workspace.git.committing import as_made, journal_for
 from engine.workspace.git.plan import as_reviewed
 from engine.workspace.inputs import Inputs
@@ -36,6 +37,8 @@ from engine.workspace.likeness import with_moves_found
 from engine.workspace.proposal import Proposal, digest
 from engine.workspace.review import DraftReview, FileReview
 from engine.workspace.store import INPUTS
+from engine.workspace.transitions import Transition
+from engine.workspace.wrap_up import moved_byproducts
 
 COMMIT_STAYS = "Its commit stays, because it has been pushed or is no longer the latest."
 
@@ -120,6 +123,7 @@ class Reviews:
                 steps = proposal.plan()
                 if shown is not None and shown != review.digest:
                     raise Refused(f"Run {run.id} has changed since it was shown. Look at it again.")
+                _check_moves_are_whole(draft, steps)
                 return journal_for(draft, steps, wanted)
 
             def deliver(journal: Journal) -> Run:
@@ -315,3 +319,14 @@ def _left_out(proposal: Proposal) -> list[str]:
 
 def _named(path: str, hunk: str | None) -> str:
     return path if hunk is None else f"{path} (hunk {hunk})"
+
+
+def _check_moves_are_whole(draft: Draft, steps: Sequence[Transition]) -> None:
+    """Version 0.1 drafted the move of an ignored file as a deletion and a byproduct."""
+    deleted = {step.old for step in steps if step.new is None}
+    for byproduct, origin in moved_byproducts(draft).items():
+        if origin in deleted:
+            raise Refused(
+                f"{origin} would be deleted, and {byproduct}, where it was moved to, is ignored. "
+                f"Take {byproduct}, or leave out {origin}."
+            )

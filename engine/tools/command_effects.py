@@ -32,8 +32,8 @@ class CommandEffects:
 
     def notes(self, output: str) -> list[str]:
         """What the agent must be told, besides the command's output."""
-        if len(output) <= self._context.page_characters:  # or the agent will not see all of it
-            self._note_readings(output)
+        fits_a_page = len(output) <= self._context.page_characters  # or some of it is not seen
+        self._note_readings(output if fits_a_page else "")
         notes = [*self._draft.notices, *self._drop_stray_folders()]
         discarded = discarded_byproducts(self._draft)
         if new := sorted(set(discarded) - set(self._discarded)):
@@ -44,9 +44,13 @@ class CommandEffects:
         return [self._context.redact(note) for note in notes]
 
     def _note_readings(self, output: str) -> None:
-        """A file that the command names, and of which it printed a line, has been read."""
+        """A file that the command names, and of which it printed a line, has been read.
+
+        With no line printed it may have been copied, as in `sort a > /tmp/a`. Its version is noted
+        all the same, so that the copy cannot come back over a later edit.
+        """
         draft, printed = self._draft, {line.strip() for line in output.split("\n")} - {""}
-        for name in islice(self._names(), MOST_NAMES) if printed else ():
+        for name in islice(self._names(), MOST_NAMES):
             with suppress(ToolError, OSError):
                 path = draft.resolve(name)
                 if draft.source(path).stat().st_size > LARGEST_READ:
@@ -56,6 +60,8 @@ class CommandEffects:
                 lines = [line.strip() for line in decode(data).split("\n") if line.strip()]
                 if not printed.isdisjoint(lines) or (lines and f"{lines[0]}\n" in output):
                     draft.saw(path, data, self._context.redact(decode(data), path), output)
+                elif not draft.is_own(path) and draft.is_known(path):
+                    draft.readings.note(path, draft.version(path))
 
     def _names(self) -> Iterator[str]:
         """Each word of the command as a path, after any `cd`, with its `*` filled in."""

@@ -49,6 +49,19 @@ def file(workspace):
 
 
 class TestMoves:
+    async def test_half_a_move_held_by_an_older_version_is_not_approved(
+        self, rig, workspace, monkeypatch
+    ):
+        put(workspace, {".gitignore": ".env", "api/.env": "A=1"})
+        monkeypatch.setattr("engine.loop.agent.wrap_up", lambda draft: None)
+        agent = rig(shell("cp -r api server"), shell("rm -r api"), "Done.")
+        run = await agent.run()
+        with pytest.raises(Refused, match=r"Take server/\.env"):
+            agent.reviews.approve(run.id)
+        agent.reviews.take(run.id, "server/.env")
+        agent.reviews.approve(run.id)
+        assert (workspace / "server/.env").read_text() == "A=1"
+
     async def test_everything_travels_and_nothing_is_stored(self, rig, home, workspace):
         put(workspace, {"api/app": "unread text", "api/.env": "x", "api/.git/HEAD": "main"})
         os.utime(workspace / "api/app", (1e9, 1e9))

@@ -26,3 +26,11 @@ async def test_a_date_that_a_command_sets_is_reported_as_lost(shell, workspace):
     told = await shell.output("touch -t 200101010000 a.jpg f.jpg; chmod +x b.jpg")
     assert "a.jpg, f.jpg will not last" in told
     assert [caution.kind for caution in dates.cautions_about(shell.draft)] == ["discarded_work"]
+
+
+async def test_a_copy_made_before_the_user_s_edit_does_not_come_back_over_it(shell, workspace):
+    write(workspace, {"a": "2\n1\n"})
+    await shell.output('sort a > "$TMPDIR/sorted"')
+    write(workspace, {"a": "2\n1\nmine\n"})
+    assert "a changed after you read it" in await shell.output('mv "$TMPDIR/sorted" a')
+    assert shell.shown() == []
