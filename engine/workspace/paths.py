@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
 
 from engine.base.errors import Refused, ToolError
@@ -21,6 +21,14 @@ def parent(path: str) -> str:
 
 def name_of(path: str) -> str:
     return path.rpartition("/")[2]
+
+
+def after_moves(path: str, moves: Mapping[str, str]) -> str:
+    """Where a path ends up. Its own move counts, or else that of the nearest folder above it."""
+    for above in reversed([*parents(path), path]) if moves else ():
+        if above in moves:
+            return moves[above] + path.removeprefix(above)
+    return path
 
 
 def is_within(path: str, folder: str) -> bool:

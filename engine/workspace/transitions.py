@@ -45,6 +45,11 @@ def destinations(changes: Mapping[str, Change]) -> dict[str, str]:
     return {c.after.origin: c.path for c in changes.values() if c.after and c.after.origin}
 
 
+def renames(transitions: Iterable[Transition]) -> dict[str, str]:
+    """The new path of each thing that has a rename of its own, by its old path."""
+    return {one.old: one.new for one in transitions if one.renamed and one.old and one.new}
+
+
 def to_transitions(changes: Mapping[str, Change]) -> list[Transition]:
     moved = destinations(changes)
     displaced = _displaced_folders(changes, moved)

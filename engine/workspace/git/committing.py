@@ -18,8 +18,8 @@ from engine.workspace.git.plan import check, repository_of, version_of
 from engine.workspace.git.program import Git, index_input
 from engine.workspace.git.step import GitState, GitStep
 from engine.workspace.journal import Journal
-from engine.workspace.paths import parents
-from engine.workspace.transitions import Transition
+from engine.workspace.paths import after_moves
+from engine.workspace.transitions import Transition, renames
 
 
 def journal_for(draft: Draft, approved: Sequence[Transition], commit: Commit | None) -> Journal:
@@ -68,7 +68,7 @@ def _prepare(draft: Draft, approved: Sequence[Transition], commit: Commit) -> Gi
 def _named_files(draft: Draft, approved: Sequence[Transition], commit: Commit) -> list[Transition]:
     """A step for each of the user's own files that goes in and that the draft does not edit."""
     edited = {one.old for one in approved if one.before != one.after}
-    moved = {one.old: one.new for one in approved if one.renamed}
+    moved = renames(approved)
     if stale := [p for p, version in commit.paths.items() if version_of(draft.root / p) != version]:
         raise Refused(
             f"{listed(stale)} changed after it was named for the commit. "
@@ -77,12 +77,10 @@ def _named_files(draft: Draft, approved: Sequence[Transition], commit: Commit) -
     steps = []
     for path in commit.paths.keys() - edited:
         entry = draft.blobs.capture(draft.root / path)
-        above = next((one for one in reversed([*parents(path), path]) if one in moved), None)
-        new = f"{moved[above]}{path.removeprefix(above)}" if above else path
         if entry is None or is_folder(entry):
             steps.append(Transition(path, None, None, None))
         else:
-            steps.append(Transition(path, new, entry, entry))
+            steps.append(Transition(path, after_moves(path, moved), entry, entry))
     return steps
 
 

@@ -3,14 +3,14 @@
 import os
 import shutil
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from engine.base.errors import Refused
 from engine.workspace.entries import Blobs, Entry, is_folder
 from engine.workspace.git.program import Git, records
-from engine.workspace.paths import join, name_of, parents
-from engine.workspace.transitions import Transition
+from engine.workspace.paths import after_moves, join, name_of, parents
+from engine.workspace.transitions import Transition, renames
 
 Listing = dict[str, str]
 """For each path from the top of a repository, `MODE ID`."""
@@ -34,7 +34,7 @@ class Contents:
     ) -> None:
         self._git, self._blobs, self._whole, self._scratch = git, blobs, whole, scratch
         self._destinations = {one.old: one.new for one in steps if one.old}
-        self._moved_folders = {one.old: one.new for one in steps if one.renamed}
+        self._renames = renames(steps)
         self._written = [
             one
             for one in steps
@@ -81,10 +81,7 @@ class Contents:
     def _destination(self, path: str) -> str | None:
         if path in self._destinations:
             return self._destinations[path]
-        for folder in reversed(parents(path)) if self._moved_folders else ():
-            if moved := self._moved_folders.get(folder):
-                return moved + path.removeprefix(folder)
-        return path
+        return after_moves(path, self._renames)
 
     def _changed(self, one: Transition, entry: str | None) -> str:
         """An entry with one transition's own edits made to it."""
@@ -125,12 +122,12 @@ class Contents:
         drafted = {
             one.path: one.after for one in self._written if name_of(one.path) == ".gitignore"
         }
-        origins = {new: old for old, new in self._moved_folders.items()}
+        origins = {new: old for old, new in self._renames.items()}
         tree = self._scratch / "ignores"
         tree.mkdir()
         for folder in {"", *(folder for path in paths for folder in parents(path))}:
             name = join(folder, ".gitignore")
-            source = self._git.folder / _before_moves(name, origins)
+            source = self._git.folder / after_moves(name, origins)
             if (entry := drafted.get(name)) and entry.kind == "file":
                 source = self._blobs.path(entry.content)
             if source.is_file():
@@ -144,13 +141,6 @@ class Contents:
             fine_codes=(0, 1),
         )
         return {path.removeprefix("./") for path in records(found)}
-
-
-def _before_moves(path: str, origins: Mapping[str | None, str | None]) -> str:
-    for above in reversed([*parents(path), path]):
-        if origin := origins.get(above):
-            return origin + path.removeprefix(above)
-    return path
 
 
 def _mode(entry: Entry) -> str:
