@@ -12,12 +12,12 @@ _QUERY = f"""
 WITH RECURSIVE latest AS (
     SELECT * FROM (
         SELECT position FROM runs INDEXED BY runs_for_filters
-        WHERE workspace = ?1
+        WHERE workspace = ?1 AND agent = ''
             AND (status IN ('held', 'waiting') OR schedule_id IS NULL)
             AND NOT EXISTS (SELECT 1 FROM runs AS later WHERE later.parent_id = runs.id)
             AND {STANDS_FOR_ITS_TASK}
         ORDER BY position DESC LIMIT ?2)
-    UNION SELECT position FROM runs WHERE status IN ('queued', 'running')
+    UNION SELECT position FROM runs WHERE status IN ('queued', 'running') AND agent = ''
 ), chain (latest, parent_id, position) AS (
     SELECT position, parent_id, position FROM runs WHERE position IN latest
     UNION ALL
@@ -36,6 +36,7 @@ def recent_threads(file: LedgerFile, workspace: str, limit: int) -> list[RecentT
     """A folder's threads, and any that is running elsewhere, the last one started first.
 
     A schedule's run is listed only while it runs or needs a person, or they would fill the list.
+    Another agent's turn is no thread of ours.
     """
     return readable(
         file.rows(_QUERY, [well_formed(workspace), limit]), partial(build, RecentThread)

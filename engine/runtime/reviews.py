@@ -108,7 +108,7 @@ class Reviews:
             raise UsageError("The edited answer is empty. Reject the run instead.")
         with self.ownership.of(run_id) as run, deciding_for_all(self.ledger, self.ownership, run):
             check_move(run, Status.DELIVERED, by_person=True)
-            if text is not None or leave_out or commit or branch:
+            if text not in (None, run.pending_text) or leave_out or commit or branch:
                 check_our_own(run, "edited, cut down or committed")
             redact, held = self.ownership.redactor(run), run.pending_text or ""
             answer = held if text is None else redact(text)

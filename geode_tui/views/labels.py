@@ -60,6 +60,11 @@ def run_status(run: Run | RunSummary, width: int = 0) -> Span:
     return status(run.status, width)
 
 
+def agent(run: Run | RunSummary) -> Span:
+    """Empty for our own."""
+    return run.agent and f"[{run.agent}] ", "accent"
+
+
 def outcome(name: str | None, width: int = 0) -> Span:
     sign, word, role = OUTCOMES.get(name or "", (" ", "", ""))
     return f"{sign} {word}".ljust(width), role

@@ -18,7 +18,7 @@ def summary_row(run: RunSummary, here: Path, *, with_id: bool = True, alert: str
         labels.run_status(run, 14),
         labels.listed_outcome(run, 15),
         (alert and f"{alert}  ", "strong bad"),
-        (run.agent and f"[{run.agent}] ", "accent"),
+        labels.agent(run),
         (elsewhere, "warn"),
         shorten(run.request, 200),
         clip=True,

@@ -142,7 +142,7 @@ def _lead(run_detail: RunDetail, here: Path, left_out: Collection[str], abridge:
     run = run_detail.run
     rows = _state(run)
     if run.agent:
-        text = f"{run.agent}, judged from its transcript. Deciding it changes no file."
+        text = f"{run.agent}, known from its transcript. Deciding it changes no file."
         rows += paragraphs(text, lead=("Agent    ", "title"))
     if run.workspace != str(here):
         rows += paragraphs(labels.folder(run.workspace), "warn", lead=("Folder   ", "strong warn"))

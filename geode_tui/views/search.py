@@ -30,7 +30,7 @@ def state(run: RunSummary) -> Span:
         if run.status == "held":
             text = f"{labels.STATUSES['held'][0]}{text[1:]}"
         return text.ljust(STATE_WIDTH), role
-    return labels.status(run.status, STATE_WIDTH)
+    return labels.run_status(run, STATE_WIDTH)
 
 
 def thread_row(thread: FoundThread, query: str, here: Path, *, is_open: bool) -> Row:
@@ -42,6 +42,7 @@ def thread_row(thread: FoundThread, query: str, here: Path, *, is_open: bool) ->
         (" ● " if any(each.unread for each in thread.runs) else "   ", "accent"),
         state(run),
         (size if len(thread.runs) > 1 else "", "dim"),
+        labels.agent(run),
         (elsewhere, "warn"),
         *marked(shorten(thread.title, 200), query),
         clip=True,

@@ -155,7 +155,7 @@ class Workbench(ResilientApp):
         from engine.ledger.reader import Filter
 
         runs = self.engine.ledger.summaries(Filter(statuses=[Status.INTERRUPTED]))
-        if unseen := sum(run.unread for run in runs):
+        if unseen := sum(run.unread and not run.agent for run in runs):
             what, key = count(unseen, "interrupted run"), self.context.key_for("show_ledger")
             self.tell(f"{what} can be resumed from the ledger: {key}.", "warning")
 

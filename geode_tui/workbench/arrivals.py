@@ -36,7 +36,9 @@ class Arrivals:
             with suppress(Refused):  # it has been deleted
                 runs.append(self._ledger.run(run_id))
         self._expected.update(run.id for run in runs if run.status in ACTIVE)
-        return [run for run in runs if run.status in _HEADLINES]
+        # Another agent tells its user of a turn's end itself.
+        ours_or_held = [run for run in runs if not run.agent or run.status is Status.HELD]
+        return [run for run in ours_or_held if run.status in _HEADLINES]
 
 
 def announcement(run: Run) -> str:

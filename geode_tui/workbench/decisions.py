@@ -37,10 +37,17 @@ _STATUSES: dict[str, frozenset[Status]] = {
     "rerun": CLOSED | STOPPED,
     "delete": frozenset(Status) - ACTIVE,
 }
+_FOR_ANOTHER_AGENTS_TURN = frozenset(
+    {"approve", "reject", "judge_again", "ask_other", "mark_right", "mark_wrong"}
+    | {"copy", "save", "delete"}
+)
+"""The rest need a draft, or our own agent."""
 
 
 def applies(decision: str, run_detail: RunDetail) -> bool:
     run = run_detail.run
+    if run.agent and decision not in _FOR_ANOTHER_AGENTS_TURN:
+        return False
     needs = {
         "choose_files": run.changes or run.byproducts,
         "undo": run.changes or run.git_commit,
@@ -123,6 +130,8 @@ class Decisions:
 
     async def reject(self) -> None:
         note = "Why? None of its changes will be applied."
+        if self.run.agent:
+            note = "Why? This records your view, and its changes stay in your files."
         if (reason := await self.app.ask(Note("Reject", note))) is not None:
             await self.context.write(self.context.engine.reviews.reject, self.run.id, reason)
 
@@ -240,6 +249,8 @@ class Decisions:
 
     async def delete(self) -> None:
         note = "Its record, its draft and its undo are removed for good."
+        if self.run.agent:
+            note = "Its record is removed for good."
         if await self.app.ask(Confirm(f"Delete run {self.run.id}?", note)):
             await self.context.write(self.context.engine.delete, [self.run.id])
 

@@ -24,6 +24,8 @@ def prompt(run: Run | None, here: Path) -> tuple[str, str]:
 
 
 def _prompt_in_thread(run: Run) -> tuple[str, str]:
+    if run.agent:
+        return f"Another agent's turn ({run.agent})", "It cannot be continued here."
     if run.status in STOPPED:
         return "Resume", "Enter carries on with its draft. Add a note if you like."
     if is_unfinished(run):
