@@ -1,4 +1,4 @@
-"""Every version opens a ledger of format 1 whole. `format_1/` holds one, with its drafts."""
+"""Every version opens a ledger of each format whole. `format_N/` holds one, with its drafts."""
 
 import io
 import json
@@ -17,13 +17,13 @@ from engine.ledger.reader import Filter
 from engine.ledger.rows import EVENT_TYPES
 from engine.records.runs import Status
 from engine.runtime.run_detail import RunDetail
-from tests.ledger.format_1.make import FILES, HERE, WORKSPACE
-from tests.rig import put
+from tests.ledger.make_fixture import FILES, PRICES, WORKSPACE, fill, fixture_folder
 
 
-def load(path, workspace=WORKSPACE):
+def load(path, number, workspace):
     db = Database(sqlite3.connect(path))
-    db.conn.executescript((HERE / "ledger.sql").read_text("utf-8").replace(WORKSPACE, workspace))
+    sql = (fixture_folder(number) / "ledger.sql").read_text("utf-8")
+    db.conn.executescript(sql.replace(WORKSPACE, str(workspace)))
     return db
 
 
@@ -36,28 +36,33 @@ def schema(db):
     return {n: text for n, text in db.execute(sql) if text and not n.startswith("search_")}
 
 
+@pytest.fixture(params=range(1, FORMAT + 1), ids="format {}".format)
+def number(request):
+    return request.param
+
+
 @pytest.fixture
-def original(home, workspace):
+def original(number, home, workspace):
     """The fixture as it was written. The home gets a copy, for this version to open."""
-    shutil.copytree(HERE / "drafts", home.data_dir / "drafts")
-    put(workspace, FILES)
-    (workspace / "totals.txt").chmod(0o644)
-    load(home.ledger, str(workspace)).close()
-    with closing(load(":memory:", str(workspace))) as db:
+    shutil.copytree(fixture_folder(number) / "drafts", home.data_dir / "drafts")
+    fill(workspace)
+    load(home.ledger, number, workspace).close()
+    with closing(load(":memory:", number, workspace)) as db:
         yield db
 
 
-def test_format_1_changes_only_by_a_new_migration(original):
+def test_a_format_changes_only_by_a_new_migration(original, number):
     with closing(Database(memory=True)) as fresh:
-        migrations.initial(fresh)
+        for migration in migrations.migrations.pending(fresh)[:number]:
+            migration.fn(fresh)
         assert schema(fresh) == schema(original)
 
 
-def test_the_fixture_uses_all_of_format_1(original):
+@pytest.mark.parametrize("number", [FORMAT])
+def test_the_newest_fixture_uses_all_of_its_format(original):
     assert all(table.count for table in tables(original))
-    if FORMAT == 1:
-        assert {row["kind"] for row in original["events"].rows} == {*EVENT_TYPES} - {"Unreadable"}
-        assert {row["status"] for row in original["runs"].rows} == set(Status)
+    assert {row["kind"] for row in original["events"].rows} == {*EVENT_TYPES} - {"Unreadable"}
+    assert {row["status"] for row in original["runs"].rows} == set(Status)
 
 
 def has_all_of(new, old):
@@ -102,3 +107,14 @@ async def test_its_work_goes_on(original, rig, workspace):
     assert [schedule.task for schedule in agent.engine.schedules.all()] == ["Report."]
     assert [rule.subject for rule in ledger.rules()] == ["Ana"]
     assert "Never change totals." in [c.note for c in ledger.cases.of(str(workspace)).latest(9)]
+
+
+@pytest.mark.parametrize("number", [2])
+def test_a_move_and_a_hunk_that_was_left_out_still_hold(original, rig, workspace):
+    agent = rig()
+    [tidied] = agent.ledger.summaries(Filter("Tidy up"))
+    agent.reviews.approve(tidied.id)
+    assert (workspace / "prices.txt").read_text() == PRICES.replace("item 1: 10", "item 1: 11")
+    assert (workspace / "archive/notes.txt").exists() and not (workspace / "old").exists()
+    agent.reviews.undo(tidied.id)
+    assert {name: (workspace / name).read_text() for name in FILES} == FILES
