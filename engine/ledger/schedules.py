@@ -71,6 +71,10 @@ class ScheduleTable:
         self._db.update("schedules", schedule.id, fields)
         return replace(schedule, **fields)
 
+    def edit(self, schedule: Schedule, timing: Timing, **fields: Any) -> Schedule:
+        self._db.update("schedules", schedule.id, to_row(vars(timing) | fields))
+        return self.get(schedule.id)
+
     def remove(self, schedule: Schedule) -> None:
         self._db.execute("DELETE FROM schedules WHERE id = ?", [schedule.id])
 

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from engine.base.durations import parse_duration
 from engine.base.errors import UsageError
 from engine.base.text import shorten
-from engine.records import cron
+from engine.records import cron, spoken_times
 
 TimingKind = Literal["cron", "every", "at"]
 
@@ -20,7 +20,11 @@ LONGEST_INTERVAL = 366 * 86_400
 FURTHEST_YEARS = 50
 
 _CLOCK_TIME = re.compile(
-    r"(?:(today|tomorrow|\d{4}-\d\d-\d\d) +(?:at +)?)?(\d\d?)(?::(\d\d))? ?([ap]m)?", re.IGNORECASE
+    r"(?:on )?(?:([a-z]{3,}|\d{4}-\d\d-\d\d) )?(?:at )?(\d\d?)(?::(\d\d))? ?([ap]m)?", re.IGNORECASE
+)
+_SHORT_INTERVAL = re.compile(r"(?:every )?(\d+ ?[a-z])", re.IGNORECASE)
+_REPEATS = re.compile(
+    r"\b(every\w*|each|(dai|night|week|month)ly|\w+days|weekends|month)\b", re.IGNORECASE
 )
 
 
@@ -36,6 +40,8 @@ class Timing:
     def parse(cls, kind: TimingKind, text: str, zone: str | None, now: float) -> "Timing":
         """Check what a person typed. `zone` is this machine's unless it is given."""
         zone, text = _zone_name(zone), " ".join(text.split())
+        if kind == "every":
+            kind, text = _repeating(text)
         if kind == "every" and not 0 < parse_duration(text) <= LONGEST_INTERVAL:
             raise UsageError("An interval must be between 1s and 366d.")
         if kind == "cron":
@@ -52,9 +58,12 @@ class Timing:
     @classmethod
     def guess(cls, text: str, zone: str | None, now: float) -> "Timing":
         """For one box that takes any of the three kinds."""
-        if interval := re.fullmatch(r"(?:every )?(\d+ ?[a-z])", text.strip(), re.IGNORECASE):
-            return cls.parse("every", interval[1], zone, now)
-        is_cron = "*" in text or text.lstrip()[:1] == "@" or len(text.split()) > 4
+        text = " ".join(text.split())
+        if "*" in text or text[:1] == "@":
+            return cls.parse("cron", text, zone, now)
+        if _SHORT_INTERVAL.fullmatch(text) or _REPEATS.search(text) or spoken_times.interval(text):
+            return cls.parse("every", text, zone, now)
+        is_cron = len(text.split()) > 4 and text[0].isdigit()
         return cls.parse("cron" if is_cron else "at", text, zone, now)
 
     def upcoming(self, after: float, count: int, anchor: float | None = None) -> list[float]:
@@ -90,6 +99,17 @@ class Timing:
             yield moment
 
 
+def _repeating(text: str) -> tuple[TimingKind, str]:
+    """An interval, or a cron expression for words that name days and times."""
+    if short := _SHORT_INTERVAL.fullmatch(text):
+        return "every", short[1]
+    if interval := spoken_times.interval(text):
+        return "every", interval
+    if " " not in text and not _REPEATS.search(text):
+        return "every", text  # it is then refused as an interval
+    return "cron", spoken_times.as_cron(text)
+
+
 def _zone_name(typed: str | None) -> str:
     if typed is None:
         import tzlocal
@@ -105,18 +125,26 @@ def _zone_name(typed: str | None) -> str:
 
 
 def _moment(text: str, now: datetime) -> datetime:
+    if text.lower().startswith("in "):
+        seconds = parse_duration(spoken_times.interval(text[3:]) or text[3:])
+        seconds = min(seconds, 2 * FURTHEST_YEARS * LONGEST_INTERVAL)  # or the date overflows
+        return datetime.fromtimestamp(int(now.timestamp()) + seconds, now.tzinfo)
     with suppress(ValueError):
-        clock = _CLOCK_TIME.fullmatch(text)
+        in_figures = text.lower().replace("noon", "12pm")
+        clock = _CLOCK_TIME.fullmatch(in_figures.removeprefix("at "))
         if clock is None:
             moment = datetime.fromisoformat(text.upper())
             return moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)
         day, hour, minute, half = (part and part.lower() for part in clock.groups())
         hours = int(hour) % 12 + 12 * (half == "pm") if half and int(hour) <= 12 else int(hour)
         named = {None: now.date(), "today": now.date(), "tomorrow": now.date() + timedelta(1)}
+        days_to_next = 1 if day is None else 0
+        if day and (weekday := spoken_times.weekday_number(day)) is not None:
+            named[day], days_to_next = now.date() + timedelta((weekday - now.weekday()) % 7), 7
         on = named.get(day) or date.fromisoformat(day)
         moment = datetime.combine(on, time(hours, int(minute or 0)), now.tzinfo)
         if minute or half:  # a bare "8" could be morning or evening
-            return moment + timedelta(day is None and moment <= now)
+            return moment + timedelta(days_to_next if moment <= now else 0)
     raise UsageError(
         f"'{shorten(text, 40)}' is not a time. Write 08:00, tomorrow 8am or 2030-01-31 08:00."
     )

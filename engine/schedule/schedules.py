@@ -32,7 +32,7 @@ WHAT_WAITS = {
 
 
 class Schedules:
-    """Adds, pauses and removes schedules, and queues their runs when they are due."""
+    """Adds, edits, pauses and removes schedules, and queues their runs when they are due."""
 
     def __init__(self, queue: RunQueue) -> None:
         self._queue = queue
@@ -51,32 +51,80 @@ class Schedules:
         command: str | None = None,
         notify: str | None = None,
     ) -> Schedule:
-        """The schedule keeps today's model, judge and review policy, whatever changes later."""
-        if not 0 < daily_cost < 1e9:
-            raise UsageError("The daily cost cap must be more than 0.")
+        """The schedule keeps today's model, judge and review policy, until it is edited."""
         queue, now = self._queue, ledger_module.now()
         folder, settings = queue.check_start(workspace, options or {})
-        if target := append_to and typed_path(append_to):
-            queue.ownership.check_target(target)
-        for text in filter(None, (command, notify)):
-            if queue.redact(text) != text:
-                raise UsageError(
-                    "The command contains a secret. Put it in a script, and name that."
-                )
+        fields = self._checked(task, daily_cost, append_to or "", command or "", notify or "")
         with self._ledger.transaction(durable=True):
             return self._table.add(
                 timing,
                 state="active",
                 next_at=next(iter(timing.upcoming(now, 1)), now),
                 started_at=now,
-                daily_cost=daily_cost,
                 workspace=str(folder),
                 options={**(options or {}), **self.kept_settings(settings)},
-                append_to=well_formed(str(target)) if target else None,
-                command=command or None,
-                notify=notify or None,
-                task=queue.clean_message(task),
+                **fields,
             )
+
+    def edit(
+        self,
+        schedule_id: int,
+        *,
+        task: str | None = None,
+        timing: Timing | None = None,
+        options: dict[str, Any] | None = None,
+        daily_cost: float | None = None,
+        append_to: str | Path | None = None,
+        command: str | None = None,
+        notify: str | None = None,
+    ) -> Schedule:
+        """Change what is given. An empty `append_to`, `command` or `notify` is removed.
+
+        A paused schedule stays paused, and a finished one starts again if it is given a new time.
+        """
+        fields = self._checked(task, daily_cost, append_to, command, notify)
+        with self._ledger.transaction(durable=True):
+            schedule = self.get(schedule_id)
+            if options:
+                fields["options"] = schedule.options | options
+                _, settings = self._queue.check_start(schedule.workspace, fields["options"])
+                fields["options"] |= self.kept_settings(settings)
+            if timing and schedule.state != "paused":
+                now = ledger_module.now()
+                fields |= {"state": "active", "next_at": next(iter(timing.upcoming(now, 1)), now)}
+            if not (fields or timing):
+                raise UsageError("Say what to change.")
+            return self._table.edit(schedule, timing or schedule.timing, **fields)
+
+    def _checked(
+        self,
+        task: str | None,
+        daily_cost: float | None,
+        append_to: str | Path | None,
+        command: str | None,
+        notify: str | None,
+    ) -> dict[str, Any]:
+        """Those that are not None, as they are stored."""
+        queue = self._queue
+        fields: dict[str, Any] = {}
+        if daily_cost is not None:
+            if not 0 < daily_cost < 1e9:
+                raise UsageError("The daily cost cap must be more than 0.")
+            fields["daily_cost"] = daily_cost
+        if append_to is not None:
+            if target := append_to and typed_path(append_to):
+                queue.ownership.check_target(target)
+            fields["append_to"] = well_formed(str(target)) or None
+        for name, text in (("command", command), ("notify", notify)):
+            if text and queue.redact(text) != text:
+                raise UsageError(
+                    "The command contains a secret. Put it in a script, and name that."
+                )
+            if text is not None:
+                fields[name] = text or None
+        if task is not None:
+            fields["task"] = queue.clean_message(task)
+        return fields
 
     def kept_settings(self, settings: Settings) -> dict[str, Any]:
         kept = {name: getattr(settings, name) for name in KEPT_SETTINGS}

@@ -30,6 +30,13 @@ class TypedPath(click.Path):
         return Path(value).expanduser()
 
 
+class PathOrEmpty(TypedPath):
+    """A path that an empty value removes."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value and super().convert(value, param, ctx)
+
+
 class NumberRange(click.FloatRange):
     """A range that also refuses "nan", which click's own lets through."""
 

@@ -14,7 +14,8 @@ from engine.records.timing import Timing, TimingKind
 from engine.schedule.schedules import DAILY_COST
 from geode_tui.cli.console import remark, say_json, say_rows, with_engine
 from geode_tui.cli.options import (
-    PATH,
+    PathOrEmpty,
+    combined,
     given_settings,
     json_option,
     setting_options,
@@ -28,23 +29,34 @@ from geode_tui.views.schedules import schedule_details, schedule_row
 schedules = Group()
 
 _schedule_id_argument = click.argument("schedule_id", type=int, metavar="ID")
+_timing_options = combined(
+    click.option("--cron", metavar="EXPR", help="Such as '0 8 * * mon-fri'."),
+    click.option("--every", metavar="WHEN", help="Such as 15m, 1d or 'weekday at 8am'."),
+    click.option("--at", metavar="TIME", help="Such as 08:00 or '2030-01-31 08:00'."),
+    click.option("--timezone", metavar="ZONE", help="Default: this machine's."),
+)
+_result_options = combined(
+    click.option(
+        "--append-to",
+        type=PathOrEmpty(),
+        metavar="FILE",
+        help="Add each delivered answer to this file.",
+    ),
+    click.option(
+        "--command",
+        metavar="COMMAND",
+        help="Give each delivered answer to this, on standard input.",
+    ),
+    click.option("--notify", metavar="COMMAND", help="Tell this when a run needs you."),
+)
 
 
 @schedules.command()
 @click.argument("task")
-@click.option("--cron", metavar="EXPR", help="Such as '0 8 * * mon-fri'.")
-@click.option("--every", metavar="INTERVAL", help="Such as 30s, 15m, 6h or 1d.")
-@click.option("--at", metavar="TIME", help="Such as 08:00 or '2030-01-31 08:00'.")
+@_timing_options
 @workspace_option
-@click.option("--timezone", metavar="ZONE", help="Default: this machine's.")
 @click.option("--daily-cost", type=float, default=DAILY_COST, show_default=True, metavar="DOLLARS")
-@click.option(
-    "--append-to", type=PATH, metavar="FILE", help="Add each delivered answer to this file."
-)
-@click.option(
-    "--command", metavar="COMMAND", help="Give each delivered answer to this, on standard input."
-)
-@click.option("--notify", metavar="COMMAND", help="Tell this when a run needs you.")
+@_result_options
 @json_option
 @setting_options()
 @with_engine
@@ -57,21 +69,16 @@ async def add(
     workspace: Path | None,
     timezone: str | None,
     daily_cost: float,
-    append_to: Path | None,
+    append_to: Path | str | None,
     command: str | None,
     notify: str | None,
     as_json: bool,
 ) -> None:
     """Run a task later or repeatedly."""
-    timings: dict[TimingKind, str | None] = {"cron": cron, "every": every, "at": at}
-    given = [(kind, text) for kind, text in timings.items() if text is not None]
-    if len(given) != 1:
-        raise UsageError("Give exactly one of --cron, --every and --at.")
-    [(kind, when)] = given
     schedule = engine.schedules.add(
         task,
         workspace or Path(),
-        Timing.parse(kind, when, timezone, time.time()),
+        _timing(cron, every, at, timezone),
         options=given_settings(),
         daily_cost=daily_cost,
         append_to=append_to,
@@ -80,6 +87,36 @@ async def add(
     )
     _show(engine, schedule, as_json)
     remark(f"Schedule {schedule.id} runs while geode-tui or `geode-tui worker` is open.")
+
+
+@schedules.command()
+@_schedule_id_argument
+@click.option("--task", metavar="TASK", help="The new task.")
+@_timing_options
+@click.option("--daily-cost", type=float, metavar="DOLLARS")
+@_result_options
+@json_option
+@setting_options()
+@with_engine
+async def edit(
+    engine: Engine,
+    /,
+    schedule_id: int,
+    cron: str | None,
+    every: str | None,
+    at: str | None,
+    timezone: str | None,
+    as_json: bool,
+    **changes: Any,
+) -> None:
+    """Change a schedule's task, time, cap or settings."""
+    old, timing = engine.schedules.get(schedule_id).timing, None
+    if (cron, every, at) != (None, None, None):
+        timing = _timing(cron, every, at, timezone or old.zone)
+    elif timezone:
+        timing = Timing.parse(old.kind, old.spec, timezone, time.time())
+    edited = engine.schedules.edit(schedule_id, timing=timing, options=given_settings(), **changes)
+    _show(engine, edited, as_json)
 
 
 @schedules.command("list")
@@ -146,6 +183,15 @@ async def deliver(engine: Engine, run_id: str, as_json: bool) -> None:
     """Repeat a run's failed delivery."""
     await engine.handoffs.repeat(run_id)
     report(engine.ledger.run(run_id), as_json)
+
+
+def _timing(cron: str | None, every: str | None, at: str | None, zone: str | None) -> Timing:
+    timings: dict[TimingKind, str | None] = {"cron": cron, "every": every, "at": at}
+    given = [(kind, text) for kind, text in timings.items() if text is not None]
+    if len(given) != 1:
+        raise UsageError("Give exactly one of --cron, --every and --at.")
+    [(kind, when)] = given
+    return Timing.parse(kind, when, zone, time.time())
 
 
 def _show(engine: Engine, schedule: Schedule, as_json: bool) -> None:

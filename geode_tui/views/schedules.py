@@ -21,6 +21,7 @@ def schedule_row(schedule: Schedule, last: RunSummary | None, failures: Sequence
         "  ",
         ("! not sent".ljust(14), "bad") if failures else outcome,
         shorten(schedule.task, 200),
+        (f"  {schedule.timing.description}", "dim"),
         clip=True,
     )
 
@@ -30,8 +31,8 @@ def schedule_details(
 ) -> list[Row]:
     timing, options = schedule.timing, schedule.options
     judge = options["judgment_engine"]
-    if judge == "llm":
-        judge = options["judge_model"] or options["model"]
+    judges = {"jev": "Jev", "cascade": "Jev, or the LLM judge when Jev is unsure"}
+    judge = judges.get(judge) or options["judge_model"] or options["model"]
     targets = {
         "appended to": schedule.append_to,
         "piped to": schedule.command,

@@ -265,3 +265,26 @@ async def test_what_was_still_queued_at_closing_is_left_for_a_worker(server, wor
     async with Engine(settings) as engine:
         await Worker(engine).work(once=True)
         assert [run.status for run in engine.ledger.runs()] == ["delivered", "interrupted"]
+
+
+async def test_an_edit_changes_only_what_is_given_and_holds_from_the_next_run(rig, clock, tmp_path):
+    agent = rig(*["done"] * 3)
+    schedules = agent.engine.schedules
+    added = hourly(agent, append_to=tmp_path / "digest.md", notify="true")
+    edited = schedules.edit(
+        added.id, task="Sum up.", daily_cost=2, append_to="", options={"review": "always"}
+    )
+    assert (edited.next_at, edited.notify, edited.append_to) == (added.next_at, "true", None)
+    assert (edited.task, edited.daily_cost) == ("Sum up.", 2)
+    assert await later(agent, clock) == ["held"]
+
+    slower = Timing("every", "6h", "UTC")
+    assert schedules.edit(added.id, timing=slower).next_at == clock.now + 6 * HOUR
+    schedules.pause(added.id)
+    paused = schedules.edit(added.id, timing=added.timing)
+    assert (paused.state, paused.next_at, paused.timing) == ("paused", None, added.timing)
+
+    for refused in ({"daily_cost": 0}, {"task": " "}, {"options": {"review": "never"}}, {}):
+        with pytest.raises(UsageError):
+            schedules.edit(added.id, **refused)
+    assert schedules.get(added.id) == paused

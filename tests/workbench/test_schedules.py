@@ -31,10 +31,23 @@ async def test_runs_of_other_processes_show_and_can_be_watched_and_cancelled(ben
         await user.enter("My own task")
         other = rig(call("wait"), tools=[gate.tool])
         elsewhere = other.begin("A task from elsewhere")
-        await user.sees("running  A task from elsewhere")
+        await user.sees("Threads ▶1")
         await user.press("ctrl+s")
-        await user.sees("❯ A task from elsewhere", "running  My own task")
+        await user.sees("❯ A task from elsewhere")
         await user.press("escape")
         assert (await other.engine.rest(elsewhere.id)).status == "cancelled"
         await user.press("ctrl+s")
         await user.sees("❯ My own task")
+
+
+async def test_a_schedule_takes_words_for_its_time_and_can_be_edited(bench):
+    async with bench() as user:
+        await user.press("f5", "a")
+        await user.enter("Sum up.")
+        await user.enter("every weekday at 8am")
+        await user.sees("At 08:00 on Monday through Friday", "$5 a day")
+        await user.press("e", "down", "down", "enter")
+        await user.enter("lots")
+        await user.sees("Write a number of dollars")
+        await user.enter("$2.50")
+        await user.sees("$2.5 a day")

@@ -6,6 +6,7 @@ SCOPES = {"schedules": "In the schedules"}
 
 ACTIONS = (
     Action("schedules", "add_schedule", "a", "Add", "Schedule a task in this folder", True),
+    Action("schedules", "edit_schedule", "e", "Edit", "Change its task, time, cap or review", True),
     Action("schedules", "pause_schedule", "p", "Pause/resume", "Pause or resume it", True),
     Action("schedules", "run_schedule", "r", "Run now", "Run it once, now", True),
     Action("schedules", "repeat_delivery", "s", "Send again", "Repeat failed deliveries", True),

@@ -8,23 +8,20 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from engine.base.errors import UsageError
-from engine.ledger import ledger
 from engine.records.runs import RunSummary
 from engine.records.schedules import Handoff, Schedule
-from engine.records.timing import Timing
 from geode_tui.views.listing import summary_row
 from geode_tui.views.rows import heading, row
 from geode_tui.views.schedules import schedule_details, schedule_row
 from geode_tui.workbench.actions import bindings
 from geode_tui.workbench.context import Context
-from geode_tui.workbench.dialogs import Ask, Confirm, Note
+from geode_tui.workbench.dialogs import Confirm
 from geode_tui.workbench.messages import RunChosen
 from geode_tui.workbench.panes.page import Page
+from geode_tui.workbench.panes.schedule_form import ScheduleForm
 from geode_tui.workbench.starting import start_run
 from geode_tui.workbench.widgets.document import Document
 
-WHEN = "An interval (15m, 6h, 1d), a time (08:00, tomorrow 8am) or cron (0 8 * * mon-fri)."
 RUNS_SHOWN = 10
 
 Entry = tuple[Schedule, RunSummary | None, list[Handoff]]
@@ -61,8 +58,8 @@ class SchedulesPane(Page):
         self._entries = await asyncio.to_thread(self._read)
         add, ids = self.context.key_for("add_schedule"), [entry[0].id for entry in self._entries]
         empty = (
-            f"No schedules yet. {add} adds one. They run while geode-tui or `geode-tui worker` is "
-            "open, and each result is judged, then delivered or held."
+            f"No schedules yet. Press {add} to add one, for “every weekday at 8am”, say. They run "
+            "while geode-tui or its worker is open. Each result is judged, then delivered or held."
         )
         self._list.show([schedule_row(*entry) for entry in self._entries] or [row((empty, "dim"))])
         wanted = show or (self._current and self._current[0])
@@ -99,6 +96,9 @@ class SchedulesPane(Page):
 
     def action_add_schedule(self) -> None:
         self.app.in_background(self._add)
+
+    def action_edit_schedule(self) -> None:
+        self._act(ScheduleForm(self.app, self.context).edit)
 
     def action_pause_schedule(self) -> None:
         async def switch(schedule: Schedule) -> None:
@@ -142,22 +142,8 @@ class SchedulesPane(Page):
             self.app.in_background(partial(act_and_reload, self._current[0]))
 
     async def _add(self) -> None:
-        context = self.context
-        context.engine.queue.check_start(context.workspace, context.options)
-        if not (task := await self.app.ask(Note("Schedule a task", "What should the agent do?"))):
-            return
-        note, typed = WHEN, ""
-        while answer := await self.app.ask(Ask("When?", note, typed)):
-            try:
-                timing = Timing.guess(typed := answer, None, ledger.now())
-            except UsageError as error:
-                note = f"{error}\n\n{WHEN}"
-            else:
-                added = await context.write(
-                    self._schedules.add, task, context.workspace, timing, options=context.options
-                )
-                await self.reload(added)
-                return
+        if added := await ScheduleForm(self.app, self.context).add():
+            await self.reload(added)
 
     def _read(self) -> list[Entry]:
         return [
