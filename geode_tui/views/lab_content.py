@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.base.text import count
+from engine.lab.report_options import FEWEST_ANSWERS
 from engine.records.usage import Usage
 from geode_tui.views import labels
 from geode_tui.views.plots import Plot, Series
@@ -94,14 +95,25 @@ def short_names(names: Sequence[str]) -> dict[str, str]:
     return {name: s if short.count(s) == 1 else name for name, s in zip(names, short, strict=True)}
 
 
-def blocks(report: Figures) -> Iterator[Block]:
-    """A whole report: first the findings of every section, then the details of each."""
+def blocks(report: Figures, *, hold_back: bool = False) -> Iterator[Block]:
+    """A whole report: first the findings of every section, then the details of each.
+
+    With `hold_back`, a judge with too few labelled answers gets only counts.
+    """
     sections = [report, *report["other_sections"]]
     names = short_names(list(dict.fromkeys(name for s in sections for name in s["judges"])))
+    if hold_back:
+        for section in sections:
+            if few := {names[n]: f for n, f in section["judges"].items() if _has_too_few(f)}:
+                yield Heading(f"{_title(section)}: too few for rates")
+                yield _summary(few, _COUNTS)
+        sections = [kept for kept in map(_without_the_few, sections) if kept["judges"]]
+        if not sections:
+            return
     for section in sections:
         judges = {names[name]: figures for name, figures in section["judges"].items()}
         yield Heading(_title(section))
-        yield _summary(judges)
+        yield _summary(judges, _MEASURES)
         for pair in section["pairs"]:
             title = f"{names[pair['judge']]} against {names[pair['reference']]}"
             yield Paragraph(title, list(_pair_lines(pair)))
@@ -119,6 +131,16 @@ def blocks(report: Figures) -> Iterator[Block]:
         "judge's probabilities are weights that it stated."
     )
     yield Paragraph("", [(text, "dim")])
+
+
+def _has_too_few(figures: Figures) -> bool:
+    return bool(figures["n"] < FEWEST_ANSWERS)
+
+
+def _without_the_few(section: Figures) -> Figures:
+    judges = {name: f for name, f in section["judges"].items() if not _has_too_few(f)}
+    pairs = [pair for pair in section["pairs"] if {pair["judge"], pair["reference"]} <= {*judges}]
+    return section | {"judges": judges, "pairs": pairs}
 
 
 def accuracy_lines(pair: Figures) -> Iterator[Span]:
@@ -147,6 +169,10 @@ def _pair_lines(pair: Figures) -> Iterator[Span]:
 
 def _count_and_share(times: int | None, rate: float | None) -> str:
     return UNKNOWN if rate is None else f"{times:,} ({percent(rate)})"
+
+
+def _count(times: int | None, rate: float | None) -> str:
+    return UNKNOWN if rate is None else f"{times:,}"
 
 
 def _part_of(part: int, whole: int) -> str:
@@ -186,8 +212,18 @@ _MEASURES: dict[str, Callable[[Figures], str]] = {
 }
 
 
-def _summary(judges: dict[str, Figures]) -> FigureTable:
-    rows = [[name, *map(measure, judges.values())] for name, measure in _MEASURES.items()]
+_COUNTS: dict[str, Callable[[Figures], str]] = {
+    "Judged rightly": lambda f: _part_of(round((f["accuracy"] or 0) * f["n"]), f["n"]),
+    "Wrong answers passed": lambda f: _count(f["false_passes"], f["false_pass_rate"]),
+    "Right answers held": lambda f: _count(f["false_holds"], f["false_hold_rate"]),
+    **{name: _MEASURES[name] for name in ("Invalid answers", "Not measured", "Median latency")},
+}
+
+
+def _summary(
+    judges: dict[str, Figures], measures: dict[str, Callable[[Figures], str]]
+) -> FigureTable:
+    rows = [[name, *map(measure, judges.values())] for name, measure in measures.items()]
     return FigureTable([["", *judges], *(cells for cells in rows if set(cells[1:]) != {UNKNOWN})])
 
 

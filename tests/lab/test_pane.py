@@ -35,7 +35,7 @@ def record_answers(home):
 
 async def open_answers(user):
     await user.press("f6")
-    await user.sees("No judged answer is reviewed yet")
+    await user.sees("Run some tasks")
     await user.press("o")
     await user.sees("inbox.jsonl")
     await user.press("enter")
@@ -47,12 +47,15 @@ async def test_spot_checks_become_a_report(workbench, judges, workspace):
     async with workbench() as user:
         for task in ("One.", "Two.", "Three."):
             await user.app.engine.run(task, workspace)
-        await user.press("f6", "s")
+        await user.press("f6")
+        await user.sees("s  Check answers that went through")
+        await user.press("s")
         for number, key in enumerate(["minus", "n", "escape"], 1):
             await user.sees(f"Was this answer right? {number} of 3", "[bold]Hello.")
             assert "supported" not in user.screen
             await user.press(key)
-        await user.sees("spot checks of delivered answers", "0.0% of 1", "Too little data")
+        await user.sees("spot checks of delivered answers", "0 of 1", "too few for rates")
+        assert "Brier" not in user.screen and "%" not in user.screen
         assert sorted(str(run.mark) for run in user.runs) == ["None", "None", "wrong"]
 
 
@@ -95,9 +98,9 @@ async def test_a_panel_can_be_stopped_and_resumed(workbench, judges, workspace):
         await user.sees("75%")
         await user.until(lambda: sum(r.path.endswith("one") for r in judges.requests) == 4)
         await user.press("escape")
-        await user.sees("100.0% of 3")
+        await user.sees("3 of 3")
         await start("1 call")
-        await user.until(lambda: user.screen.count("100.0% of 4") == 2)
+        await user.until(lambda: user.screen.count("4 of 4") == 2)
 
 
 async def test_a_file_can_be_opened_fitted_and_saved(workbench, home):

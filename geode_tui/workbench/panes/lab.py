@@ -22,6 +22,7 @@ from engine.lab.metrics import Figures
 from engine.lab.panel_run import PanelRun
 from engine.lab.panels import panel_warnings, read_panel, usual_output
 from engine.lab.report import report
+from engine.lab.report_options import FEWEST_ANSWERS
 from engine.lab.trials.records import is_trial
 from engine.ledger.reader import LedgerReader
 from engine.runtime.run_detail import RunDetail
@@ -35,7 +36,8 @@ from geode_tui.views.lab import (
 )
 from geode_tui.views.lab_content import Block, Heading, Paragraph, accuracy_lines, blocks
 from geode_tui.views.lab_html import save_html
-from geode_tui.workbench.actions import BY_NAME, bindings
+from geode_tui.views.lab_steps import next_steps
+from geode_tui.workbench.actions import bindings
 from geode_tui.workbench.context import Context
 from geode_tui.workbench.dialogs import Ask, Confirm, Pick, content
 from geode_tui.workbench.panes.lab_dialogs import Asking, Marking
@@ -44,7 +46,6 @@ from geode_tui.workbench.widgets.document import Document
 
 REVIEWS = "Your reviews"
 SPOT_CHECKS_AT_ONCE = 100
-_FIRST_STEPS = ("lab_spot_check", "lab_compare", "lab_panel", "lab_open")
 
 
 class Sheet(Document, can_focus=True):
@@ -89,7 +90,8 @@ class LabPane(Page):
             await self._show_reviews()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("lab_fit", "lab_save") or bool(self._answers)
+        fewest = {"lab_save": 1, "lab_fit": FEWEST_ANSWERS}
+        return len(self._answers) >= fewest.get(action, 0)
 
     def action_lab_reviews(self) -> None:
         self._do(self._show_reviews)
@@ -134,18 +136,9 @@ class LabPane(Page):
     ) -> None:
         self._report = await asyncio.to_thread(report, answers)
         self._title, self._answers = title, answers
-        self.sheet.present(title, [*lead, *(blocks(self._report) if answers else self._guide())])
+        figures = blocks(self._report, hold_back=True) if answers else ()
+        self.sheet.present(title, [*lead, *figures])
         self.refresh_bindings()
-
-    def _guide(self) -> list[Block]:
-        text = "Each answer that you approve or mark measures the judge that saw it."
-        steps = [
-            (f"{self.context.key_for(name)}  {BY_NAME[name].help}", "") for name in _FIRST_STEPS
-        ]
-        return [
-            Paragraph("No judged answer is reviewed yet", [(text, "dim")]),
-            Paragraph("", steps),
-        ]
 
     async def _show_reviews(self) -> None:
         lead: list[Block] = []
@@ -155,14 +148,23 @@ class LabPane(Page):
         if frozen := await asyncio.to_thread(escalations, self.engine.ledger, self.engine.home):
             lead += [Heading("The cascade"), Paragraph("", list(cascade_lines(frozen)))]
         reviewed = await self._read(history.reviewed_answers)
+        drawn = await self._read(partial(history.next_in_the_draw, unmarked=1))
+        past = await self._read(history.past_answers) if self._comparison else []
+        lead += next_steps(
+            self.context.key_for,
+            reviewed=len(reviewed),
+            to_check=len(history.to_spot_check(drawn)),
+            to_label=len(to_settle(past)),
+            compared=self._comparison is not None,
+        )
         await self._present(REVIEWS, history.labelled_answers(reviewed), lead)
 
     async def _compare(self) -> None:
         settings = self.engine.settings
         other = "jev" if self.engine.services.route(settings).engine == "llm" else "llm"
-        [entrant] = open_lab_judges(self.engine, settings, [other])
-        comparison = Comparison(self.engine, entrant)
-        if await self._sit(await asyncio.to_thread(comparison.replay), Comparison.SENDS):
+        [other_judge] = open_lab_judges(self.engine, settings, [other])
+        comparison = Comparison(self.engine, other_judge)
+        if await self._ask_judges(await asyncio.to_thread(comparison.replay), Comparison.SENDS):
             self._comparison = comparison
             await self._show_reviews()
 
@@ -188,30 +190,30 @@ class LabPane(Page):
 
     async def _run_panel(self) -> None:
         engine = self.engine
-        entrants = open_lab_judges(engine, engine.settings, ["llm", "jev"], LAB_TOLERANCE)
+        judges = open_lab_judges(engine, engine.settings, ["llm", "jev"], LAB_TOLERANCE)
         note = "A JSONL or CSV file. Leave it empty for the starter panel."
         if (typed := await self.app.ask(Ask("Which panel?", note))) is None:
             return
         path = self._path(typed) if typed.strip() else None
         probes = await asyncio.to_thread(read_panel, path, engine.redact)
         output = usual_output(engine.home, path, probes)
-        sitting = await asyncio.to_thread(PanelRun, probes, entrants, output, engine.redact)
+        panel_run = await asyncio.to_thread(PanelRun, probes, judges, output, engine.redact)
         if (
-            await self._sit(sitting, "the panel's states", *panel_warnings(probes))
+            await self._ask_judges(panel_run, "the panel's states", *panel_warnings(probes))
             and output.exists()
         ):
             await self._show_file(output)
 
-    async def _sit(self, sitting: PanelRun, what: str, *remarks: str) -> bool:
+    async def _ask_judges(self, panel_run: PanelRun, what: str, *remarks: str) -> bool:
         """False if the person declined. Stopping half-way keeps the answers so far."""
-        if not (lines := estimate_lines(await asyncio.to_thread(sitting.estimates))):
+        if not (lines := estimate_lines(await asyncio.to_thread(panel_run.estimates))):
             return True
         note = "\n".join([f"This sends {what}, redacted.", "", *lines, *remarks])
         if not await self.app.ask(Confirm("Ask the judges?", note)):
             return False
-        dialog = Asking(len(sitting.pending), lambda: work.cancel())
+        dialog = Asking(len(panel_run.pending), lambda: work.cancel())
         await self.app.push_screen(dialog)
-        work = asyncio.create_task(sitting.run(dialog.advance))
+        work = asyncio.create_task(panel_run.run(dialog.advance))
         try:
             await asyncio.wait([work])
         finally:
@@ -247,7 +249,7 @@ class LabPane(Page):
         note += f"\nIt replaces {old.threshold:g}." if old else ""
         if await self.app.ask(Confirm(f"Freeze {new.threshold:g} for {new.judge}?", note)):
             freeze(self.engine.home, new)
-            self.app.tell('Frozen. Set judgment_engine = "cascade" to use it.')
+            self.app.tell("Frozen. To use it, choose cascade under “Who judges” in the settings.")
 
     async def _save(self) -> None:
         usual = lab_folder(self.engine.home) / f"{Path(self._title).stem}.html"
