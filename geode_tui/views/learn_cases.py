@@ -1,5 +1,7 @@
 """What reviews have taught, as rows."""
 
+from collections.abc import Sequence
+
 from engine.base.text import shorten
 from engine.records.cases import NO_ROOM, Case
 from engine.records.events import Briefed
@@ -7,6 +9,12 @@ from geode_tui.views import labels
 from geode_tui.views.markdown import MarkdownRenderer
 from geode_tui.views.rows import Detail, Row, Span, heading, paragraphs, row
 
+_GROUPS = {
+    "Proposed by the model, for you to accept or ignore": "?",
+    "Told to every task here": "★",
+    "Told to closely similar tasks": "·",
+    "Other reviews, used as examples": "",
+}
 _OUTCOMES = {
     "approved": ("✓", "good"),
     "right": ("✓", "good"),
@@ -19,9 +27,34 @@ _OUTCOMES = {
 }
 
 
-def case_row(case: Case) -> Row:
-    said = f"{shorten(case.correction, 200)}  " if case.correction else ""
-    return row(*_time_and_outcome(case), said, (shorten(case.task, 200), "dim"), clip=True)
+def grouped_rows(cases: Sequence[Case]) -> list[tuple[Row, Case | None]]:
+    """Each case under a heading that says which tasks are told of it."""
+    groups: dict[str, list[Case]] = {title: [] for title in _GROUPS}
+    for case in cases:
+        groups[_group(case)].append(case)
+    lines: list[tuple[Row, Case | None]] = []
+    for title, members in groups.items():
+        if members:
+            lines.append((row((title, "title")), None))
+            lines += [(_case_row(case), case) for case in members]
+    return lines
+
+
+def _group(case: Case) -> str:
+    proposed, standing, notes, others = _GROUPS
+    if case.proposal:
+        return proposed
+    if case.standing:
+        return standing
+    return notes if case.correction else others
+
+
+def _case_row(case: Case) -> Row:
+    if not case.correction:
+        return row("  ", *_time_and_outcome(case), shorten(case.task, 200), clip=True)
+    sign = _GROUPS[_group(case)]
+    said, task = shorten(case.proposal or case.correction, 200), shorten(case.task, 200)
+    return row((f"  {sign} ", "accent"), said, (f"  from “{task}”", "dim"), clip=True)
 
 
 def listed_rows(case: Case) -> list[Row]:
@@ -35,19 +68,17 @@ def listed_rows(case: Case) -> list[Row]:
 
 
 def detail_rows(case: Case) -> list[Row]:
-    reach = "every task here" if case.standing else "similar tasks"
-    if case.correction and not case.standing:
-        reach = "its thread and closely similar tasks"
-    rows = [row((f"Given to {reach}.", "dim"))]
+    rows = []
     for title, text, roles in [
-        ("Proposed lesson, not given until you accept it", case.proposal, "accent"),
+        ("Proposed", case.proposal, "strong accent"),
         ("Lesson", case.accepted_lesson, "strong"),
-        ("You said", case.note, "strong"),
-        ("You edited", case.edit, "strong"),
+        ("You said", case.note, ""),
+        ("You edited", case.edit, ""),
         ("Task", case.task, ""),
+        ("When", f"{labels.moment(case.at)}, {case.outcome}", ""),
     ]:
         if text:
-            rows += [*heading(title), *paragraphs(text, roles)]
+            rows += paragraphs(text, roles, (f"{title:<12}", "title"))
     if case.answer:
         rows += [*heading("Answer"), *MarkdownRenderer().whole(case.answer)]
     return rows

@@ -18,7 +18,7 @@ from geode_tui.views.rows import Detail, paragraphs
 from geode_tui.workbench.amendments import Amendments
 from geode_tui.workbench.clipboard import copy_natively
 from geode_tui.workbench.context import Context
-from geode_tui.workbench.dialogs import Ask, Confirm, Edit, Note, Pick, ReadThenConfirm
+from geode_tui.workbench.dialogs import Ask, Confirm, Correction, Edit, Note, Pick, ReadThenConfirm
 from geode_tui.workbench.messages import RunChosen, TextReturned
 from geode_tui.workbench.resilient import ResilientApp
 from geode_tui.workbench.starting import start_run
@@ -132,18 +132,22 @@ class Decisions:
         note = "Why? None of its changes will be applied."
         if self.run.agent:
             note = "Why? This records your view, and its changes stay in your files."
-        if (reason := await self.app.ask(Note("Reject", note))) is not None:
-            await self.context.write(self.context.engine.reviews.reject, self.run.id, reason)
+        dialog = Correction("Reject", note)
+        if (reason := await self.app.ask(dialog)) is not None:
+            reject, remember = self.context.engine.reviews.reject, dialog.remember
+            await self.context.write(reject, self.run.id, reason, remember=remember)
 
     async def revise(self, drafted_note: str = "") -> None:
-        dialog = Note("Send back", "What should the agent do differently?", drafted_note)
+        dialog = Correction("Send back", "What should the agent do differently?", drafted_note)
         if note := await self.app.ask(dialog):
             engine, options = self.context.engine, self.context.options
             try:
                 await start_run(
                     self.app,
                     self.context,
-                    partial(engine.revise, self.run.id, note, options=options),
+                    partial(
+                        engine.revise, self.run.id, note, options=options, remember=dialog.remember
+                    ),
                 )
             except Refused as refusal:
                 self._keep_in_task_box(note, refusal)

@@ -129,6 +129,27 @@ class Note(Dialog[str]):
         self.dismiss(self.editor.text)
 
 
+class Correction(Note):
+    """A note on an answer, which the person may have every later task told."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "remember", "Remember this")]
+    DEFAULT_CSS = "Correction #remember { margin-top: 1; }"
+
+    remember = False
+
+    def body(self) -> ComposeResult:
+        yield from super().body()
+        yield Static(self._remember_line(), id="remember")
+
+    def action_remember(self) -> None:
+        self.remember = not self.remember
+        self.query_one("#remember", Static).update(self._remember_line())
+
+    def _remember_line(self) -> Content:
+        box, look = ("[x]", "bold $accent") if self.remember else ("[ ]", "$quiet")
+        return Content.styled(f"{box} Remember this for every task in this folder", look)
+
+
 class Edit(Dialog[str]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "finish", "Approve this text")]
 

@@ -1,8 +1,7 @@
 import pytest
 
 from engine.config.settings import Settings
-from screenshots.scenes import scene
-from tests.workbench.driver import Driver
+from tests.workbench.contrast import assert_readable
 
 REVIEWS = [
     ("Summarise the supplier contract", "It runs to May.", "Clause 14 extends it to August."),
@@ -22,7 +21,7 @@ async def review_some(engine, workspace):
 async def test_the_empty_page_explains_itself_and_its_keys_do_no_harm(bench):
     async with bench() as user:
         await user.press("f7")
-        await user.sees("No cases in this folder yet")
+        await user.sees("No lessons in this folder yet")
         await user.press("j", "d", "p", "enter", "space")
         assert user.app.frame.page == "cases" and user.app.screen is user.app.frame
 
@@ -32,7 +31,7 @@ async def test_the_live_pane_shows_the_cases_that_a_run_was_given(bench, workspa
         await review_some(user.app.engine, workspace)
         user.rig.model.steps.append("Done.")
         await user.enter("Bake bread")
-        await user.sees("Lessons: Always use British spelling.")
+        await user.sees("1 lesson: Always use British spelling.")
 
 
 async def test_a_case_is_read_pinned_forgotten_and_followed_to_its_run(bench, workspace):
@@ -40,13 +39,17 @@ async def test_a_case_is_read_pinned_forgotten_and_followed_to_its_run(bench, wo
         await review_some(user.app.engine, workspace)
         cases = user.app.engine.ledger.cases.of(str(workspace))
         await user.press("f7")
-        await user.sees("3 cases", "[red]INV-204[/] is ␛[2Jlate.", "List [b]overdue[/b]")
-        await user.press("p")
-        await user.sees("Given to every task here")
+        await user.sees(
+            "Told to every task here", "[red]INV-204[/] is ␛[2Jlate.", "List [b]overdue[/b]"
+        )
+        await user.press("j", "p")
+        await user.sees("★ [red]INV-204")
         await user.press("j", "d")
-        await user.sees("Forget case 2?")
+        await user.sees("Forget this?")
         await user.press("y")
-        await user.sees("2 cases", "It runs to May.")
+        await user.until(lambda: "British" not in user.screen)
+        await user.press("j")
+        await user.sees("It runs to May.")
         assert [(case.id, case.standing) for case in cases.latest(9)] == [(3, True), (1, False)]
         await user.press("enter")
         await user.until(lambda: user.app.frame.page == "loop")
@@ -56,26 +59,45 @@ async def test_a_case_is_read_pinned_forgotten_and_followed_to_its_run(bench, wo
 async def test_learning_is_turned_off_for_now_and_for_next_time(bench, home):
     async with bench() as user:
         await user.press("f7")
-        await user.sees("learning with lessons")
+        await user.sees("No lessons")
         await user.press("o")
         await user.sees("LEARNING OFF")
         assert not user.app.engine.settings.learning and not Settings.load(home).learning
 
 
-@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
-def test_the_page_looks_right(snap_compare, tmp_path, size):
-    async def play(pilot):
-        await finish_the_tour(pilot)
-        engine = pilot.app.engine
-        first, second, third = engine.ledger.ids(["held"])
-        engine.reviews.approve(first, text=engine.ledger.run(first).pending_text + " Checked.")
-        engine.reviews.reject(second, "The figure on line 3 is last year's.")
-        engine.reviews.reject(third, "Use British spelling, and always name the file you read.")
-        await pilot.press("f7")
-        await Driver(pilot).sees("3 cases", "You said")
+async def test_proposals_are_accepted_edited_or_ignored(bench, workspace):
+    async with bench() as user:
+        await review_some(user.app.engine, workspace)
+        table = user.app.engine.ledger.cases
+        table.set_standing(2, standing=False)
+        for case_id in (1, 2, 3):
+            table.set_lesson(case_id, f"Proposal {case_id}.", "proposed")
+        await user.press("f7")
+        await user.sees("Proposed by the model", "? Proposal 3.")
+        await assert_readable(user.pilot)
+        await user.press("a")
+        await user.sees("★ Proposal 3.")
+        await user.press("k", "e")
+        await user.enter(" Reworded.")
+        await user.sees("★ Proposal 1. Reworded.")
+        await user.press("k", "k", "i")
+        await user.until(lambda: "Proposed by" not in user.screen)
+        assert [(case.correction, case.standing) for case in map(table.get, (1, 2, 3))] == [
+            ("Proposal 1. Reworded.", True),
+            ("Always use British spelling.", False),
+            ("Proposal 3.", True),
+        ]
 
-    with scene("empty", tmp_path.resolve()) as (app, finish_the_tour):
-        assert snap_compare(app, terminal_size=size, run_before=play)
+
+@pytest.mark.parametrize("decision", ["r", "s"], ids=["reject", "send back"])
+async def test_a_key_in_the_dialog_makes_a_note_standing(bench, workspace, decision):
+    async with bench("Done.", "Done again.", review="always") as user:
+        await user.review()
+        await user.press(decision, "ctrl+r")
+        await user.sees("[x] Remember this")
+        await user.enter("Use euros.")
+        [case] = user.app.engine.ledger.cases.of(str(workspace)).latest(9)
+        assert (case.note, case.standing) == ("Use euros.", True)
 
 
 async def test_a_long_list_grows_as_the_cursor_nears_its_end(bench, workspace, monkeypatch):
@@ -83,7 +105,7 @@ async def test_a_long_list_grows_as_the_cursor_nears_its_end(bench, workspace, m
     async with bench() as user:
         await review_some(user.app.engine, workspace)
         await user.press("f7")
-        await user.sees("3 cases")
+        await user.sees("INV-204")
         assert "Clause 14" not in user.screen
         await user.press("j")
-        await user.sees("Clause 14", "Case 2")
+        await user.sees("Clause 14", "Lesson 3")
