@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from engine.base.errors import Refused
 from engine.base.home import Home
+from engine.config.live_settings import LiveSettings
 from engine.config.settings import Settings
 from engine.judging.judge import Judge
 from engine.judging.verify import verify
@@ -45,7 +46,8 @@ class Engine:
     and `work` then does the work. Several engines, in one process or many, can share a home.
 
     Args:
-        settings: By default, those of `config.toml` and the environment.
+        settings: By default, those of the environment and of `config.toml`, which is read again
+            for each run.
         home: Where the ledger and the drafts are kept. By default, the user's own.
         model: The agent's model, in place of the one that the settings name.
         judge: A judge, or one of each kind, in place of those that the settings name.
@@ -56,7 +58,7 @@ class Engine:
 
     def __init__(
         self,
-        settings: Settings | None = None,
+        settings: Settings | LiveSettings | None = None,
         *,
         home: Home | None = None,
         model: Model | None = None,
@@ -66,7 +68,9 @@ class Engine:
         instructions: str | None = None,
     ) -> None:
         self.home = home or Home.default()
-        settings = settings or Settings.load(self.home)
+        if not isinstance(settings, LiveSettings):
+            settings = LiveSettings(self.home, fixed=settings)
+        self.live_settings = settings
         judges = [judge] if isinstance(judge, Judge) else judge
         self.services = Services(self.home, model, judges, tools, cache(self._schedule_tools))
         self.ledger = Ledger(self.home.ledger, self._announce)
@@ -106,11 +110,11 @@ class Engine:
     @property
     def settings(self) -> Settings:
         """The settings of the runs that start from now on."""
-        return self.queue.settings
+        return self.live_settings.current
 
     @settings.setter
     def settings(self, settings: Settings) -> None:
-        self.queue.settings = settings
+        self.live_settings.fix(settings)
 
     @cached_property
     def schedules(self) -> "Schedules":
@@ -151,7 +155,7 @@ class Engine:
         run = self.ledger.run(run_id)
         if run.status is not Status.QUEUED or not self.ownership.holds(run.id):
             raise Refused(f"Run {run.id} is {run.status}, and not queued by this process.")
-        work = self._pool.begin(run, lambda: self.settings.changed(**run.options))
+        work = self._pool.begin(run, lambda: self.live_settings.for_a_run().changed(**run.options))
         work.add_done_callback(lambda _: self.best_of.rank_when_ready(run))
         return work
 
@@ -199,7 +203,8 @@ class Engine:
         if run.status is not Status.HELD or run.verdict is None:
             raise Refused(f"Run {run.id} is {run.status}; only a held answer is judged again.")
         engine = engine or run.verdict.engine
-        settings = self.settings.changed(**{**run.options, "judgment_engine": engine})
+        options = {**run.options, "judgment_engine": engine}
+        settings = self.live_settings.for_a_run().changed(**options)
         transcript = replay(self.ledger, self.home, run)
         work = transcript.work_to_judge(run.changes, run.cautions)
         judge = self.services.exact_judge(settings)

@@ -1,6 +1,7 @@
 """Runs due and queued work. Any number of workers and open workbenches can share a ledger."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -15,16 +16,22 @@ POLL_SECONDS = 0.5
 
 
 class Worker:
-    """Starts scheduled runs when they are due, and sends on their results."""
+    """Starts scheduled runs when they are due, and sends on their results.
 
-    def __init__(self, engine: "Engine") -> None:
+    `warn` is told once of each fault in `config.toml`. While there is one, what is due waits.
+    """
+
+    def __init__(self, engine: "Engine", warn: Callable[[str], None] | None = None) -> None:
         self._engine = engine
+        self._warn, self._warned_of = warn, ""
         self._sending: asyncio.Task[None] | None = None
         self._woken = asyncio.Event()
         self._stopping = False
 
     def tick(self, due_by: float | None = None) -> None:
         """Start whatever can be started now. With nothing to do, this only reads."""
+        if not self._settings_are_sound():
+            return
         engine = self._engine
         # A proposal is not started beside a run, where a local model would make the run wait. A
         # program's own model gets no call that the program has not asked for.
@@ -66,6 +73,14 @@ class Worker:
         if self._sending:
             await self._sending
             await self._engine.handoffs.send_pending()
+
+    def _settings_are_sound(self) -> bool:
+        settings = self._engine.live_settings
+        settings.refresh()
+        if self._warn and settings.problem not in ("", self._warned_of):
+            self._warn(settings.problem)
+        self._warned_of = settings.problem
+        return not settings.problem
 
     def _has_work(self, due_by: float) -> bool:
         engine = self._engine

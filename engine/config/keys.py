@@ -22,6 +22,7 @@ class Keys:
     def __init__(self, home: Home) -> None:
         self._file = home.data_dir / "keys.json"
         self._entered: dict[str, str | None] | None = None
+        self._written_at = 0
 
     def get(self, provider: str) -> str | None:
         variable = key_variables()[provider]
@@ -32,11 +33,14 @@ class Keys:
         return self.get(provider) is not None
 
     def entered(self) -> dict[str, str | None]:
-        if self._entered is None:
+        """Read again after any process has entered a key, so that a worker needs no restart."""
+        written_at = self._file.stat().st_mtime_ns if self._file.is_file() else 0
+        if self._entered is None or written_at != self._written_at:
             self._entered = {
                 provider: key or self._from_keyring(provider)
                 for provider, key in self._read().items()
             }
+            self._written_at = written_at
         return self._entered
 
     def save(self, provider: str, key: str) -> Literal["keyring", "file"]:

@@ -339,12 +339,14 @@ class Settings(_TomlTable):
     @classmethod
     def load(cls, home: Home | None = None, **flags: Any) -> "Settings":
         home = home or Home.default()
-        variables = {
-            name: value
-            for name in cls.model_fields
-            if (value := os.environ.get(VARIABLE_PREFIX + name.upper(), "").strip())
-        }
-        in_file = home.read_config()
+        return cls.layered(home, home.read_config(), flags)
+
+    @classmethod
+    def layered(
+        cls, home: Home, in_file: Mapping[str, Any], flags: Mapping[str, Any]
+    ) -> "Settings":
+        """What the file holds, under the environment, under the flags."""
+        variables = settings_in_environment()
         origins = {
             **dict.fromkeys(in_file, f" in {home.config}"),
             **{name: f" in {VARIABLE_PREFIX}{name.upper()}" for name in variables},
@@ -360,14 +362,26 @@ class Settings(_TomlTable):
         return _validate(_layered(current, values), origins={})
 
 
+def settings_in_environment() -> dict[str, str]:
+    return {
+        name: value
+        for name in Settings.model_fields
+        if (value := os.environ.get(VARIABLE_PREFIX + name.upper(), "").strip())
+    }
+
+
 def save_settings(home: Home, **values: Any) -> None:
-    """Write values to `config.toml`, keeping the rest of the file and its comments."""
+    """Write values to `config.toml`, keeping the rest and its comments. None removes a value."""
     import tomlkit
 
     home.read_config()  # raises a clear error if the file cannot be read
     path = home.config.resolve()  # if it is a symbolic link, write to its target and keep it
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
-    document.update(values)
+    for name, value in values.items():
+        if value is None:
+            document.pop(name, None)
+        else:
+            document[name] = value
     with storing(path.parent):
         write_private(path, tomlkit.dumps(document).encode())
 

@@ -10,6 +10,7 @@ from engine.base.errors import Refused, ToolError, UsageError
 from engine.base.files import typed_path
 from engine.base.redaction import Redactor
 from engine.base.text import well_formed
+from engine.config.live_settings import LiveSettings
 from engine.config.settings import Settings
 from engine.learning import daily
 from engine.ledger.ledger import Ledger, new_run_id
@@ -43,14 +44,18 @@ class RunQueue:
     `options` are settings for that one run, and they stay with it.
     """
 
-    def __init__(self, settings: Settings, services: Services, ledger: Ledger) -> None:
+    def __init__(self, settings: LiveSettings, services: Services, ledger: Ledger) -> None:
         self.home = services.home
-        self.settings = settings
+        self.live_settings = settings
         self.services = services
         self.ledger = ledger
-        self.redact = services.redactor(settings)
+        self.redact = services.redactor(settings.current)
         self.ownership = RunOwnership(ledger, self.home, self.redact)
         self.reviews = Reviews(ledger, self.ownership, self._learn)
+
+    @property
+    def settings(self) -> Settings:
+        return self.live_settings.current
 
     def submit(
         self,
@@ -201,7 +206,7 @@ class RunQueue:
             raise UsageError("The workspace's path is not valid UTF-8. Rename the folder.")
         if secret := NEVER_STORED & options.keys():
             raise UsageError(f"{min(secret)} cannot be set for one run, since options are stored.")
-        settings = self.settings.changed(**options)
+        settings = self.live_settings.for_a_run().changed(**options)
         self.services.redactor(settings)
         self.services.model(settings)
         self.services.judge(settings)
@@ -221,7 +226,7 @@ class RunQueue:
     def _inherited(self, run: Run) -> dict[str, Any]:
         """The options that a new run takes from an old one, but never a looser review setting."""
         others = {name: value for name, value in run.options.items() if name != "review"}
-        usual = self.services.review_policy(self.settings.changed(**others))
+        usual = self.services.review_policy(self.live_settings.for_a_run().changed(**others))
         return run.options if stricter_review(run.review, usual) == run.review else others
 
     def _learn(self, run: Run, review: events.Reviewed) -> None:

@@ -55,13 +55,14 @@ def with_engine(
     import asyncio
     import signal
 
-    from engine.config.settings import Settings
+    from engine.base.home import Home
+    from engine.config.live_settings import LiveSettings
     from engine.core import Engine
 
     async def open_and_handle(*args: Flags.args, **kwargs: Flags.kwargs) -> int | None:
         loop = asyncio.get_running_loop()
         loop.set_exception_handler(_report_once)
-        async with Engine(Settings.load(None, **given_settings())) as engine:
+        async with Engine(LiveSettings(Home.default(), given_settings())) as engine:
             for ending in (signal.SIGTERM, signal.SIGHUP):
                 loop.add_signal_handler(ending, engine.interrupt)
             return await handler(engine, *args, **kwargs)

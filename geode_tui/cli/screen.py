@@ -28,15 +28,15 @@ def open_workbench(folder: Path, flags: dict[str, str]) -> int:
 
     def open_engine() -> "Engine":
         preload()
-        from engine.config.settings import Settings
+        from engine.config.live_settings import LiveSettings
         from engine.core import Engine
 
         gc_tuning.tune_for_staying_open()
-        return Engine(Settings.load(home, **flags), home=home)
+        return Engine(LiveSettings(home, flags), home=home)
 
     # The first frame needs the theme, and cannot wait for the settings to be validated.
     theme = os.environ.get("GEODE_TUI_THEME") or home.read_config().get("theme", DEFAULT_THEME)
-    return _show(Workbench(workspace, home, open_engine, theme=str(theme), options=flags))
+    return _show(Workbench(workspace, home, open_engine, theme=str(theme)))
 
 
 @command

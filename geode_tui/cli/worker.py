@@ -64,7 +64,7 @@ async def _work(engine: Engine, once: bool, as_json: bool) -> None:
 
     engine.listen(log)
     engine.listen(show_notes)
-    working = Worker(engine)
+    working = Worker(engine, warn=remark)
     for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(ending, working.stop)
     await working.work(once=once)

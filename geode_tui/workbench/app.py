@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import on
 from textual.binding import BindingType
@@ -71,13 +71,11 @@ class Workbench(ResilientApp):
         open_engine: "Callable[[], Engine]",
         *,
         theme: str = DEFAULT_THEME,
-        options: dict[str, Any] | None = None,
         banner: str = "",
         opening: Callable[[Context, ResilientApp], Awaitable[None]] | None = None,
     ) -> None:
         super().__init__()
         self.workspace = workspace
-        self._options = options or {}
         self.connected = asyncio.Event()
         self.frame = Frame(workspace, banner)
         self._open_engine, self._opening = open_engine, opening
@@ -127,7 +125,7 @@ class Workbench(ResilientApp):
         feed = Feed(self, self.engine, frame.catch_up, frame.hear, frame.loop.show_activity)
         keymap = self._take_keys(self.engine.settings.keys)
         warn = partial(self.tell, severity="warning")
-        self.context = Context(self.engine, self.workspace, self._options, keymap, feed.hear, warn)
+        self.context = Context(self.engine, self.workspace, keymap, feed.hear, warn)
         frame.connect(self.context)
         self.connected.set()
         self.watch(self, "theme", self._keep_theme, init=False)
@@ -160,8 +158,9 @@ class Workbench(ResilientApp):
             self.tell(f"{what} can be resumed from the ledger: {key}.", "warning")
 
     def _keep_theme(self, name: str) -> None:
-        with self.faults_shown():
-            self.context.change_settings(theme=name)
+        if name != self.engine.settings.theme:
+            with self.faults_shown():
+                self.context.change_settings(theme=name)
 
     @property
     def _keys_in_use(self) -> dict[str, str]:
@@ -308,9 +307,9 @@ class Workbench(ResilientApp):
         self._when_connected(lambda: self._setup().review_rules(), only="setup")
 
     def action_show_help(self) -> None:
-        from geode_tui.workbench.help import help_screen
+        from geode_tui.workbench.help import Help
 
-        self.push_screen(help_screen(self._keys_in_use, self.frame.page))
+        self.push_screen(Help(self._keys_in_use, self.frame.page))
 
     def action_interrupt(self) -> None:
         box, run = self.focused, self.frame.loop.run

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from engine.base.errors import GeodeError
 from geode_tui.setting_flags import SETTING_FLAGS
 from geode_tui.workbench.actions import key_for
 from geode_tui.workbench.amendments import AmendmentStore
@@ -24,13 +23,17 @@ class Context:
 
     engine: "Engine"
     workspace: Path
-    options: dict[str, Any]
-    """Settings given as flags. They go with each run, so that they hold wherever it resumes."""
     keymap: dict[str, str]
     on_change: Callable[[], None]
     """Called after a write, so that the page in view is reloaded."""
     on_warning: Callable[[str], None]
     amendments: AmendmentStore = field(default_factory=AmendmentStore)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Settings given as flags. They go with each run, so that they hold wherever it resumes."""
+        overrides = self.engine.live_settings.overrides
+        return {name: value for name, value in overrides.items() if name in SETTING_FLAGS}
 
     def key_for(self, action: str) -> str:
         return key_for(action, self.keymap)
@@ -42,14 +45,8 @@ class Context:
         finally:
             self.on_change()
 
-    def change_settings(self, **values: str | bool) -> None:
+    def change_settings(self, **values: str | bool | None) -> None:
         """Change settings for this workbench at once, and in config.toml for next time."""
-        from engine.config.settings import save_settings
-
-        self.engine.settings = self.engine.settings.changed(**values)
-        self.options |= {name: value for name, value in values.items() if name in SETTING_FLAGS}
-        try:
-            save_settings(self.engine.home, **values)
-        except GeodeError as error:
-            self.on_warning(f"That holds only until you quit. {error}")
+        if obstacle := self.engine.live_settings.change(**values):
+            self.on_warning(f"That holds only until you quit. {obstacle}")
         self.on_change()

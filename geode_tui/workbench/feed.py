@@ -1,6 +1,7 @@
 """Keeps the screen true to the ledger, whichever thread or process writes to it."""
 
 from collections.abc import Callable
+from functools import partial
 
 from engine.core import Engine
 from engine.records.events import Progress, Recorded
@@ -21,7 +22,9 @@ class Feed:
     ) -> None:
         self._app, self._ledger = app, engine.ledger
         self._on_change, self._on_news, self._on_progress = on_change, on_news, on_progress
-        self._worker = Worker(engine)
+        self._worker = Worker(engine, warn=partial(app.tell, severity="error"))
+        self._settings = engine.live_settings
+        self._settings_shown = self._settings.current, ""
         self._revision = 0
         self._is_stale = False
         engine.listen(self.hear)
@@ -49,6 +52,16 @@ class Feed:
                 self._revision = revision
                 self.hear()
             self._worker.tick()
+            self._follow_settings()
+
+    def _follow_settings(self) -> None:
+        """Show what the worker found when it read config.toml."""
+        before, problem_before = self._settings_shown
+        settings, problem = self._settings_shown = self._settings.current, self._settings.problem
+        if settings.theme != before.theme and settings.theme in self._app.available_themes:
+            self._app.theme = settings.theme
+        if settings is not before or problem != problem_before:
+            self.hear()
 
     def _show(self, progress: Progress | None = None) -> None:
         with self._app.faults_shown(recurring=True):

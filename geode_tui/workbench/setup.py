@@ -22,7 +22,7 @@ from geode_tui.workbench.resilient import ResilientApp
 
 Step = Callable[[], Awaitable[bool]]
 
-_SERVER_NOTE = "If it wants a key, set api_key beside base_url in config.toml."
+_SERVER_NOTE = "If it wants a key, enter that in the settings."
 
 
 @dataclass
@@ -31,6 +31,8 @@ class Setup:
 
     app: ResilientApp
     context: Context
+    model_setting: str = "model"
+    """Which of the two models is being chosen: `model` or `judge_model`."""
 
     async def models_on_offer(self) -> list[str]:
         engine = self.context.engine
@@ -55,7 +57,8 @@ class Setup:
         ]
         note = "" if offers else "No key was found in the environment, and no running Ollama."
         options = [(label, detail) for label, detail, _ in choices]
-        choice = await self.app.ask(Pick("Choose a model", options, note))
+        title = "Choose a model" if self.model_setting == "model" else "Choose the judge's model"
+        choice = await self.app.ask(Pick(title, options, note))
         if choice is None:
             return False
         _, _, step = choices[choice]
@@ -85,7 +88,7 @@ class Setup:
         if choice is None:
             return
         if choice < len(providers):
-            if await self._ask_for_key(providers[choice]):
+            if await self.ask_for_key(providers[choice]):
                 change(judgment_engine="jev")
         elif substitute and choice == len(providers):
             change(jev_provider=substitute.name, judgment_engine="jev")
@@ -126,7 +129,7 @@ class Setup:
         except downloads.ModelMissing as missing:
             if not await self.download(missing.spec):
                 return False
-        self.context.change_settings(model=model)
+        self.context.change_settings(**{self.model_setting: model})
         return True
 
     async def _browse(self, provider: Provider) -> bool:
@@ -146,10 +149,10 @@ class Setup:
             return False
         provider = providers[choice]
         return (
-            await self._ask_for_key(provider) and bool(provider.chat) and await self.choose_model()
+            await self.ask_for_key(provider) and bool(provider.chat) and await self.choose_model()
         )
 
-    async def _ask_for_key(self, provider: Provider) -> bool:
+    async def ask_for_key(self, provider: Provider) -> bool:
         engine = self.context.engine
         key = await self.app.ask(Ask(f"Key for {provider.name}", "Paste it here.", secret=True))
         if not key:
@@ -177,7 +180,8 @@ class Setup:
             if settings.api_key != current.api_key:
                 raise UsageError("api_key is set for another server. Change both in config.toml.")
             if name := await self._model_at(settings):
-                self.context.change_settings(base_url=typed, model=COMPATIBLE.model_name(name))
+                model = {self.model_setting: COMPATIBLE.model_name(name)}
+                self.context.change_settings(base_url=typed, **model)
             return bool(name)
         return False
 

@@ -15,6 +15,7 @@ from engine.base.text import decode, shorten
 from geode_tui.views.rows import literal
 
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
+_EDITORS_THAT_TAKE_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak")
 
 
 class TerminalWindow:
@@ -57,21 +58,27 @@ class TerminalWindow:
 
 
 async def edit_text(app: App[Any], text: str, name: str = "message.md") -> str:
-    """The text after the person has changed it in their own editor. Runs carry on meanwhile."""
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    """The text after the person has changed it in their own editor."""
     with tempfile.TemporaryDirectory(prefix="geode-tui-") as folder:
         path = Path(folder, name)
         path.write_text(text, encoding="utf-8")
-        # While the editor has the terminal, ctrl+c is meant for the editor alone.
-        usual_handler = signal.signal(signal.SIGINT, lambda *_: None)
-        try:
-            with app.batch_update(), app.suspend():
-                shell = await asyncio.create_subprocess_shell(f"{editor} {shlex.quote(str(path))}")
-                code = await shell.wait()
-        except SuspendNotSupported:
-            raise UsageError("This terminal cannot be handed to an editor.") from None
-        finally:
-            signal.signal(signal.SIGINT, usual_handler)
-        if code:
-            raise UsageError(f"{editor} ended with code {code}, so nothing changed. Check $EDITOR.")
+        await run_editor(app, path)
         return decode(path.read_bytes())
+
+
+async def run_editor(app: App[Any], path: Path, line: int = 1) -> None:
+    """Hand the terminal to the person's own editor. Runs carry on meanwhile."""
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    takes_line = line > 1 and Path(editor.partition(" ")[0]).name in _EDITORS_THAT_TAKE_A_LINE
+    command = f"{editor} {f'+{line} ' if takes_line else ''}{shlex.quote(str(path))}"
+    # While the editor has the terminal, ctrl+c is meant for the editor alone.
+    usual_handler = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        with app.batch_update(), app.suspend():
+            code = await (await asyncio.create_subprocess_shell(command)).wait()
+    except SuspendNotSupported:
+        raise UsageError("This terminal cannot be handed to an editor.") from None
+    finally:
+        signal.signal(signal.SIGINT, usual_handler)
+    if code:
+        raise UsageError(f"{editor} ended with code {code}, so nothing changed. Check $EDITOR.")

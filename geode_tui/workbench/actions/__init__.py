@@ -4,14 +4,32 @@ from collections.abc import Mapping
 
 from textual.binding import Binding, BindingType
 
-from geode_tui.workbench.actions import cases, conversation, lab, ledger, review, schedules
+from geode_tui.workbench.actions import (
+    cases,
+    conversation,
+    lab,
+    ledger,
+    review,
+    schedules,
+    settings,
+)
 from geode_tui.workbench.actions.action import Action
 
-_PARTS = (conversation, review, ledger, schedules, lab, cases)
+_PARTS = (conversation, review, ledger, schedules, lab, cases, settings)
 
 SCOPE_TITLES: dict[str, str] = {
     scope: title for part in _PARTS for scope, title in part.SCOPES.items()
 }
+PAGE_SCOPES: dict[str, list[str]] = {
+    "loop": [scope for scope in conversation.SCOPES if scope != "app"],
+    "review": [*review.SCOPES],
+    "ledger": [*ledger.SCOPES, *review.SCOPES],
+    "schedules": [*schedules.SCOPES],
+    "lab": [*lab.SCOPES],
+    "cases": [*cases.SCOPES],
+    "settings": [*settings.SCOPES],
+}
+"""The scopes whose keys work on each page, besides `app`."""
 ACTIONS: tuple[Action, ...] = tuple(action for part in _PARTS for action in part.ACTIONS)
 BY_NAME = {action.name: action for action in ACTIONS}
 

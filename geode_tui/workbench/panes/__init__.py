@@ -19,5 +19,6 @@ PAGES = {
     "schedules": PageEntry("Schedules", "schedules:SchedulesPane"),
     "lab": PageEntry("Lab", "lab:LabPane"),
     "cases": PageEntry("Lessons", "cases:CasesPane"),
+    "settings": PageEntry("Settings", "settings:SettingsPane", has_tab=False),
 }
 """The action `show_NAME` opens the page NAME."""
