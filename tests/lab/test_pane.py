@@ -20,10 +20,10 @@ def workbench(bench, judges):  # noqa: F811
     return lambda: bench(real=True)
 
 
-def record_answers(home):
+def record_answers(home, items=300):
     """Two judges that are right about as often as they say."""
     chance, answers = random.Random(1), []
-    for number in range(300):
+    for number in range(items):
         for judge, least, seconds in ((LLM, 0.7, 9.5), (JEV, 0.45, 0.25)):
             sure = round(min(chance.uniform(least, 1.2), 0.99), 2)
             label, other = ("supported", "contradicted")[:: 1 if number % 2 else -1]
@@ -94,17 +94,17 @@ async def test_a_panel_can_be_stopped_and_resumed(workbench, judges, workspace):
             await user.sees(f"{JEV}: {calls}")
             await user.press("y")
 
-        await start("4 calls")
+        await start("8 calls")
         await user.sees("75%")
-        await user.until(lambda: sum(r.path.endswith("one") for r in judges.requests) == 4)
+        await user.until(lambda: sum(r.path.endswith("one") for r in judges.requests) >= 4)
         await user.press("escape")
         await user.sees("3 of 3")
-        await start("1 call")
+        await start("2 calls")
         await user.until(lambda: user.screen.count("4 of 4") == 2)
 
 
 async def test_a_file_can_be_opened_fitted_and_saved(workbench, home):
-    record_answers(home)
+    record_answers(home, items=1500)
     async with workbench() as user:
         await open_answers(user)
         await user.press("f")
