@@ -83,7 +83,7 @@ async def test_a_card_leads_with_a_conflict_that_arose_while_it_was_in_view(benc
         await user.sees("Ready for you")
         put(workspace, {"a.txt": "mine\n"})
         await user.press("ctrl+t")
-        await user.sees("It conflicts with your edits")
+        await user.sees("It conflicts with your edits", "a.txt: you edited")
         await user.press("ctrl+y")
         assert (user.runs[0].status, (workspace / "a.txt").read_text()) == ("held", "mine\n")
 
@@ -92,6 +92,8 @@ async def test_a_reason_keeps_the_lines_of_a_pasted_list(bench):
     async with bench(WRITE, "Done.") as user:
         await user.enter("Write it.")
         await user.sees("Ready for you")
+        await user.press("/", "ctrl+y", "backspace")
+        assert user.runs[0].status == "held"  # the list of commands had the card's place
         await user.press("ctrl+d")
         await user.enter("- one\n- two")
         await user.sees("You rejected it")
@@ -107,6 +109,6 @@ async def test_a_false_claim_is_beside_its_evidence_and_approving_it_asks(bench,
         card = [line.text for line in user.app.frame.loop.card.rows]
         assert card[:2] == ["✗ contradicted  4966 passed.", "  │ 4985 passed"]
         await assert_readable(user.pilot)
-        await user.press("ctrl+y")
+        await user.press(*"/approve", "enter")
         await user.sees("Deliver against the verdict?")
         assert user.runs[0].status == "held"

@@ -42,7 +42,16 @@ def held_card(detail: RunDetail, *, is_override: bool, most_doubts: int) -> Card
     run, doubts = detail.run, detail.doubtful_claims
     changes = [change for change in run.changes if not change.left_out]
     conflicts = [change for change in changes if change.conflict]
-    rows = [row(("✗ Conflict  ", "strong bad"), each.conflict, indent=2) for each in conflicts[:2]]
+    rows = [
+        row(("✗ ", "strong bad"), f"{each.path}: {each.conflict}", indent=2)
+        for each in conflicts[:2]
+    ]
+    if conflicts:
+        rows.append(
+            row(
+                "  Send it back, and the agent gets both versions. Or leave the file out.", indent=2
+            )
+        )
     for claim in doubts[:most_doubts]:
         rows += claim_rows(claim, detail)
     if len(doubts) > most_doubts:
@@ -54,7 +63,8 @@ def held_card(detail: RunDetail, *, is_override: bool, most_doubts: int) -> Card
         rows.append(row(("Not checked against sources.", "warn")))
     rows += paragraphs(run.cause, "" if is_override else "dim")
     if changes:
-        named = [span for change in changes[:20] for span in (*_change(change), (", ", "dim"))]
+        deletions_first = sorted(changes, key=lambda change: change.action != "deleted")[:20]
+        named = [span for change in deletions_first for span in (*_change(change), (", ", "dim"))]
         rows.append(row(*named[:-1], clip=True))
     rows += _commit_rows(run.git_commit) if run.git_commit else []
     if left_out := [change.path for change in run.changes if change.left_out]:

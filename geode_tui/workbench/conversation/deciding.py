@@ -59,6 +59,8 @@ def card_for(
         choice("Open the diff" if run.changes else "Review", "show_review"),
         choice("Reject", "decline"),
     ]
+    if any(change.conflict and not change.left_out for change in run.changes):
+        del choices[0]  # approving would be refused
     if run.verdict and not run.verdict.admitted:
         return content, [*choices, CardChoice("", "/judge-again", "ask_judge_again")]
     return content, [*choices, CardChoice("or type a change")]

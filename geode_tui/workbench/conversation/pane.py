@@ -213,10 +213,11 @@ class Conversation(Vertical):
             self._prompt = title, hint
             self.task_box.border_title, self.task_box.placeholder = Content(title), hint
             self.refresh_bindings()
-        if self.detail and self.detail.run.status in NEEDS_A_PERSON:
+        is_tall = self.app.size.height >= TALL
+        has_room = is_tall or not self._suggestions.display
+        if self.detail and self.detail.run.status in NEEDS_A_PERSON and has_room:
             from geode_tui.workbench.conversation.deciding import card_for
 
-            is_tall = self.app.size.height >= TALL
             self.card.present(*card_for(self.context, self.detail, is_tall=is_tall))
         else:
             self.card.present(None)
@@ -241,6 +242,8 @@ class Conversation(Vertical):
         from geode_tui.workbench.conversation.deciding import decision_for
 
         if action == "accept":
+            if not self.card.display:  # a list has its place, and nothing unseen is accepted
+                return
             last, self._accepted_at = self._accepted_at, monotonic()
             if self._accepted_at - last < KEY_REPEAT:
                 return
@@ -325,7 +328,10 @@ class Conversation(Vertical):
 
     @on(TaskBox.Suggested)
     def _suggest(self, suggested: TaskBox.Suggested) -> None:
+        was_open = self._suggestions.display
         self._suggestions.present(suggested)
+        if was_open != self._suggestions.display:
+            self._show_what_waits()
         is_stale = monotonic() - self._paths_listed_at > SECONDS_PATHS_LAST
         if suggested.kind == "paths" and is_stale and self._connected.is_set():
             self._paths_listed_at = monotonic()

@@ -103,8 +103,9 @@ class TaskBox(PlainTextArea):
     def action_submit(self) -> None:
         is_whole_path = self._choices and self._choices[self._chosen].text == self._typed_path()
         if self._listing == "commands" and self._choices:
-            self.post_message(self.CommandChosen(self._choices[self._chosen].text))
+            chosen = self.CommandChosen(self._choices[self._chosen].text)
             self.put("")
+            self.post_message(chosen)
         elif self._choices and not is_whole_path:
             self.action_complete()
         elif self._listing == "history":
