@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
-from typing import ClassVar
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.cache import LRUCache
+from textual.dom import DOMNode
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -35,7 +35,6 @@ def _placed(style: Style, offset: int, index: int) -> Style:
 class Document(ScrollView, can_focus=False):
     """Shows rows, wrapped to its width. Dragging selects their text."""
 
-    COMPONENT_CLASSES: ClassVar[set[str]] = {f"document--{role}" for role in ROLES}
     DEFAULT_CSS = """
     Document {
         overflow: hidden scroll;
@@ -90,6 +89,7 @@ class Document(ScrollView, can_focus=False):
         self._width = 0
         self._tops = [0]
         self._styles: dict[str, Style] = {}
+        self._layers: dict[str, Style] = {}
         self._drawn: LRUCache[Row, list[int]] = LRUCache(200)
         self._strips: LRUCache[tuple[Row, int, int], Strip] = LRUCache(200)
 
@@ -178,7 +178,9 @@ class Document(ScrollView, can_focus=False):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._styles.clear()
+        self._layers.clear()
         self._strips.clear()
+        self.refresh()
 
     def render_line(self, y: int) -> Strip:
         if (index := self.row_at(y)) is None:
@@ -229,15 +231,24 @@ class Document(ScrollView, can_focus=False):
         if roles not in self._styles:
             # A selection sets both colours, so it goes on top: no other role may change just one.
             layers = sorted(roles.split(), key=lambda role: role == "selected")
-            self._styles[roles] = sum(map(self._role_style, layers), self.rich_style)
+            self._styles[roles] = sum(map(self._layer, layers), self.rich_style)
         return self._styles[roles]
+
+    def _layer(self, role: str) -> Style:
+        if role not in self._layers:
+            self._layers[role] = self._role_style(role)
+        return self._layers[role]
 
     def _role_style(self, role: str) -> Style:
         """Only what the role's rule sets, so that roles can be layered."""
         if role not in ROLES:
             return Style()
-        rule = self.get_component_styles(f"document--{role}")
-        blended = self.get_component_rich_style(f"document--{role}")
+        # Textual would work out every COMPONENT_CLASS of every document whenever it restyles the
+        # screen, which slows the launch. This does the same, but only for a role that is in use.
+        node = DOMNode(classes=f"document--{role}")
+        node._attach(self)
+        self.app.stylesheet.apply(node, animate=False)
+        rule, blended = node.styles, node.rich_style
         return rule.text_style + Style(
             color=blended.color if rule.has_rule("color") else None,
             bgcolor=blended.bgcolor if rule.has_rule("background") else None,
