@@ -51,7 +51,10 @@ def _item(item: Row) -> Iterator[Entry]:
             yield Replied("".join(texts_of(content)))
         case {"type": "message", "role": "user", "content": content}:
             parts = texts_of(content)
-            if any(part.startswith("<hook_prompt") for part in parts):
+            about = item.get("internal_chat_message_metadata_passthrough") or {}
+            if about.get("content_item_kinds") == ["user.text"]:  # whatever it looks like
+                yield Said("\n".join(parts))
+            elif any(part.startswith("<hook_prompt") for part in parts):
                 yield SentBack()
             elif own := [part for part in parts if not _NOT_THE_USERS.fullmatch(part)]:
                 yield Said("\n".join(own))
@@ -70,7 +73,7 @@ def _item(item: Row) -> Iterator[Entry]:
 def _returned(call_id: str, output: str) -> Returned:
     header = _HEADER.match(output)
     if header is None:
-        return Returned(call_id, output)
+        return Returned(call_id, output, lacks_exit_code=True)
     output = output[header.end() :]
     if header["process"]:
         return Returned(call_id, output, "unknown", header["process"])

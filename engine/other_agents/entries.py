@@ -72,6 +72,8 @@ class Returned:
     result: CallResult = "ok"
     process: str = ""
     """If a command is still running, the `session_id` by which later calls refer to it."""
+    lacks_exit_code: bool = False
+    """In a format that gives one whenever a command has run. It may have been refused."""
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ def record_of(
 ) -> TurnRecord:
     """`folder` is the real workspace. Only its rules and its files of secrets are read."""
     earlier_calls = _latest_calls(turn.earlier)
-    _learn_secrets([*earlier_calls, *turn.calls], folder, redact)
+    _learn_secrets([call for each in (*turn.earlier, turn) for call in each.calls], folder, redact)
     recalled = [
         events.Observed(replace(_observation(number, call, folder, redact), source="recall"))
         for number, call in enumerate(earlier_calls, 1)

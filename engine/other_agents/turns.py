@@ -159,6 +159,8 @@ def _turns(found: Sequence[Entry]) -> list[Turn]:
             case entries.Returned(call_id, output, result, process) if call_id in calls:
                 call = calls[call_id]
                 call.output, call.result = output, result
+                if entry.lacks_exit_code and call.command:
+                    call.result = "unknown"
                 if process:
                     running[process] = call.command
                 if result == "ok" and not call.edits:

@@ -141,11 +141,14 @@ def test_codexs_other_rows(session):
         "b.py": {"type": "update", "unified_diff": "@@ -1 +1 @@\n-x\n+y\n", "move_path": "c.py"},
     }
     change = {"type": "FileChange", "id": "patch", "status": "completed", "changes": changes}
+    typed = {"internal_chat_message_metadata_passthrough": {"content_item_kinds": ["user.text"]}}
     (agent := session("codex")).stop(
         *("Go.", *use("patch", {}, "Done."), {"type": "event_msg", "payload": {"item": change}}),
         item("message", role="user", content="Quickly."),
+        item("message", role="user", content="<my_note>Now.</my_note>", **typed),
         *use("exec_command", {"cmd": "pytest"}, "Process running with session ID 7\nOutput:\n."),
         *use("write_stdin", {"session_id": 7}, "Process exited with code 1\nOutput:\n1 failed"),
+        *use("shell_command", {"command": "pytest"}, "The user refused it."),
         *use(
             "shell",
             {"command": ["bash", "-lc", "cat log"]},
@@ -154,7 +157,7 @@ def test_codexs_other_rows(session):
         "Done.",
     )
     [run] = agent.runs
-    assert agent.judged["later_corrections"] == ["Quickly."]
+    assert agent.judged["later_corrections"] == ["Quickly.", "<my_note>Now.</my_note>"]
     assert [(c.action, c.path) for c in run.changes] == [
         ("moved", "c.py"),
         ("deleted", "test_a.py"),
