@@ -78,7 +78,10 @@ def test_a_stream_ends_as_the_whole_text_is_shown():
 @pytest.mark.parametrize(
     ("wanted", "keymap"),
     [
-        ({"back": "Esc", "show_review": "Ctrl+B"}, {"back": "escape", "show_review": "ctrl+b"}),
+        (
+            {"back": "Esc", "show_review": "Ctrl+B"},
+            {"back": "escape", "show_review": "ctrl+b", "toggle_details": "unbound_toggle_details"},
+        ),
         (
             {"approve": "!, Z", "undo": ""},
             {"approve": "exclamation_mark,Z", "undo": "unbound_undo"},

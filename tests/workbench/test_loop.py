@@ -137,7 +137,7 @@ async def test_help_the_palette_and_the_keys_follow_the_users_key_map(bench):
         user.app.clear_notifications()
         await user.review()
         await user.sees("z Approve")
-        await user.press("a", "f1", "space", "space")
+        await user.press("a", "f1")
         await user.sees("Deliver the answer and apply the draft")
         assert user.runs[0].status == "held"
         await user.pilot.pause(PAUSE)

@@ -12,6 +12,8 @@ _NAMED = {key.value for key in Keys if "+" not in key.value} | {"space"}
 _SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
 _KEY = re.compile(r"((?:(?:ctrl|shift|alt|super)\+)*)(.+)", re.IGNORECASE)
 _RUN_SCOPES = {"decide", "browse", "ledger"}
+_GIVE_WAY = ("toggle_details", "search_history", "thread_above", "thread_below")
+"""These lose their usual key to any action that is given it. Each is a `/` command too."""
 
 
 def check_keymap(wanted: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
@@ -25,6 +27,11 @@ def check_keymap(wanted: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
             problems.append(f"[keys] {name}: {typed} is not a key.")
         else:
             keymap[name] = ",".join(filter(None, keys)) or f"unbound_{name}"
+    taken = {key for keys in keymap.values() for key in keys.split(",")}
+    for name in _GIVE_WAY:
+        usual = BY_NAME[name].keys.split(",")
+        if name not in keymap and taken.intersection(usual):
+            keymap[name] = ",".join(key for key in usual if key not in taken) or f"unbound_{name}"
     # Giving one setting up returns its action to its usual key, which may clash in turn.
     while clash := next(((n, rival) for n in keymap if (rival := _rival(n, keymap))), None):
         problems.append(f"[keys] {clash[0]}: {keymap.pop(clash[0])} is taken by {clash[1]}.")
