@@ -19,7 +19,7 @@ from engine.records.spending_cap import SpendingCap
 from engine.records.usage import Usage
 from engine.runtime.executor import RunExecutor
 from engine.runtime.pool import Pool
-from engine.runtime.run_queue import NO_OPTIONS, Options, RunQueue
+from engine.runtime.run_queue import NO_IMAGES, NO_OPTIONS, Images, Options, RunQueue
 
 MOST_ATTEMPTS = 8
 
@@ -84,6 +84,7 @@ class BestOf:
         attempts: int,
         models: Sequence[str] = (),
         piped: str = "",
+        images: Images = NO_IMAGES,
         options: Options = NO_OPTIONS,
         after: str | None = None,
     ) -> list[Run]:
@@ -108,9 +109,13 @@ class BestOf:
             with self._ledger.transaction():
                 for own in each_own:
                     if after:
-                        run = self._queue.follow_up(after, task, piped=piped, options=own)
+                        run = self._queue.follow_up(
+                            after, task, piped=piped, images=images, options=own
+                        )
                     else:
-                        run = self._queue.submit(task, workspace, piped=piped, options=own)
+                        run = self._queue.submit(
+                            task, workspace, piped=piped, images=images, options=own
+                        )
                     ids.append(run.id)
                     self._ledger.amend(run.id, best_of=ids[0])
         except BaseException:

@@ -24,8 +24,9 @@ async def start_run(app: ResilientApp, context: Context, queue: Callable[[], Run
         setup = Setup(app, context)
         step = setup.choose_model() if isinstance(lack, NoModel) else setup.download(lack.spec)
         return await start_run(app, context, queue) if await step else None
-    if engine.ownership.holds(run.id) and run.id not in engine.working:
-        engine.begin(run.id).add_done_callback(lambda task: task.cancelled() or task.result())
+    for each in engine.best_of.attempts(run.id).runs if run.best_of else [run]:
+        if engine.ownership.holds(each.id) and each.id not in engine.working:
+            engine.begin(each.id).add_done_callback(lambda task: task.cancelled() or task.result())
     return run
 
 

@@ -74,3 +74,19 @@ async def test_an_image_that_cannot_be_used_starts_no_run(rig, workspace, vision
     with pytest.raises(UsageError, match=cause):
         agent.engine.submit("Look.", workspace, images={"Image 1": data})
     assert agent.ledger.summaries() == []
+
+
+async def test_best_of_gives_the_next_task_several_attempts_and_one_entry(bench):
+    async with bench("One.", "Two.", "Three.", "Four.") as user:
+        await user.press(*"/best", "enter")
+        await user.sees("Attempts at the next task")
+        await user.press("enter")
+        await user.sees("New task, best of 3")
+        await user.enter("Name a number.")
+        await user.until(lambda: [run.status for run in user.runs] == ["held"] * 3)
+        await user.sees("Compare the attempts")
+        assert user.app.engine.ledger.review_queue_size() == 1
+        await user.press("ctrl+n")
+        await user.enter("Name another.")
+        await user.sees("Delivered")
+        assert len(user.runs) == 4

@@ -49,6 +49,7 @@ ACTIONS = (
     Action("task", "search_history", "ctrl+f", "History", "Search your earlier tasks"),
     Action("task", "write_in_editor", "ctrl+x", "Editor", "Write the message in $EDITOR"),
     Action("task", "paste_image", "ctrl+v", "Image", "Attach the image on the clipboard"),
+    Action("task", "choose_attempts", "", "Best of", "Make several attempts at the next task"),
     Action("task", "toggle_details", "ctrl+b", "Details", "Unfold or fold the agent's steps", True),
     Action("task", "older", "up", "Earlier task", "On the first line, recall an earlier task"),
     Action("task", "newer", "down", "Later task", "On the last line, recall a later task"),

@@ -61,6 +61,12 @@ def card_for(
     ]
     if any(change.conflict and not change.left_out for change in run.changes):
         del choices[0]  # approving would be refused
+    if run.best_of:
+        return content, [
+            choice("Compare the attempts", "show_review"),
+            choice("Approve this one anyway" if is_override else "Approve this one", "accept"),
+            choice("Reject all", "decline"),
+        ]
     if run.verdict and not run.verdict.admitted:
         return content, [*choices, CardChoice("", "/judge-again", "ask_judge_again")]
     return content, [*choices, CardChoice("or type a change")]

@@ -16,6 +16,7 @@ from textual.content import Content
 from textual.message import Message
 
 from engine.base.errors import Refused
+from engine.base.text import count
 from engine.records.runs import ACTIVE, NEEDS_A_PERSON, STOPPED, Run, Status
 from engine.records.usage import Usage
 from geode_tui.views.welcome import welcome_rows
@@ -44,6 +45,7 @@ MOST_PATHS = 20_000
 SECONDS_PATHS_LAST = 10
 SECONDS_BETWEEN_LOOKS = 3
 TALL = 32
+ATTEMPTS_ON_OFFER = (1, 2, 3, 4, 6, 8)
 
 
 class Conversation(Vertical):
@@ -73,6 +75,8 @@ class Conversation(Vertical):
         self._is_deciding = False
         self._asks_for_model = False
         self._fresh_starts = 0
+        self._attempts = 1
+        """How many the next task gets."""
         self._prompt = ("", "")
         self._has_looked_at = ("", 0.0)
         """The held run, and the moment of its last change, whose draft `detail` reflects."""
@@ -208,7 +212,8 @@ class Conversation(Vertical):
 
     def _show_what_waits(self) -> None:
         self.task_box.has_thread = self.detail is not None
-        title, hint = sending.prompt(self.run, self.task_box.workspace)
+        self.task_box.starts_a_run = sending.starts_a_run(self.run)
+        title, hint = sending.prompt(self.run, self.task_box.workspace, self._attempts)
         if self._prompt != (title, hint):
             self._prompt = title, hint
             self.task_box.border_title, self.task_box.placeholder = Content(title), hint
@@ -303,12 +308,30 @@ class Conversation(Vertical):
         async with self._turn:
             if not (text.strip() or (self.run and self.run.status in STOPPED)):
                 return False
-            queue = partial(sending.queue_message, self.context, self.run, text, images)
+            queue = partial(
+                sending.queue_message, self.context, self.run, text, images, self._attempts
+            )
             fresh_starts = self._fresh_starts
             run = await start_run(self.app, self.context, queue)
+            if run and run.best_of:
+                self._attempts = 1
             if run and fresh_starts == self._fresh_starts:
                 await self._follow(run.id)
             return run is not None
+
+    @on(TaskBox.AttemptsWanted)
+    def _offer_attempts(self) -> None:
+        self.app.in_background(self._choose_attempts, only="attempts")
+
+    async def _choose_attempts(self) -> None:
+        from geode_tui.workbench.dialogs import Pick
+
+        options = [(count(number, "attempt"), "") for number in ATTEMPTS_ON_OFFER]
+        note = "Each has its own draft, and one cost cap covers all. You choose among them."
+        choice = await self.app.ask(Pick("Attempts at the next task", options, note, start=2))
+        if choice is not None:
+            self._attempts = ATTEMPTS_ON_OFFER[choice]
+            self._show_what_waits()
 
     def _commands(self) -> list[Suggestion]:
         return [

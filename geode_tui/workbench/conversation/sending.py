@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from engine.base.text import count
-from engine.records.runs import ACTIVE, STOPPED, Run, Status
+from engine.records.runs import ACTIVE, CLOSED, STOPPED, Run, Status
 from geode_tui.views import labels
 from geode_tui.views.rows import literal
 from geode_tui.workbench.context import Context
@@ -14,13 +14,19 @@ def is_unfinished(run: Run | None) -> bool:
     return run is not None and (run.status in ACTIVE or run.status is Status.WAITING)
 
 
-def prompt(run: Run | None, here: Path) -> tuple[str, str]:
+def starts_a_run(run: Run | None) -> bool:
+    """Whether a message, with this run in view, starts another."""
+    return run is None or (run.status in CLOSED and not run.agent)
+
+
+def prompt(run: Run | None, here: Path, attempts: int) -> tuple[str, str]:
     """The box's title and hint."""
+    best_of = f", best of {attempts}" if attempts > 1 and starts_a_run(run) else ""
     if run is None:
-        return "New task", "What should the agent do?   / commands   @ files"
+        return f"New task{best_of}", "What should the agent do?   / commands   @ files"
     title, hint = _prompt_in_thread(run)
     elsewhere = "" if run.workspace == str(here) else f", in {labels.folder(run.workspace)}"
-    return literal(title + elsewhere), hint
+    return literal(title + best_of + elsewhere), hint
 
 
 def _prompt_in_thread(run: Run) -> tuple[str, str]:
@@ -37,9 +43,16 @@ def _prompt_in_thread(run: Run) -> tuple[str, str]:
     return "Follow up", "Say more.   / commands   @ files"
 
 
-def queue_message(context: Context, run: Run | None, text: str, images: Mapping[str, bytes]) -> Run:
-    """An empty message resumes a run that has stopped."""
+def queue_message(
+    context: Context, run: Run | None, text: str, images: Mapping[str, bytes], attempts: int
+) -> Run:
+    """An empty message resumes a run that has stopped. Of several attempts, returns the first."""
     engine, options = context.engine, context.options
+    if attempts > 1 and starts_a_run(run):
+        after = run.id if run else None
+        return engine.best_of.submit(
+            text, context.workspace, attempts=attempts, images=images, options=options, after=after
+        )[0]
     if run is None:
         return engine.submit(text, context.workspace, images=images, options=options)
     if not text.strip():

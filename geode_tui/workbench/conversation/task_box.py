@@ -48,6 +48,9 @@ class TaskBox(PlainTextArea):
     class DetailsToggled(Message):
         """The person wants the agent's steps unfolded, or folded again."""
 
+    class AttemptsWanted(Message):
+        """The person wants to say how many attempts the next task gets."""
+
     @dataclass
     class Suggested(Message):
         kind: ListKind | None
@@ -61,6 +64,8 @@ class TaskBox(PlainTextArea):
         self.known_paths: Sequence[str] = ()
         self.attachments = Attachments()
         self.has_thread = False
+        self.starts_a_run = True
+        """Whether its text would start a run, and not add to one."""
         self._commands = commands
         self._recalled = -1
         self._unsent = ""
@@ -72,6 +77,8 @@ class TaskBox(PlainTextArea):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "toggle_details":
             return self.has_thread
+        if action == "choose_attempts":
+            return self.starts_a_run
         if action == "close_list":
             return self._listing is not None
         return action not in ("select_line", "select_all")  # their keys, F6 and F7, open pages
@@ -180,6 +187,9 @@ class TaskBox(PlainTextArea):
 
     def action_toggle_details(self) -> None:
         self.post_message(self.DetailsToggled())
+
+    def action_choose_attempts(self) -> None:
+        self.post_message(self.AttemptsWanted())
 
     def action_paste_image(self) -> None:
         self.app.in_background(self._paste_image)
