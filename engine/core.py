@@ -13,10 +13,8 @@ from engine.base.home import Home
 from engine.config.live_settings import LiveSettings
 from engine.config.settings import Settings
 from engine.judging.judge import Judge
-from engine.judging.verify import verify
 from engine.ledger.ledger import Ledger
 from engine.loop.active_run import replay
-from engine.loop.hooks import Hook
 from engine.records import events
 from engine.records.model import Model
 from engine.records.runs import ACTIVE, Run, Status
@@ -30,6 +28,7 @@ from engine.schedule.proposal import proposal_tool
 from engine.tools.tool import Tool
 
 if TYPE_CHECKING:
+    from engine.loop.hooks import Hook
     from engine.schedule.handoffs import Handoffs
     from engine.schedule.schedules import Schedules
 
@@ -64,7 +63,7 @@ class Engine:
         model: Model | None = None,
         judge: Judge | Sequence[Judge] = (),
         tools: Sequence[Tool] | None = None,
-        hooks: Sequence[Hook] = (),
+        hooks: Sequence["Hook"] = (),
         instructions: str | None = None,
     ) -> None:
         self.home = home or Home.default()
@@ -199,6 +198,8 @@ class Engine:
 
     async def judge_again(self, run_id: str, engine: Literal["llm", "jev"] | None = None) -> Run:
         """Ask for another verdict on a held answer. Whatever it says, the run stays held."""
+        from engine.judging.verify import verify
+
         run = self.ledger.run(run_id)
         if run.status is not Status.HELD or run.verdict is None:
             raise Refused(f"Run {run.id} is {run.status}; only a held answer is judged again.")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine.base.errors import GeodeError, LedgerError, Refused
 from engine.base.home import Home
@@ -17,9 +18,7 @@ from engine.ledger.ledger import AskedToStop, Ledger, MessagesWaiting
 from engine.ledger.reader import Filter
 from engine.loop import policy, prompts
 from engine.loop.active_run import ActiveRun, replay
-from engine.loop.agent import work_to_a_decision
 from engine.loop.draft_cautions import inputs_of
-from engine.loop.hooks import Candidate, Hook
 from engine.records.commits import Commit
 from engine.records.events import Briefed, Noted, PermissionAsked, Progress
 from engine.records.permissions import PermissionNeeded
@@ -39,6 +38,9 @@ from engine.workspace.secret_files import learn_secrets
 from engine.workspace.send_back import plan_send_back, state_when_sent_back
 from engine.workspace.store import INPUTS, load_commit
 
+if TYPE_CHECKING:
+    from engine.loop.hooks import Candidate, Hook
+
 
 @dataclass
 class RunExecutor:
@@ -49,7 +51,7 @@ class RunExecutor:
     ownership: RunOwnership
     services: Services
     redact: Redactor
-    hooks: Sequence[Hook]
+    hooks: Sequence["Hook"]
     report: Callable[[Progress], None]
     instructions: str | None
     closing: bool = False
@@ -63,6 +65,8 @@ class RunExecutor:
             raise
 
     async def _work(self, run: Run, settings: Callable[[], Settings]) -> Run:
+        from engine.loop.agent import work_to_a_decision  # a command that runs nothing skips this
+
         async def stop(status: Status, cause: str) -> Run:
             await self.ledger.unlocked()
             return self.ownership.stop(run, status, cause)
@@ -179,7 +183,7 @@ class RunExecutor:
         )
 
     async def _conclude(
-        self, active: ActiveRun, candidate: Candidate, decision: policy.Decision
+        self, active: ActiveRun, candidate: "Candidate", decision: policy.Decision
     ) -> Run:
         run, draft = active.run, active.draft
         byproducts = [active.redact(name) for name in draft.byproducts()]
