@@ -28,7 +28,7 @@ KEYS = {
     "empty": ["ctrl+n"],
     "review": ["ctrl+r", "tab", "tab", "tab"],
     "review-contradicted": ["ctrl+r", "j"],
-    "review-diff": ["ctrl+r", "j", "j", "space"],
+    "review-diff": ["ctrl+r", "j", "j", "2", "]", "j"],
     "both-judges": ["ctrl+r", "j", "o"],
     "override": ["ctrl+r", "j", "a"],
     "reject": ["ctrl+r", "r"],

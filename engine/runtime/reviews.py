@@ -26,6 +26,7 @@ from engine.records.runs import (
 from engine.runtime.other_attempts import close_others, deciding_for_all
 from engine.runtime.ownership import RunOwnership
 from engine.workspace.choices import Choices
+from engine.workspace.comments import Comment, load_comments, save_comment
 from engine.workspace.diff import describe
 from engine.workspace.draft import Draft
 from engine.workspace.git.committing import as_made, journal_for
@@ -72,18 +73,25 @@ class Reviews:
     def as_it_stands(self, run: Run, *, with_diffs: bool = True) -> Run:
         """A held run, with the changes, cautions and digest that approving it now would have.
 
-        Without `with_diffs`, which is quicker, the changes only gain their state.
+        Without `with_diffs`, which is quicker, only an altered change is described again.
         """
         if run.status is not Status.HELD or run.agent:
             return run
         try:
             review = self._review(run, self.ownership.redactor(run))
-            changes = review.describe() if with_diffs else review.marked(run.changes)
-            lasting = [caution for caution in run.cautions if caution.kind != "changed_input"]
-            cautions = (*self.changed_inputs(run), *lasting)
-            return replace(run, changes=changes, cautions=cautions, digest=review.digest)
+            run = self.as_seen_in(run, review)
+            return replace(run, changes=review.describe()) if with_diffs else run
         except (Refused, OSError):  # the folder or the draft is gone, and approval will say so
             return run
+
+    def as_seen_in(self, run: Run, review: DraftReview) -> Run:
+        """A held run, with the changes, cautions and digest of one look at its draft."""
+        if run.status is not Status.HELD:
+            return run
+        lasting = [caution for caution in run.cautions if caution.kind != "changed_input"]
+        cautions = (*self.changed_inputs(run), *lasting)
+        changes = review.updated(run.changes)
+        return replace(run, changes=changes, cautions=cautions, digest=review.digest)
 
     def approve(
         self,
@@ -177,6 +185,18 @@ class Reviews:
             choices.edits[file.item.path] = file.hand_edit(content)
             choices.put_back(file.item.path)  # hunks that were left out are not in `content`
         return self.look(run_id)
+
+    def comments(self, run: Run) -> list[Comment]:
+        """The comments that will go to the agent if a held run is sent back."""
+        return load_comments(self.ownership.draft(run).store) if run.status is Status.HELD else []
+
+    def comment(self, run_id: str, comment: Comment) -> None:
+        """Keep a comment on a held run, in place of any at the same line. No text removes it."""
+        with self.ownership.of(run_id) as run:
+            check_move(run, Status.DELIVERED, by_person=True)
+            redact = self.ownership.redactor(run)
+            kept = replace(comment, text=redact(comment.text.strip()))
+            save_comment(self.ownership.draft(run).store, kept)
 
     def reveal(self, run_id: str) -> tuple[FileChange, ...]:
         """A run's `changes`, with nothing hidden in their diffs.

@@ -25,6 +25,7 @@ from engine.runtime.ownership import RunOwnership
 from engine.runtime.reviews import Reviews
 from engine.runtime.run_detail import RunDetail
 from engine.runtime.services import Services
+from engine.workspace.comments import drop_comments, with_comments
 from engine.workspace.rules import RuleFiles
 
 LONGEST_MESSAGE = 200_000
@@ -117,7 +118,8 @@ class RunQueue:
             return self.submit(
                 text, run.workspace, piped=piped, images=images, options=options, parent=run
             )
-        note = self.clean_message(text, self.ownership.redactor(run))
+        comments = self.reviews.comments(run)
+        note = self.clean_message(with_comments(text, comments), self.ownership.redactor(run))
         with self._requeue(run.id, STOPPED | {Status.HELD}, "continued", options) as run:
             if run.status is Status.HELD:
                 self.reviews.record(run.id, events.Reviewed("revised", note, remember=remember))
@@ -126,12 +128,14 @@ class RunQueue:
                 raise Refused(f"Run {run.id} stopped in mid-round. Resume it before adding input.")
             self._attach(run.id, piped)
             self._attach_images(run.id, images, self.settings.changed(**{**run.options, **options}))
+        if comments:
+            drop_comments(self.ownership.draft(run).store)
         return self.ledger.run(run.id)
 
     def revise(
         self, run_id: str, note: str, *, options: Options = NO_OPTIONS, remember: bool = False
     ) -> Run:
-        """Send a held run back to the agent, with its draft.
+        """Send a held run back to the agent, with its draft and the comments on its lines.
 
         With `remember`, every later task in the workspace is told the note too.
         """

@@ -25,7 +25,7 @@ from engine.base.text import count, shorten
 from engine.records.runs import ChangeAction, FileChange
 from engine.workspace.choices import HandEdit
 from engine.workspace.diff import describe_item, notes_on, patch_of, redacted_lines
-from engine.workspace.entries import Entry
+from engine.workspace.entries import Entry, file_hash
 from engine.workspace.items import Item, for_listing
 from engine.workspace.patch import Hunk, Patch, applied, hunks_of
 from engine.workspace.proposal import Proposal
@@ -137,6 +137,12 @@ class FileReview:
         return self._proposal.outcome(self.item.main).merged
 
     @property
+    def is_altered(self) -> bool:
+        """Whether a choice or the user's own edit has changed what approving it would do."""
+        is_chosen = self.is_left_out or self.is_hand_edited or bool(self.left_out_hunks)
+        return is_chosen or self.is_merged or bool(self.conflict)
+
+    @property
     def conflict(self) -> str:
         """Why it cannot be applied, or nothing. `Hunk.conflicts` says where."""
         return self._proposal.conflict(self.item)
@@ -171,6 +177,11 @@ class FileReview:
             return draft.bytes_of(replace(after, origin=self.item.main.old or "")).read_bytes()
         except OSError as error:
             raise Refused(f"Cannot read {self.path}: {error.strerror}.") from None
+
+    def old_content(self) -> bytes | None:
+        """The bytes that approval would replace or delete, unredacted, if the draft kept any."""
+        name = file_hash(self._fitted.before)
+        return self._proposal.draft.blobs.path(name).read_bytes() if name else None
 
     def hand_edit(self, content: bytes) -> HandEdit:
         """Store the reviewer's own version of `content()`. `Reviews.edit` calls this."""
@@ -271,17 +282,22 @@ class DraftReview:
         earlier = self.when_sent_back or {}
         return [self.redact(path) for path in earlier if path not in self.proposal.items]
 
-    def marked(self, changes: Iterable[FileChange]) -> tuple[FileChange, ...]:
-        """The run's stored changes, each with its conflict and whether it is left out."""
-        left_out = set(map(self.redact, self.proposal.left_out))
-        return tuple(
-            replace(one, conflict=self.conflicts.get(one.path, ""), left_out=one.path in left_out)
-            for one in changes
-        )
+    def updated(self, changes: Iterable[FileChange]) -> tuple[FileChange, ...]:
+        """Like `describe`, but a file that nothing has altered keeps its stored record."""
+        stored = {(change.path, change.action): change for change in changes}
+
+        def record_of(file: FileReview) -> FileChange:
+            kept = None if file.is_altered else stored.get((file.path, file.action))
+            return kept or file.describe()
+
+        return tuple(map(record_of, self._with_blocked()))
 
     def describe(self) -> tuple[FileChange, ...]:
         """Every file as a record, with each hunk's id and state in its header."""
+        return tuple(file.describe() for file in self._with_blocked())
+
+    def _with_blocked(self) -> list[FileReview]:
+        """The listed files, and any folder that is listed only because it is in conflict."""
         shown = {file.item.path for file in self.files}
         blocked = (self.proposal.items[p] for p in self.proposal.conflicts() if p not in shown)
-        files = [*self.files, *(FileReview(self, item) for item in blocked)]
-        return tuple(file.describe() for file in files)
+        return [*self.files, *(FileReview(self, item) for item in blocked)]

@@ -15,6 +15,7 @@ from engine.workspace.entries import Change, Entry
 CHANGES = "changes.json"
 CHOICES = "choices.json"
 COMMIT = "commit.json"
+COMMENTS = "comments.json"
 INPUTS = "inputs.json"
 SENT_BACK = "sent-back.json"
 STAGE = "stage"

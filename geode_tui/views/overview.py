@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
@@ -61,42 +61,44 @@ def overview_rows(
     run_detail: RunDetail,
     here: Path,
     width: int,
-    left_out: Collection[str] = (),
     *,
     abridge: bool = True,
 ) -> list[Row]:
     """A claim's text has the role `claim-N`, where N is its place in `run_detail.claims`."""
     run = run_detail.run
     attempts, bar_room = by_attempt(run_detail.verdicts), min(width, 60)
-    rows = _lead(run_detail, here, left_out, abridge)
-    rows += _answer(run_detail, width)
+    rows = _lead(run_detail, here, abridge)
+    rows += answer_rows(run_detail, width)
     if attempts:
         which = [(f"on answer {len(attempts)}", "dim")] if len(attempts) > 1 else []
         rows += [*heading("Verdict", *which), *verdict_rows(attempts[-1], bar_room)]
-    rows += _changes(run_detail, left_out)
+    rows += _changes(run_detail)
     rows += _evidence(run_detail.observations, run.id, abridge)
     for number, verdicts in reversed(list(enumerate(attempts[:-1], 1))):
         rows += heading("Earlier verdict", (f"on answer {number}", "dim"))
         rows += verdict_rows(verdicts, bar_room)
-    rows += _rule_files(run_detail)
-    costs = f"judge {labels.dollars(run.judge_usage)}"
-    if not run.agent:
-        costs = f"agent {labels.dollars(run.agent_usage)} · {costs}"
+    rows += rule_file_rows(run_detail)
+    costs = costs_of(run)
     return [*rows, BLANK, row((f"{run.model} · {costs} · {labels.folder(run.workspace)}", "dim"))]
+
+
+def costs_of(run: Run) -> str:
+    judge = f"judge {labels.dollars(run.judge_usage)}"
+    return judge if run.agent else f"agent {labels.dollars(run.agent_usage)} · {judge}"
 
 
 def brief_rows(run_detail: RunDetail, here: Path, width: int) -> list[Row]:
     """The overview, cut so that a clean run with one change fits a screen. Each cut is marked."""
     run = run_detail.run
-    rows = _lead(run_detail, here, (), abridge=True)
+    rows = _lead(run_detail, here, abridge=True)
     verdicts = [
         each for verdict in latest_by_judge(run_detail.verdicts) for each in verdict_line(verdict)
     ]
     middle = [*([BLANK, *verdicts] if verdicts else []), *_changes_heading(run)]
     end = [*_byproducts(run), *_commit(run), *_calls_in_brief(run_detail.observations)]
-    answer = _answer(run_detail, width)
+    answer = answer_rows(run_detail, width)
     diffs = [
-        [change_title(change), *_diff(change.diff, _marks(run_detail, change.path))]
+        [change_title(change), *_diff(change.diff, claim_marks(run_detail, change.path))]
         for change in run.changes[:MOST_BRIEF_CHANGES]
     ]
     answer_room = diff_room = LONG_PART_LINES
@@ -137,25 +139,32 @@ def _calls_in_brief(observations: Sequence[Observation]) -> list[Row]:
     return [BLANK, row(("Tools    ", "title"), calls, clip=True)]
 
 
-def _lead(run_detail: RunDetail, here: Path, left_out: Collection[str], abridge: bool) -> list[Row]:
+def _lead(run_detail: RunDetail, here: Path, abridge: bool) -> list[Row]:
     """Why the run waits, and what is wrong with it, before anything else."""
     run = run_detail.run
-    rows = _state(run)
-    if run.agent:
-        text = f"{run.agent}, known from its transcript. Deciding it changes no file."
-        rows += paragraphs(text, lead=("Agent    ", "title"))
-    if run.workspace != str(here):
-        rows += paragraphs(labels.folder(run.workspace), "warn", lead=("Folder   ", "strong warn"))
+    rows = state_rows(run, here)
     for change in [change for change in run.changes if change.conflict][:MOST_BRIEF_CHANGES]:
         rows += paragraphs(f"{change.path}: {change.conflict}.", lead=("Conflict ", "strong bad"))
     for caution in run.cautions:
         rows += paragraphs(caution.text, lead=("Caution  ", "strong warn"))
     doubts = doubt_rows(run_detail, MOST_DOUBTS if abridge else None)
     rows += [BLANK, *doubts, BLANK] if doubts else []
-    return [*rows, *_request(run_detail.messages, abridge), *_at_a_glance(run_detail, left_out)]
+    rows += request_rows(run_detail.messages, abridge)
+    return [*rows, *_changes_in_brief(run), *glance_rows(run_detail)]
 
 
-def _state(run: Run) -> list[Row]:
+def state_rows(run: Run, here: Path) -> list[Row]:
+    """Where the run stands and why, and whose it is if that is not plain."""
+    rows = _status(run)
+    if run.agent:
+        text = f"{run.agent}, known from its transcript. Deciding it changes no file."
+        rows += paragraphs(text, lead=("Agent    ", "title"))
+    if run.workspace != str(here):
+        rows += paragraphs(labels.folder(run.workspace), "warn", lead=("Folder   ", "strong warn"))
+    return rows
+
+
+def _status(run: Run) -> list[Row]:
     text, role = labels.run_status(run)
     cause = re.sub(
         r"\n(?:[ \t]*+\n){2,}",
@@ -174,7 +183,7 @@ def _state(run: Run) -> list[Row]:
     return paragraphs(cause + marking, lead=(f"{text.upper()}  ", f"strong {role}"))
 
 
-def _request(messages: Sequence[str], abridge: bool) -> list[Row]:
+def request_rows(messages: Sequence[str], abridge: bool) -> list[Row]:
     rows = []
     for number, message in enumerate(messages):
         whole = paragraphs(message, lead=("Then     " if number else "Request  ", "title"))
@@ -186,7 +195,7 @@ def _request(messages: Sequence[str], abridge: bool) -> list[Row]:
     return rows
 
 
-def _rule_files(run_detail: RunDetail) -> list[Row]:
+def rule_file_rows(run_detail: RunDetail) -> list[Row]:
     files = dict.fromkeys(
         file for item in run_detail.timeline for file in labels.rule_files(item.event)
     )
@@ -195,10 +204,9 @@ def _rule_files(run_detail: RunDetail) -> list[Row]:
     return [*heading("Rules", ("given to agent and judge", "dim")), row(", ".join(files), indent=2)]
 
 
-def _at_a_glance(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:
-    """What must not be missed by someone who reads only the first screen."""
+def _changes_in_brief(run: Run) -> list[Row]:
     rows = []
-    if changes := [c for c in run_detail.run.changes if not (c.left_out or c.path in left_out)]:
+    if changes := [change for change in run.changes if not change.left_out]:
         spans = [
             span for change in changes[:20] for span in (*change_title(change).spans, (", ", "dim"))
         ]
@@ -207,6 +215,12 @@ def _at_a_glance(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:
         kinds = f" ({totals})" if len(tally) > 1 else ""
         lead = (f"{count(len(changes), 'file')}{kinds}: " if len(changes) > 2 else "", "strong")
         rows.append(row(("Changes  ", "title"), lead, *spans[:-1], clip=True))
+    return rows
+
+
+def glance_rows(run_detail: RunDetail) -> list[Row]:
+    """What must not be missed by someone who reads only the first screen."""
+    rows = []
     for review in (i.event for i in run_detail.timeline if isinstance(i.event, Reviewed)):
         if review.left_out:
             rows.append(row(("Left out ", "strong warn"), ", ".join(review.left_out), indent=9))
@@ -214,8 +228,6 @@ def _at_a_glance(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:
             rows.append(
                 row(("Edited   ", "strong warn"), "The verdict is on the agent's own text.")
             )
-    if left_out:
-        rows.append(row(("         leaving out ", "warn"), ", ".join(sorted(left_out)), clip=True))
     if sent_back := run_detail.sent_back:
         times = {1: "Once", 2: "Twice"}.get(len(sent_back), f"{len(sent_back)} times")
         last = sent_back[-1]
@@ -236,7 +248,7 @@ def _at_a_glance(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:
     return rows
 
 
-def _answer(run_detail: RunDetail, width: int) -> list[Row]:
+def answer_rows(run_detail: RunDetail, width: int) -> list[Row]:
     if not run_detail.answer:
         return []
     tally: Counter[str] = Counter(claim.mark for claim in run_detail.claims)
@@ -252,11 +264,11 @@ def _answer(run_detail: RunDetail, width: int) -> list[Row]:
     )
     return [
         *heading(title, *notes),
-        *MarkdownRenderer(width=width).whole(run_detail.answer, _marks(run_detail, None)),
+        *MarkdownRenderer(width=width).whole(run_detail.answer, claim_marks(run_detail, None)),
     ]
 
 
-def _marks(run_detail: RunDetail, file: str | None) -> list[Highlight]:
+def claim_marks(run_detail: RunDetail, file: str | None) -> list[Highlight]:
     return [
         (claim.statement.start, claim.statement.end, f"{claim.mark} claim-{number}")
         for number, claim in enumerate(run_detail.claims)
@@ -264,13 +276,13 @@ def _marks(run_detail: RunDetail, file: str | None) -> list[Highlight]:
     ]
 
 
-def _changes(run_detail: RunDetail, left_out: Collection[str]) -> list[Row]:
+def _changes(run_detail: RunDetail) -> list[Row]:
     run = run_detail.run
     rows = _changes_heading(run)
     for change in run.changes:
-        rows.append(change_title(change, change.path in left_out))
-        if change.path not in left_out:
-            rows += _diff(change.diff, _marks(run_detail, change.path))
+        rows.append(change_title(change))
+        if not change.left_out:
+            rows += _diff(change.diff, claim_marks(run_detail, change.path))
     return [*rows, *_byproducts(run), *_commit(run)]
 
 
@@ -303,9 +315,9 @@ def _commit(run: Run) -> list[Row]:
     return rows
 
 
-def change_title(change: FileChange, left_out: bool = False) -> Row:
+def change_title(change: FileChange) -> Row:
     return row(
-        ("LEFT OUT " if left_out or change.left_out else "", "strong warn"),
+        ("LEFT OUT " if change.left_out else "", "strong warn"),
         ("CONFLICT " if change.conflict else "", "strong bad"),
         (f"{change.action} ", "dim part"),
         (f"{change.moved_from} → " if change.moved_from else "", "strong"),

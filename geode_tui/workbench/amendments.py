@@ -1,6 +1,6 @@
-"""What a reviewer has done to a held run, short of deciding it."""
+"""A reviewer's edit of a held answer. Choices about its files are kept with the draft."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from engine.records.runs import Run, Status
 
@@ -9,10 +9,8 @@ from engine.records.runs import Run, Status
 class Amendments:
     """A reviewer's changes to one version of a held run. Approving delivers it with them."""
 
-    left_out: set[str] = field(default_factory=set)
     text: str | None = None
     unfinished_text: str | None = None
-    obstacle: str = ""
 
 
 class AmendmentStore:

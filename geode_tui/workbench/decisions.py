@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NoReturn
 
-from engine.base.errors import Conflict, Refused
+from engine.base.errors import Refused
 from engine.base.files import rewriting, typed_path
-from engine.base.text import count, printable
+from engine.base.text import count, printable, shorten
 from engine.loop.policy import finding
 from engine.records.permissions import PermissionAnswer
 from engine.records.runs import ACTIVE, CLOSED, NEEDS_A_PERSON, STOPPED, Run, Status
@@ -18,7 +18,7 @@ from geode_tui.views.rows import Detail, paragraphs
 from geode_tui.workbench.amendments import Amendments
 from geode_tui.workbench.clipboard import copy_natively
 from geode_tui.workbench.context import Context
-from geode_tui.workbench.dialogs import Ask, Confirm, Correction, Edit, Note, Pick, ReadThenConfirm
+from geode_tui.workbench.dialogs import Ask, Confirm, Correction, Edit, Note, ReadThenConfirm
 from geode_tui.workbench.messages import RunChosen, TextReturned
 from geode_tui.workbench.resilient import ResilientApp
 from geode_tui.workbench.starting import start_run
@@ -26,7 +26,7 @@ from geode_tui.workbench.starting import start_run
 _HELD, _WAITING = frozenset({Status.HELD}), frozenset({Status.WAITING})
 _STATUSES: dict[str, frozenset[Status]] = {
     **dict.fromkeys(
-        ("approve", "revise", "edit", "choose_files", "judge_again", "ask_other"), _HELD
+        ("approve", "approve_and_commit", "revise", "edit", "judge_again", "ask_other"), _HELD
     ),
     **dict.fromkeys(("allow_once", "allow_always", "deny", "deny_always"), _WAITING),
     **dict.fromkeys(("reject", "redo"), NEEDS_A_PERSON | STOPPED),
@@ -49,7 +49,7 @@ def applies(decision: str, run_detail: RunDetail) -> bool:
     if run.agent and decision not in _FOR_ANOTHER_AGENTS_TURN:
         return False
     needs = {
-        "choose_files": run.changes or run.byproducts,
+        "approve_and_commit": run.changes or run.git_commit,
         "undo": run.changes or run.git_commit,
         "copy": run_detail.answer,
         "save": run_detail.answer,
@@ -88,6 +88,14 @@ class Decisions:
         """Deliver the answer as it is on the screen."""
         await self._approve(self.amendments.text or self.run_detail.answer, asked=False)
 
+    async def approve_and_commit(self) -> None:
+        planned = self.run.git_commit
+        suggested = planned.message if planned else shorten(self.run.request, 72)
+        note = "The commit's message. With none, the changes are applied and nothing is committed."
+        if (message := await self.app.ask(Note("Approve and commit", note, suggested))) is not None:
+            text = self.amendments.text or self.run_detail.answer
+            await self._approve(text, asked=True, commit=message)
+
     async def edit(self) -> None:
         amended = self.amendments
         dialog = Edit("Edit the answer", amended.unfinished_text or self.run_detail.answer)
@@ -98,27 +106,18 @@ class Decisions:
             await self.redraw()
             await self._approve(edited, asked=True)
 
-    async def _approve(self, text: str, *, asked: bool) -> None:
-        reviews, amended = self.context.engine.reviews, self.amendments
+    async def _approve(self, text: str, *, asked: bool, commit: str | None = None) -> None:
+        reviews = self.context.engine.reviews
         if reviews.is_override(self.run):
             note = f"{self.run.cause}\n\nDelivering it is recorded as an override."
             if not await self.app.ask(Confirm("Deliver against the verdict?", note)):
                 return
         elif not asked and not await self.was_meant():
             return
-        left_out = sorted(amended.left_out)
         try:
             await self.context.write(
-                reviews.approve, self.run.id, shown=self.run.digest, text=text, leave_out=left_out
+                reviews.approve, self.run.id, shown=self.run.digest, text=text, commit=commit
             )
-        except Conflict as conflict:
-            key = self.context.key_for
-            amended.obstacle = (
-                f"{conflict} {key('redo')} redoes the task on the current files; "
-                f"{key('choose_files')} leaves a file out."
-            )
-            await self.redraw()
-            raise
         except Refused as refusal:
             if asked and self.context.engine.ledger.run(self.run.id).status is not Status.HELD:
                 self._keep_in_task_box(text, refusal)
@@ -138,8 +137,12 @@ class Decisions:
             await self.context.write(reject, self.run.id, reason, remember=remember)
 
     async def revise(self, drafted_note: str = "") -> None:
-        dialog = Correction("Send back", "What should the agent do differently?", drafted_note)
-        if note := await self.app.ask(dialog):
+        question = "What should the agent do differently?"
+        if comments := self.context.engine.reviews.comments(self.run):
+            question = f"With {count(len(comments), 'comment')} on the diff. Anything to add?"
+        dialog = Correction("Send back", question, drafted_note)
+        note = await self.app.ask(dialog)
+        if note is not None and (note or comments):
             engine, options = self.context.engine, self.context.options
             try:
                 await start_run(
@@ -151,24 +154,6 @@ class Decisions:
                 )
             except Refused as refusal:
                 self._keep_in_task_box(note, refusal)
-
-    async def choose_files(self) -> None:
-        changes, left_out = self.run.changes, self.amendments.left_out
-        choice: int | None = 0
-        while choice is not None:
-            options = [
-                *((f"[{' ' if c.path in left_out else 'x'}] {c.path}", c.action) for c in changes),
-                *((f"[ ] {name}", "ignored; written by a command") for name in self.run.byproducts),
-            ]
-            note = "Enter switches one. Only those marked x are applied."
-            choice = await self.app.ask(Pick("Files in this approval", options, note, choice))
-            if choice is not None and choice >= len(changes):
-                name = self.run.byproducts[choice - len(changes)]
-                await self.context.write(self.context.engine.reviews.take, self.run.id, name)
-                return
-            if choice is not None:
-                left_out ^= {changes[choice].path}
-                await self.redraw()
 
     async def judge_again(self, engine: Literal["llm", "jev"] | None = None) -> None:
         if not await self.was_meant():

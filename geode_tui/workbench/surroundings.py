@@ -84,7 +84,7 @@ class Surroundings:
         self.threads = ledger.recent_threads(str(workspace), MOST_THREADS)
         counts = {
             "loop": ("▶", ledger.count(ACTIVE)),
-            "review": ("◆", ledger.count(NEEDS_A_PERSON)),
+            "review": ("◆", ledger.review_queue_size()),
             "ledger": ("●", ledger.unread()),
         }
         self.badges = {page: f"{sign}{number}" for page, (sign, number) in counts.items() if number}

@@ -31,7 +31,7 @@ class Driver:
     def cursor(self):
         return next(
             found.current
-            for found in self.app.frame.query("RunList, ThreadList")
+            for found in self.app.frame.query("QueueList, ThreadList")
             if found.has_focus
         )
 
@@ -60,6 +60,11 @@ class Driver:
         busy = [w for w in self.app.workers if not w.is_finished and w.node is self.app]
         return len(busy) < len(self.app.screen_stack)
 
+    async def click_on(self, text, *, last=False):
+        lines = list(enumerate(self.screen.split("\n")))
+        y, line = [each for each in lines if text in each[1]][-1 if last else 0]
+        await self.pilot.click(offset=(line.index(text), y))
+
     async def paste(self, text):
         self.app.post_message(events.Paste(text))
         await self.pilot.pause()
@@ -87,4 +92,4 @@ class Driver:
         await self.enter(task)
         await self.until(lambda: self.in_view and self.in_view.status == state.lower())
         await self.press("ctrl+r")
-        await self.sees(f"Run {self.runs[-1].id}", "Reject")
+        await self.sees("1 Summary", "Reject")

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from engine import Status, tool
@@ -82,10 +84,10 @@ async def test_send_back_then_reject_with_a_reason(bench):
 async def test_edit_the_text_and_leave_a_file_out(bench, workspace):
     async with bench([write("a.txt"), write("b.txt")], "draft") as user:
         await user.review()
-        await user.press("x", "down", "enter")
-        await user.sees("[ ] b.txt")
+        await user.press("x", "j", "space")
+        await user.sees("[ ] A b.txt")
         await user.press("escape", "ctrl+l", "enter")
-        await user.sees("leaving out b.txt", "Edit")
+        await user.sees("Left out b.txt")
         await user.press("e", *"My ", "ctrl+s")
         await user.sees("DELIVERED")
         assert (user.runs[0].text, set(snapshot(workspace))) == ("My draft", {"a.txt"})
@@ -126,15 +128,19 @@ async def test_tab_steps_through_claims_with_their_source_lines(bench, workspace
         await user.review("Check the tests.")
         await user.sees("✗ contradicted  4966 passed.", "│ 4985 passed in 12.50 s")
         await user.press("tab", "tab")
-        await user.sees("✓ shown  It took 12.5 s.", "└ read_file log")
+        await user.sees("Claim 2 of 2", "✓ shown  It took 12.5 s.", "read_file log")
         await user.press("enter")
         await user.sees("Observation 1", "start")
+        await user.press("escape")
+        await user.click_on("4966 passed.", last=True)
+        await user.sees("Claim 1 of 2")
 
 
 async def test_failures_come_first_and_the_timeline_reaches_the_judges_exact_input(bench):
     steps = [call("calculate", expression="1+1"), call("read_file", path="missing"), "ok"]
     async with bench(*steps, review="always", size=(140, 40)) as user:
         await user.review()
+        await user.press("3")
         assert user.screen.index("[FAILED] read_file") < user.screen.index("✓ calculate")
         await user.press("t", "tab", "shift+tab", "shift+tab", "enter")
         await user.sees("Raw reply", "Exact input", '"observations"')
@@ -213,8 +219,8 @@ async def test_the_mouse_changes_page_picks_a_run_and_presses_a_key(bench):
         older, _ = await user.rig.run(), await user.rig.run()
         await user.pilot.click(offset=(20, 0))
         await user.sees("two")
-        await user.pilot.click("RunList", offset=(5, 2))
-        await user.sees(f"Run {older.id}", "a Approve")
+        await user.pilot.click("QueueList", offset=(5, 2))
+        await user.sees(f"run {older.id}", "a Approve")
         await user.pilot.click("KeyBar", offset=(3, 0))
         await user.until(lambda: user.runs[0].status == "delivered")
 
@@ -310,3 +316,47 @@ async def test_an_edit_of_a_run_that_was_decided_meanwhile_is_kept(bench):
         await user.press("ctrl+s")
         await user.is_told("in the task box")
         assert user.app.frame.task_box.text == "xDone."
+
+
+async def test_the_queue_is_filtered_and_several_runs_are_rejected_at_once(bench):
+    async with bench("1", "2", "3", review="always") as user:
+        for task in ("Paint the shed.", "Feed the cat.", "Paint the door."):
+            await user.rig.run(task)
+        await user.press("ctrl+r", "slash")
+        await user.enter("paint")
+        await user.sees("Queue 1 of 2")
+        await user.press("V", "a", "r")
+        await user.enter("Not today.")
+        await user.is_told("Rejected 2 runs.")
+        assert [run.status for run in user.runs] == ["rejected", "held", "rejected"]
+
+
+async def test_attempts_are_one_entry_and_any_of_them_can_be_taken(bench, workspace):
+    async with bench(write("a.txt"), "First.", write("b.txt"), "Second.") as user:
+        engine = user.rig.engine
+        for attempt in engine.best_of.submit("A task.", workspace, attempts=2):
+            await engine.work(attempt.id)
+        await engine.best_of.rest(attempt.id)
+        await user.press("ctrl+r")
+        await user.sees("Queue 1 of 1", "attempt 1 of 2", "First.", "Second.")
+        await user.press("greater_than_sign")
+        await user.sees("Queue 1 of 1", "attempt 2 of 2")
+        await user.press("a")
+        await user.sees("You approved it.")
+        assert set(snapshot(workspace)) == {"b.txt"}
+
+
+async def test_approve_and_commit(bench, workspace):
+    def git(*arguments):
+        return subprocess.check_output(["git", *arguments], cwd=workspace, text=True)
+
+    git("init", "-q")
+    git("config", "user.name", "A")
+    git("config", "user.email", "a@example.com")
+    async with bench(write(), call("git_commit", message="Add a"), "Done.") as user:
+        await user.review()
+        await user.sees("Commit   Add a", "made on approval")
+        await user.press("A")
+        await user.enter(" file")
+        await user.sees("You approved it.")
+        assert git("log", "--format=%s", "--name-only").split() == ["Add", "a", "file", "a.txt"]

@@ -36,6 +36,11 @@ BY_NAME = {action.name: action for action in ACTIONS}
 _KEY_NAMES = {
     "left_square_bracket": "[",
     "right_square_bracket": "]",
+    "left_curly_bracket": "{",
+    "right_curly_bracket": "}",
+    "less_than_sign": "<",
+    "greater_than_sign": ">",
+    "vertical_line": "|",
     "question_mark": "?",
     "plus": "+",
     "minus": "-",

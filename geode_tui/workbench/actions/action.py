@@ -24,6 +24,8 @@ class Action:
     def call(self) -> str:
         if self.name.removeprefix("show_") in PAGES:
             return f"show('{self.name.removeprefix('show_')}')"
+        if self.name in ("leave_out", "comment", "edit_file", "open_file", "reveal"):
+            return f"ask('{self.name}')"
         return f"decide('{self.name}')" if self.scope in _DECIDING else self.name
 
     @property

@@ -11,7 +11,7 @@ from geode_tui.workbench.actions import ACTIONS, BY_NAME
 _NAMED = {key.value for key in Keys if "+" not in key.value} | {"space"}
 _SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
 _KEY = re.compile(r"((?:(?:ctrl|shift|alt|super)\+)*)(.+)", re.IGNORECASE)
-_RUN_SCOPES = {"decide", "browse", "ledger"}
+_RUN_SCOPES = {"decide", "browse", "ledger", "diff", "queue"}
 _GIVE_WAY = ("toggle_details", "search_history", "thread_above", "thread_below")
 """These lose their usual key to any action that is given it. Each is a `/` command too."""
 

@@ -24,7 +24,10 @@ ROLES = (
     *("title", "strong", "em", "dim", "faint", "code", "accent", "good", "warn", "bad"),
     *("added", "removed", "unshown", "contradicted", "selected", "cursor"),
     *("keyword", "name", "string", "number", "block", "link", "url", "underlined", "struck"),
+    *("plus", "minus", "plus-word", "minus-word"),
 )
+_ON_TOP = {"plus-word": 1, "minus-word": 1, "selected": 2}
+"""These set both colours, so they go on top: no other role may change just one."""
 
 
 @lru_cache(maxsize=4096)
@@ -60,6 +63,10 @@ class Document(ScrollView, can_focus=False):
         & > .document--bad { color: $error; }
         & > .document--added { color: $success; background: $success 10%; }
         & > .document--removed { color: $error; background: $error 10%; }
+        & > .document--plus { background: $success 10%; }
+        & > .document--minus { background: $error 10%; }
+        & > .document--plus-word { color: $foreground; background: $success 30%; }
+        & > .document--minus-word { color: $foreground; background: $error 30%; }
         & > .document--unshown { color: $warning; text-style: underline; }
         & > .document--contradicted { color: $error; text-style: bold underline; }
         & > .document--selected {
@@ -229,8 +236,7 @@ class Document(ScrollView, can_focus=False):
 
     def _style(self, roles: str) -> Style:
         if roles not in self._styles:
-            # A selection sets both colours, so it goes on top: no other role may change just one.
-            layers = sorted(roles.split(), key=lambda role: role == "selected")
+            layers = sorted(roles.split(), key=lambda role: _ON_TOP.get(role, 0))
             self._styles[roles] = sum(map(self._layer, layers), self.rich_style)
         return self._styles[roles]
 

@@ -1,0 +1,1 @@
+"""A diff for the workbench. Only the lines on the screen are ever coloured or drawn."""

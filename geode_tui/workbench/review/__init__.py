@@ -1,0 +1,1 @@
+"""The parts of a run under review: its tabs, its diff, its files, and the queue."""

@@ -1,0 +1,49 @@
+"""Documents that know what was clicked, or that hold only the rows on the screen."""
+
+from dataclasses import dataclass
+
+from textual import events
+from textual.message import Message
+
+from geode_tui.views.rows import cut
+from geode_tui.workbench.widgets.document import Document
+
+LINES_A_WHEEL_STEP = 3
+
+
+class Clickable(Document):
+    """Tells of a click on text with a role such as `claim-3` or `tab-diff`."""
+
+    @dataclass
+    class Clicked(Message):
+        kind: str
+        name: str
+
+    def on_click(self, event: events.Click) -> None:
+        place, index = event.style.meta.get("offset", (0, len(self.rows)))
+        if self.text_selection or index >= len(self.rows):
+            return
+        for _, roles in cut(self.rows[index].spans, place, place + 1):
+            for kind, _, name in (role.partition("-") for role in roles.split() if "-" in role):
+                self.post_message(self.Clicked(kind, name))
+
+
+class Window(Document, inherit_bindings=False):
+    """A view of something too long to turn into rows. `draw` shows the part that fits."""
+
+    DEFAULT_CSS = "Window { overflow: hidden hidden; }"
+
+    def draw(self) -> None:
+        raise NotImplementedError
+
+    def slide(self, lines: int) -> None:
+        """Move the view, as the mouse wheel does."""
+
+    def on_resize(self) -> None:
+        self.draw()
+
+    def on_mouse_scroll_down(self) -> None:
+        self.slide(LINES_A_WHEEL_STEP)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.slide(-LINES_A_WHEEL_STEP)
