@@ -90,9 +90,9 @@ def reason_to_hold(
 ) -> str | None:
     """Why an accepted answer still waits for a person, or None if it may be delivered."""
     if ignored := worth_keeping(byproducts):
-        return f"The judge passed it, but {ignored[0]} is ignored, and lost unless you take it."
+        return f"The judge passed it, but {ignored[0]} is ignored, and kept only if you take it."
     if review == "always":
-        return "The judge passed it, and every answer waits for you (review = always)."
+        return "The judge passed it, but your settings hold every answer for you."
     if changes and not verdict.saw_changes:
         return "The judge passed it, but could not see all of its changes."
     if changes and review == "changes":
