@@ -23,10 +23,10 @@ from tests.server import ScriptedServer, call
 THEMES_OF_THE_DEMO = """
 import asyncio, pathlib, sys
 import engine
-from geode_tui.workbench.demo.tour import demo_workbench
+from geode_tui.workbench.demo.tour import GuidedTour
 
 async def tour():
-    app = demo_workbench(pathlib.Path.cwd(), 0)
+    app = GuidedTour(pathlib.Path.cwd(), 0)
     async with app.run_test() as pilot:
         for app.theme in sys.argv[1:]:
             await pilot.pause()
@@ -77,7 +77,7 @@ def do_a_task(program, server, place):
 def see_the_demo(program, place):
     with Terminal([program, "demo"], **place) as terminal:
         assert terminal.read(60, until=b"DEMO"), terminal.output
-        assert terminal.read(60, until=b"Approve"), terminal.output
+        assert terminal.read(60, until=b"Delivered"), terminal.output
     themes = [path.stem for path in (ROOT / "themes").glob("*.toml")]
     output(program.with_name("python"), "-c", THEMES_OF_THE_DEMO, *themes, **place)
 

@@ -7,6 +7,7 @@ import asyncio
 import os
 import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import count
 from unittest import mock
 
@@ -16,8 +17,10 @@ from engine.records.permissions import Permission
 from engine.records.timing import Timing
 from engine.scripted import call
 from engine.tools.tool import ToolContext
+from geode_tui.workbench.app import Workbench
 from geode_tui.workbench.demo import script
-from geode_tui.workbench.demo.tour import demo_workbench
+from geode_tui.workbench.demo.shop import BANNER, Shop
+from geode_tui.workbench.messages import RunChosen
 from geode_tui.workbench.starting import start_run
 
 NOON = 1_798_891_200.0
@@ -88,7 +91,18 @@ def scene(name, folder):
         ]:
             patches.enter_context(patch)
         time.tzset()
-        yield demo_workbench(folder, seconds_a_word=0), lambda pilot: _play(name, pilot)
+        yield _workbench(Shop(folder)), lambda pilot: _play(name, pilot)
+
+
+def _workbench(shop):
+    async def opening(context, app):
+        for task in (script.TERMS, script.REMINDERS, script.TESTS):
+            await context.engine.run(task, shop.workspace)
+        submit = partial(context.engine.submit, script.RECONCILE, shop.workspace)
+        run = await start_run(app, context, submit)
+        app.post_message(RunChosen(run.id))
+
+    return Workbench(shop.workspace, shop.home, shop.open_engine, banner=BANNER, opening=opening)
 
 
 async def _play(name, pilot):

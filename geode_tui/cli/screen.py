@@ -41,10 +41,10 @@ def open_workbench(folder: Path, flags: dict[str, str]) -> int:
 
 @command
 def demo() -> int:
-    from geode_tui.workbench.demo.tour import demo_workbench
+    from geode_tui.workbench.demo.tour import GuidedTour
 
     with tempfile.TemporaryDirectory(prefix="geode-tui-demo-") as scratch:
-        return _show(demo_workbench(Path(scratch).resolve()))
+        return _show(GuidedTour(Path(scratch).resolve()))
 
 
 def _show(app: Workbench) -> int:
