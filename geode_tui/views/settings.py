@@ -1,5 +1,6 @@
 """The settings as a person reads them: a plain name, the value, and where that comes from."""
 
+import re
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -152,7 +153,7 @@ def typed_text(value: object) -> str:
 
 
 def about(name: str) -> str:
-    text = (Settings.model_fields[name].description or "").replace("`", "")
+    text = re.sub(r"`(.+?)`", r"“\1”", Settings.model_fields[name].description or "")
     return f"{text} It changes at the next start." if name in NEED_A_RESTART else text
 
 

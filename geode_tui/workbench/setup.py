@@ -179,6 +179,13 @@ class Setup:
                 continue
             if settings.api_key != current.api_key:
                 raise UsageError("api_key is set for another server. Change both in config.toml.")
+            other = current.judge_model if self.model_setting == "model" else current.model
+            is_shared = (other or "").startswith(COMPATIBLE.model_name(""))
+            if is_shared and settings.base_url != current.base_url:
+                raise UsageError(
+                    f"{other} uses the server at {current.base_url}, and would move too. "
+                    "Name a second server under [servers] in config.toml."
+                )
             if name := await self._model_at(settings):
                 model = {self.model_setting: COMPATIBLE.model_name(name)}
                 self.context.change_settings(base_url=typed, **model)

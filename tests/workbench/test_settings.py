@@ -32,3 +32,24 @@ async def test_an_edit_by_hand_shows_at_once_and_so_does_a_fault(bench, home):
         await user.is_told("Bad value for review")
         user.app.clear_notifications()
         await user.sees("config.toml has a fault", "always: every answer")
+
+
+async def test_the_judge_has_its_own_picker_which_never_moves_the_agent(bench, home, server):
+    write(home, f'model = "compatible:agent"\nbase_url = "{server.url}/v1"\n')
+    async with bench(real=True) as user:
+
+        async def choose(*keys):
+            await user.press("enter")
+            await user.sees("Choose the judge's model")
+            await user.press("end", *keys, "enter")
+
+        await user.press("f8", "j")
+        await choose("up")
+        await user.enter(f"{server.url}/other")
+        await user.is_told("would move too")
+        await choose()
+        await user.enter("compatible:judge")
+        await user.sees("compatible:judge")
+        saved = Settings.load(home)
+        assert (saved.model, saved.judge_model) == ("compatible:agent", "compatible:judge")
+        assert saved.base_url == f"{server.url}/v1"
