@@ -15,6 +15,8 @@ def schedule_row(schedule: Schedule, last: RunSummary | None, failures: Sequence
     if schedule.next_at is not None:
         state = (f"next {schedule.timing.local(schedule.next_at):%b %d %H:%M}", "accent")
     outcome = labels.status(last.status, 14) if last else ("not run yet".ljust(14), "dim")
+    if last and last.not_done:
+        outcome = labels.listed_outcome(last, 14)
     return row(
         (f"{schedule.id:<4}", "dim"),
         state,

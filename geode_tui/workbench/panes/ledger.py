@@ -31,7 +31,7 @@ class LedgerPane(BrowserPage):
     BINDINGS: ClassVar[list[BindingType]] = bindings("ledger")
     SCOPED_CSS = False
     DEFAULT_CSS = """
-    LedgerPane ThreadList { height: 40%; }
+    LedgerPane ThreadList { height: auto; max-height: 40%; }
     LedgerPane > Input.-textual-compact {
         height: 3;
         padding: 0 0 0 1;
@@ -43,7 +43,7 @@ class LedgerPane(BrowserPage):
         &:focus { border: round $primary !important; background-tint: $foreground 0%; }
     }
     .-short LedgerPane {
-        ThreadList.pane, ThreadList.pane:focus { height: 8; border: none; }
+        ThreadList.pane, ThreadList.pane:focus { max-height: 8; border: none; }
         & > Input.-textual-compact {
             height: 2;
             border: none !important;

@@ -71,12 +71,12 @@ class SchedulesPane(Page):
         self._list.point_at(index if self._current else None)
         self._details.display = self._current is not None
         if self._current:
-            latest = self._schedules.runs(self._current[0], RUNS_SHOWN)
-            runs = [summary_row(run, self.context.workspace) for run in latest]
-            self._details.border_title = f"Schedule {self._current[0].id}"
-            self._details.show(
-                [*schedule_details(*self._current), *(runs and heading("Runs")), *runs]
-            )
+            schedule, _, failures = self._current
+            latest = self._schedules.runs(schedule, RUNS_SHOWN)
+            runs = [summary_row(run, self.context.workspace, with_id=False) for run in latest]
+            details = schedule_details(schedule, None, failures)  # the last run is listed below
+            self._details.border_title = f"Schedule {schedule.id}"
+            self._details.show([*details, *(runs and heading("Runs")), *runs])
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
