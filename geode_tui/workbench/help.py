@@ -12,6 +12,7 @@ from geode_tui.views.labels import MARKS
 from geode_tui.views.rows import Detail, Row, heading, row
 from geode_tui.views.search import marked
 from geode_tui.workbench.actions import ACTIONS, PAGE_SCOPES, SCOPE_TITLES, keys_of
+from geode_tui.workbench.actions.action import Action
 from geode_tui.workbench.dialogs import OneLine, Reader
 
 Entry = tuple[str, str]
@@ -74,9 +75,7 @@ def sections(keymap: Mapping[str, str], page: str) -> dict[str, Sequence[Entry]]
     def of_scopes(scopes: Sequence[str]) -> dict[str, Sequence[Entry]]:
         return {
             SCOPE_TITLES[scope]: [
-                (" ".join(keys_of(action.name, keymap)) or action.command, action.help)
-                for action in ACTIONS
-                if action.scope == scope
+                _entry(action, keymap) for action in ACTIONS if action.scope == scope
             ]
             for scope in scopes
         }
@@ -84,6 +83,13 @@ def sections(keymap: Mapping[str, str], page: str) -> dict[str, Sequence[Entry]]
     claims = [(f"{sign} {word}", _CLAIMS[mark]) for mark, (sign, word, _) in MARKS.items()]
     first = of_scopes([*PAGE_SCOPES[page], "app"])
     return first | {"What the words mean": [*WORDS, *claims]} | of_scopes(list(SCOPE_TITLES))
+
+
+def _entry(action: Action, keymap: Mapping[str, str]) -> Entry:
+    """With the label from the key bar, since that is the word that a person will search for."""
+    keys = " ".join(keys_of(action.name, keymap)) or action.command
+    has_label = action.label.casefold() in action.help.casefold()
+    return keys, action.help if has_label else f"{action.label}. {action.help}"
 
 
 def help_rows(titled: Mapping[str, Sequence[Entry]], query: str) -> list[Row]:

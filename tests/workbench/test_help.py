@@ -15,5 +15,7 @@ async def test_help_starts_with_the_page_in_view_and_can_be_searched(bench):
         await user.press("slash", *"JEV")
         await user.sees("A decision model", "ctrl+g")
         assert "In the schedules" not in user.screen
+        await user.press("ctrl+u", *"undo")
+        await user.sees("Undo. Put back")
         await user.press("enter", "q")
         assert user.app.screen is user.app.frame
