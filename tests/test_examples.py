@@ -40,11 +40,17 @@ def agent(request):
     return call("write_file", path="note.txt", content="Noted.") if wants_a_file else "Done."
 
 
+def judge_or_notebook(request):
+    """Neither request has tools, and only a judge's holds JSON."""
+    is_for_a_judge = request.json["messages"][-1]["content"].startswith("{")
+    return llm(choose)(request) if is_for_a_judge else "Rules: none yet."
+
+
 @pytest.fixture
 def shell(judges, home, workspace, tmp_path):
     """Types a line at a terminal, and then `y` to whatever it asks."""
     judges.chat(then=agent)
-    judges.judge(then=llm(choose))
+    judges.judge(then=judge_or_notebook)
     judges.systemone(then=jev(choose))
     put(tmp_path / "user", {"shop/README.md": "A shop."})
     put(workspace, {"tickets.csv": TICKETS, "mail/1.eml": "Subject: Invoice 7\n\nIt is due."})

@@ -265,7 +265,7 @@ class LedgerReader:
         of_events = """SELECT json_extract(data, '$.usage') AS usage FROM events
                        WHERE run_id = ?1 AND id > ?2 AND kind IN ({}) AND json_valid(data)"""
         of_verdicts = "SELECT usage FROM verdicts WHERE run_id = ?1 AND event_id > ?2"
-        of_agent = of_events.format("'ModelReplied', 'ReplyDiscarded'")
+        of_agent = of_events.format("'ModelReplied', 'ReplyDiscarded', 'LessonProposed'")
         of_judge = of_events.format("'JudgeUsed'") + f" UNION ALL {of_verdicts}"
 
         def total(sql: str) -> Usage:

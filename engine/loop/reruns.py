@@ -5,6 +5,7 @@ import json
 import posixpath
 import shlex
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ from engine.tools.tool import ToolResult
 if TYPE_CHECKING:
     from engine.loop.user_tests import UserTests
 
+MOST_FOLDERS = 500
 NOT_RESTORED = 125
 
 
@@ -74,6 +76,7 @@ async def _run(active: ActiveRun, check: Check, tests: "UserTests | None") -> To
     command, stdin = check.command, b""
     if tests:
         command, stdin = f"{_restoring(check, tests)}\n{command}", _archive(tests)
+    command = _dropping_bytecode([*active.draft.changes, *(tests.files if tests else ())]) + command
     # Half of the run's remaining time is left for the verdict.
     seconds = min(active.settings.shell_timeout, active.seconds_left / 2)
     ran = await run_without_trace(context, command, stdin, seconds)
@@ -92,15 +95,20 @@ def _refuse(permission: Permission) -> None:
 def _restoring(check: Check, tests: "UserTests") -> str:
     """Shell text that unpacks the user's tests from standard input.
 
-    They are dated now, so that builds see them as new. Python would still take a file of the same
-    size and second for the one that it has compiled, so their bytecode goes.
+    They are dated now, so that builds see them as new.
     """
-    doomed = [shlex.quote(path) for path in tests.to_remove(check)]
-    for path in tests.files:
-        folder, name = posixpath.split(path)
-        if name.endswith(".py"):
-            doomed.append(shlex.quote(posixpath.join(folder, "__pycache__", name[:-2])) + "*")
-    return f"rm -f -- {' '.join(doomed)} && tar -xmof - || exit {NOT_RESTORED}; exec </dev/null"
+    doomed = " ".join(map(shlex.quote, tests.to_remove(check)))
+    return f"rm -f -- {doomed} && tar -xmof - || exit {NOT_RESTORED}; exec </dev/null"
+
+
+def _dropping_bytecode(paths: Iterable[str]) -> str:
+    """Shell text that makes Python compile these files again.
+
+    It takes a file of the same size and second for the one that it compiled before the edit.
+    """
+    folders = sorted({posixpath.dirname(path) for path in paths if path.endswith(".py")})
+    caches = [posixpath.join(folder, "__pycache__") for folder in folders[:MOST_FOLDERS]]
+    return "".join(f"rm -f -- {shlex.quote(cache)}/*.pyc\n" for cache in caches)
 
 
 def _archive(tests: "UserTests") -> bytes:

@@ -84,7 +84,7 @@ async def test_a_request_larger_than_a_minutes_allowance_is_an_overflow(server, 
 @pytest.mark.parametrize("status", [408, 409, 429, 500, 502, 503, 529])
 async def test_a_busy_or_failing_server_is_a_passing_fault(server, model, status):
     fault = await fault_of(server, model, Raw(status, PAGE))
-    assert (type(fault), fault.wait, fault.body) == (TransientError, None, PAGE)
+    assert isinstance(fault, TransientError) and (fault.wait, fault.body) == (None, PAGE)
     assert "<" not in str(fault)
 
 
