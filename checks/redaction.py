@@ -18,7 +18,7 @@ from checks.secret_forms import FOR_KEYS, FOR_PASSWORDS
 
 DRAWS = 10
 MOST_MISSED = 0.13
-"""Just over the held-out figure in docs/safety.md, which a new set of forms should also meet."""
+"""Just over the held-out figure in the manual, which a new set of forms should also meet."""
 LARGEST_FILE = 300_000
 WORDS = ["maple", "harbour", "violet", "engine", "pebble", "winter", "falcon", "copper", "meadow"]
 LETTERS_AND_DIGITS = string.ascii_letters + string.digits

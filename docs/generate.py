@@ -62,7 +62,7 @@ def commands():
 def pages():
     """Each page's path, and the text that it should have."""
     for make in (settings, keys, commands):
-        path = Path(__file__).with_name(f"{make.__name__}.md")
+        path = Path(__file__).parent / "reference" / f"{make.__name__}.md"
         yield path, GENERATED.sub(lambda _, make=make: make(), path.read_text())
 
 

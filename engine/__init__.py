@@ -1,6 +1,6 @@
 """The geode-tui engine: an agent loop whose answers are judged, held or delivered, and recorded.
 
-docs/python.md shows how to use it. Names load on first use, which keeps start-up short.
+docs/reference/python.md shows how to use it. Names load on first use, which keeps start-up short.
 """
 
 from typing import TYPE_CHECKING

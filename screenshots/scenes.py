@@ -72,16 +72,13 @@ SCRIPTS = {
 
 
 @contextmanager
-def scene(name, folder):
-    """The app, and a function that takes its pilot to the scene."""
+def standing_still(folder):
+    """The same clock, ids and home folder each time."""
     ids = (f"kpd7xwm{number}" for number in count(2))
-    tools = [*script.TOOLS, fetch_url]
     with ExitStack() as patches:
         patches.callback(time.tzset)
         for patch in [
             mock.patch.dict(os.environ, {"TZ": "UTC", "HOME": str(folder)}),
-            mock.patch.dict(script.SCRIPTS, {TASK: SCRIPTS.get(name, [])}),
-            mock.patch.object(script, "TOOLS", tools),
             mock.patch("engine.ledger.ledger.now", lambda: NOON),
             mock.patch("engine.loop.prompts.today", lambda: "Saturday 2027-01-02"),
             mock.patch("engine.runtime.run_queue.new_run_id", lambda: next(ids)),
@@ -91,6 +88,17 @@ def scene(name, folder):
         ]:
             patches.enter_context(patch)
         time.tzset()
+        yield
+
+
+@contextmanager
+def scene(name, folder):
+    """The app, and a function that takes its pilot to the scene."""
+    with (
+        standing_still(folder),
+        mock.patch.dict(script.SCRIPTS, {TASK: SCRIPTS.get(name, [])}),
+        mock.patch.object(script, "TOOLS", [*script.TOOLS, fetch_url]),
+    ):
         yield _workbench(Shop(folder)), lambda pilot: _play(name, pilot)
 
 
@@ -108,7 +116,7 @@ def _workbench(shop):
 async def _play(name, pilot):
     app = pilot.app
     await app.connected.wait()
-    await _until(lambda: app.frame.loop.run and app.frame.loop.run.status == "held")
+    await until(lambda: app.frame.loop.run and app.frame.loop.run.status == "held")
     if name in ("light", "contrast"):
         app.theme = f"geode-{name}"
     if name == "judge-error":
@@ -123,7 +131,7 @@ async def _play(name, pilot):
         run = await start_run(app, app.context, lambda: app.engine.submit(TASK, app.workspace))
         await app.watch_run(run.id)
         busy = name == "running"
-        await _until(
+        await until(
             lambda: (
                 "slow" in app.frame.loop.transcript.rows[-1].text
                 if busy
@@ -131,22 +139,22 @@ async def _play(name, pilot):
             )
         )
     for key in KEYS[name]:
-        await _settle(pilot)
+        await settle(pilot)
         await pilot.press(key)
-    await _settle(pilot)
+    await settle(pilot)
 
 
-async def _settle(pilot):
+async def settle(pilot):
     """Until no background work is left, other than waiting on a dialog."""
     app = pilot.app
     for _ in range(3):
         await pilot.pause()
-        await _until(lambda: sum(w.is_running for w in app.workers) < len(app.screen_stack))
+        await until(lambda: sum(w.is_running for w in app.workers) < len(app.screen_stack))
     app.clear_notifications()
     await pilot.wait_for_scheduled_animations()
 
 
-async def _until(condition):
+async def until(condition):
     async with asyncio.timeout(30):
         while not condition():
             await asyncio.sleep(0.01)

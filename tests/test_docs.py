@@ -10,7 +10,7 @@ from engine import Settings
 from geode_tui.cli.commands import dispatch
 
 ROOT = Path(__file__).parent.parent
-MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(language, paths=MANUAL):
@@ -26,7 +26,7 @@ def test_the_reference_tables_match_the_code():
     assert [path.name for path, text in pages() if path.read_text() != text] == []
 
 
-@pytest.mark.parametrize("example", blocks("python", [ROOT / "docs/python.md"]))
+@pytest.mark.parametrize("example", blocks("python", [ROOT / "docs/reference/python.md"]))
 def test_a_python_example_runs_and_its_assertions_hold(example, workspace, monkeypatch):
     assert "assert " in example
     monkeypatch.chdir(workspace)
@@ -51,14 +51,27 @@ def test_every_command_in_the_manual_parses(monkeypatch):
     assert ("run",) in called
 
 
+def leads_somewhere(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    if not (target.exists() and anchor):
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+    return anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def links(page):
+    return re.findall(r"\]\((?!https?:)([^)]+)", page.read_text())
+
+
 def test_every_link_leads_somewhere():
-    broken = [
-        (path.name, target)
-        for path in MANUAL
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text())
-        if not (path.parent / target).exists()
-    ]
+    broken = [(p.name, link) for p in MANUAL for link in links(p) if not leads_somewhere(p, link)]
     assert broken == []
+
+
+def test_the_readme_leads_to_every_page():
+    reached = {ROOT / link for link in links(ROOT / "README.md")}
+    assert [page.name for page in MANUAL[1:] if page not in reached] == []
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -90,7 +90,7 @@ def test_a_pages_commands_work_in_order(shell, page):
 
 
 def test_the_manuals_own_method_runs_in_the_benchmark(shell, workspace):
-    example, _ = blocks("python", [ROOT / "docs/learning.md"])
+    [example] = blocks("python", [ROOT / "docs/reference/learning.md"])
     put(workspace, {"mine.py": example.values[0]})
     shell("geode-tui learn generate data --serving 3 --tests 2")
     done = shell("geode-tui learn run --dataset data --method mine.py:LastFailure --windows 0")

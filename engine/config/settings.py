@@ -201,7 +201,7 @@ class McpServer(_TomlTable):
 
 
 class Settings(_TomlTable):
-    """Every setting. docs/settings.md is written from the descriptions here."""
+    """Every setting. docs/reference/settings.md is written from the descriptions here."""
 
     # It comes first because a model's name is checked against it.
     servers: dict[Annotated[str, AfterValidator(_check_server_name)], OwnServer] = Field(

@@ -1,4 +1,4 @@
-"""Learning from experience, under ServeLearnBench's names. docs/learning.md shows how to use it.
+"""Learning from experience, under ServeLearnBench's names. See docs/reference/learning.md.
 
 Names load on first use, which keeps start-up short.
 """

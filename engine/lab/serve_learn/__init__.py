@@ -1,4 +1,4 @@
-"""ServeLearnBench's protocol, run on the product's own loop. docs/learning.md shows how to use it.
+"""ServeLearnBench's protocol, run on the product's own loop. See docs/reference/benchmark.md.
 
 Names load on first use, which keeps start-up short.
 """

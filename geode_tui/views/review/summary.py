@@ -10,6 +10,7 @@ from engine.records.claims import Claim
 from engine.records.runs import Run, Status
 from engine.runtime.best_of import Attempts
 from engine.runtime.run_detail import RunDetail
+from engine.workspace.caches import without_caches
 from geode_tui.views import labels
 from geode_tui.views.attempts import best_of_label, ranking_note, rows_of_one_attempt
 from geode_tui.views.claims import claim_rows
@@ -124,8 +125,8 @@ def _size(run: Run) -> list[Row]:
         rows.append(
             row(" " * 9, (f"The diff has notes on {len(noted) - MOST_NOTES:,} more.", "warn"))
         )
-    if run.byproducts:
-        names_only = ", ".join(run.byproducts[:20])
+    if ignored := without_caches(run.byproducts):
+        names_only = ", ".join(ignored[:20])
         rows.append(row(("Ignored  ", "title"), ("not applied: ", "dim"), names_only, clip=True))
     return rows
 

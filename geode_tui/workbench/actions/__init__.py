@@ -1,4 +1,4 @@
-"""Every action of the workbench. Bindings, the palette, help and docs/keys.md come from here."""
+"""Every action of the workbench. Bindings, the palette, help and the manual come from here."""
 
 from collections.abc import Mapping
 

@@ -8,6 +8,7 @@ from engine.core import Engine
 from engine.records.runs import ACTIVE, CLOSED, FileChange, Status
 from engine.runtime.best_of import Attempts
 from engine.runtime.run_detail import RunDetail
+from engine.workspace.caches import without_caches
 from engine.workspace.comments import Comment
 from engine.workspace.review import DraftReview, FileReview
 from geode_tui.views.diff.file_diff import FileDiff
@@ -82,7 +83,7 @@ class ShownRun:
     def entries(self) -> list[FileChange]:
         """The lines of the file list: the changes, and then the byproducts that can be taken."""
         run = self.detail.run
-        names = run.byproducts if run.status is Status.HELD else ()
+        names = without_caches(run.byproducts) if run.status is Status.HELD else ()
         return [
             *run.changes,
             *(FileChange(n, "added", note=BYPRODUCT, left_out=True) for n in names),
