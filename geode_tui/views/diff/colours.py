@@ -1,9 +1,8 @@
 """Syntax colours for a few lines at a time, and the words that differ between two lines."""
 
 import re
+from functools import lru_cache
 from itertools import accumulate
-
-from rapidfuzz.distance import Indel
 
 from geode_tui.views.diff.file_diff import Version
 from geode_tui.views.rows import Highlight, by_line
@@ -32,16 +31,16 @@ class Colours:
         self._opener = _SECTION if language in _SECTIONED_LANGUAGES else _DEFINITION
         self._known: dict[int, list[Highlight]] = {}
 
-    def of(self, index: int) -> list[Highlight]:
+    def of(self, index: int, end: int) -> list[Highlight]:
+        """No line from `end` on will be asked for next."""
         if index not in self._known:
             # A lexer that starts inside a long string would take the code after it for a string.
             start = self.enclosing(index)
             if start is None:
                 start = 0 if index < FURTHEST_LOOK_BACK else index
-            indexes = range(start, min(index + LINES_AT_ONCE, self._length))
+            indexes = range(start, min(index + LINES_AT_ONCE, max(end, index + 1)))
             code = "\n".join(self._version.line(each)[:LONGEST_LINE] for each in indexes)
-            lines = by_line(code, syntax_highlights(code, self._language))
-            self._known |= {each: own for each, (_, own) in zip(indexes, lines, strict=True)}
+            self._known.update(zip(indexes, _coloured(code, self._language), strict=True))
         return self._known[index]
 
     def enclosing(self, index: int) -> int | None:
@@ -50,8 +49,16 @@ class Colours:
         return next((each for each in nearby if self._opener.match(self._version.line(each))), None)
 
 
+@lru_cache(maxsize=256)
+def _coloured(code: str, language: str) -> list[list[Highlight]]:
+    """Kept, since a diff is laid out again after each choice and each change of size."""
+    return [own for _, own in by_line(code, syntax_highlights(code, language))]
+
+
 def counterpart(text: str, offset: int, version: Version, candidates: range) -> str | None:
     """Among the lines on the other side of an edit, the one that a line is a rewording of."""
+    from rapidfuzz.distance import Indel
+
     if len(text) > LONGEST_LINE * 4:
         return None
     near = candidates[max(offset - MOST_CANDIDATES // 2, 0) :][:MOST_CANDIDATES]
@@ -67,6 +74,8 @@ def counterpart(text: str, offset: int, version: Version, candidates: range) -> 
 
 def changed_words(text: str, other: str, role: str) -> list[Highlight]:
     """The words of `text` that `other` lacks. Words with only a space between them are joined."""
+    from rapidfuzz.distance import Indel
+
     words = _WORD.findall(text)
     offsets = list(accumulate(map(len, words), initial=0))
     marks: list[Highlight] = []

@@ -178,7 +178,11 @@ class Drawing:
         shown = text[: room * (self._tallest + 1)]
         if self.file.is_left_out(block.hunk or 0):
             return [(shown, "dim")]
-        marks: list[Highlight] = [*(self._new_colours if is_new else self._old_colours).of(index)]
+        if is_new:
+            hunk_end = compared.hunks[block.hunk or 0].new.stop
+            marks = [*self._new_colours.of(index, max(hunk_end, block.new.stop))]
+        else:
+            marks = [*self._old_colours.of(index, block.old.stop)]
         if block.kind != "changed":
             return highlighted(shown, marks)
         if is_new:

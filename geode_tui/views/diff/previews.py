@@ -10,8 +10,6 @@ from engine.base.errors import GeodeError
 from engine.base.redaction import Redactor
 from engine.base.text import byte_size
 from engine.tools.documents import document_format
-from engine.tools.documents.conversion import convert
-from engine.tools.documents.parts import ReadRequest
 from engine.workspace.patch import Patch
 from engine.workspace.review import Comparison, FileReview
 from geode_tui.views.rows import Row, Span, row
@@ -63,6 +61,9 @@ async def preview_of(file: FileReview, redact: Redactor) -> Preview:
 
 
 async def _text(path: str, data: bytes | None) -> bytes:
+    from engine.tools.documents.conversion import convert
+    from engine.tools.documents.parts import ReadRequest
+
     kind = document_format(path, data) if data else None
     if data is None or kind is None:
         return b""

@@ -9,14 +9,14 @@ from engine.records.verdicts import Verdict
 from engine.runtime.best_of import Attempts
 from engine.runtime.run_detail import RunDetail
 from geode_tui.views import labels
-from geode_tui.views.review.files import line_counts, spread
+from geode_tui.views.review.files import spread
 from geode_tui.views.rows import Row, Span
 
 Tab = Literal["summary", "diff", "evidence", "timeline"]
 TABS: tuple[Tab, ...] = ("summary", "diff", "evidence", "timeline")
 
 
-def headline(detail: RunDetail, attempts: Attempts | None, comments: int, width: int) -> Row:
+def headline_facts(detail: RunDetail, attempts: Attempts | None, comments: int) -> list[Span]:
     run, facts = detail.run, list[Span]()
     if attempts:
         place = [each.id for each in attempts.runs].index(run.id) + 1
@@ -33,8 +33,11 @@ def headline(detail: RunDetail, attempts: Attempts | None, comments: int, width:
         facts.append((count(len(run.cautions), "caution"), "warn"))
     if comments:
         facts.append((f"✎ {comments} to send back", "accent"))
-    right = [span for fact in facts for span in ((" · ", "dim"), fact)]
-    return spread([(shorten(run.request, 200), "strong")], [("  ", ""), *right[1:]], width)
+    return [span for fact in facts for span in ((" · ", "dim"), fact)][1:]
+
+
+def headline(request: str, facts: Sequence[Span], width: int) -> Row:
+    return spread([(shorten(request, 200), "strong")], [("  ", ""), *facts], width)
 
 
 def _verdict(verdict: Verdict) -> Span:
@@ -45,13 +48,13 @@ def _verdict(verdict: Verdict) -> Span:
     return words if weight is None else f"{words} {weight:.2f}", role
 
 
-def tab_row(detail: RunDetail, current: Tab, notes: Sequence[Span], width: int) -> Row:
+def tab_row(current: Tab, size: Sequence[Span], notes: Sequence[Span], width: int) -> Row:
     """A tab's name has the role `tab-N`, where N is its place in `TABS`."""
     spans: list[Span] = []
     for number, tab in enumerate(TABS):
         look = "title underlined" if tab == current else ""
         parts = [(f"{number + 1} ", "dim"), (tab.capitalize(), look)]
         if tab == "diff":
-            parts += line_counts(detail.run.changes)
+            parts += size
         spans += [*((text, f"{roles} tab-{number}") for text, roles in parts), ("  ", "")]
     return spread(spans, notes, width)

@@ -12,8 +12,12 @@ _NAMED = {key.value for key in Keys if "+" not in key.value} | {"space"}
 _SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
 _KEY = re.compile(r"((?:(?:ctrl|shift|alt|super)\+)*)(.+)", re.IGNORECASE)
 _RUN_SCOPES = {"decide", "browse", "ledger", "diff", "queue"}
-_GIVE_WAY = ("toggle_details", "search_history", "thread_above", "thread_below")
-"""These lose their usual key to any action that is given it. Each is a `/` command too."""
+_GIVE_WAY = (
+    *("toggle_details", "search_history", "thread_above", "thread_below", "approve_and_commit"),
+    *("open_summary", "open_diff", "open_evidence", "next_attempt", "previous_attempt"),
+    *(action.name for action in ACTIONS if action.scope in ("diff", "queue")),
+)
+"""These lose their usual key to any action that is given it. Each is in the palette too."""
 
 
 def check_keymap(wanted: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:

@@ -80,6 +80,7 @@ class RunBrowser(Vertical):
         self.in_diff = False
         self.diff_wanted: str | None = None
         """The id of a run that is to open at its diff, if nothing about it is in doubt."""
+        self._room_shared_for = (False, 0)
         self._deciding = False
         self._choosing = asyncio.Lock()
 
@@ -157,7 +158,11 @@ class RunBrowser(Vertical):
 
     @on(DiffView.Drawn)
     def _follow_diff(self) -> None:
-        self.share_room()
+        diff = self.view.diff
+        needs = (diff.by_file, len(diff.pages.entries) if diff.pages else 0)
+        if needs != self._room_shared_for:  # setting a height lays the whole screen out again
+            self._room_shared_for = needs
+            self.share_room()
         self.files.follow()
 
     def show_tab(self, tab: Tab, *, focus: bool = True) -> None:

@@ -132,3 +132,10 @@ class DiffPages:
             can_choose_hunks=False,
             is_source=False,
         )
+
+
+def read_ahead(shown: ShownRun, width: int, height: int) -> None:
+    """Compare and colour the first screen, for a thread to do before the diff is asked for."""
+    pages = DiffPages(shown, DiffOptions(width, height, False, False), {}, lambda _: None)
+    if pages.entries:
+        pages.within(Place(0), 1, height)

@@ -14,7 +14,7 @@ from engine.records.runs import FileChange
 from geode_tui.views.diff.drawing import GUTTER, Drawing
 from geode_tui.views.diff.layout import Line
 from geode_tui.views.diff.previews import Preview, preview_of
-from geode_tui.views.rows import Detail, Row, paragraphs, row
+from geode_tui.views.rows import BLANK, Detail, Row, paragraphs, row
 from geode_tui.workbench.actions import bindings
 from geode_tui.workbench.resilient import ResilientApp
 from geode_tui.workbench.review.diff_pages import DiffOptions, DiffPages, Place
@@ -69,7 +69,7 @@ class DiffView(Window, can_focus=True, inherit_bindings=False):
         """The cursor keeps its line if this is the same run."""
         if self._shown is None or self._shown.stored.run.id != shown.stored.run.id:
             self.pages, self.place, self._top = None, Place(0), Place(0)
-            self._more_context, self._previews = {}, {}
+            self._more_context, self._previews, self._places = {}, {}, []
         if self.pages is None or not shown.was_sent_back:
             self.since_send_back = False
         self._shown = shown
@@ -77,7 +77,7 @@ class DiffView(Window, can_focus=True, inherit_bindings=False):
 
     @property
     def position(self) -> str:
-        if not (self.pages and self.pages.entries):
+        if not (self.pages and self._places):
             return ""
         parts = [f"file {self.place.file + 1:,} of {len(self.pages.entries):,}"]
         hunk, hunks = self._line.block.hunk, len(self._drawing.layout.heads)
@@ -169,8 +169,9 @@ class DiffView(Window, can_focus=True, inherit_bindings=False):
         self.draw()
 
     def row_clicked(self, index: int) -> None:
-        self.place, self.by_file = self._places[index] if self._places else self.place, False
-        self.draw()
+        if index < len(self._places):
+            self.place, self.by_file = self._places[index], False
+            self.draw()
 
     def action_line_down(self) -> None:
         self.step(1)
@@ -308,7 +309,7 @@ class DiffView(Window, can_focus=True, inherit_bindings=False):
         self._places, rows = [], list[Row]()
         if not pages.entries:
             nothing = "Nothing has changed since you sent it back." if self.since_send_back else ""
-            self.show([row((nothing or " It changes no file.", "dim"))])
+            self.show([row(" ", (nothing or "It changes no file.", "dim"))])
             return
         if self._top.line:
             self._places.append(Place(self._top.file))
@@ -322,7 +323,7 @@ class DiffView(Window, can_focus=True, inherit_bindings=False):
             if len(rows) >= self.size.height:
                 break
         del self._places[self.size.height :]
-        self.show(rows[: self.size.height])
+        self.update([*rows, *[BLANK] * self.size.height][: self.size.height])
 
     def _marked(self, plain: Row, place: Place | None, *, is_first: bool) -> Row:
         """With a bar beside what a key would leave out, and the cursor's numbers highlighted."""

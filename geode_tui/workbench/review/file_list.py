@@ -23,7 +23,8 @@ class FileList(Window):
     def __init__(self, diff: DiffView) -> None:
         super().__init__()
         self._diff = diff
-        self._top = 0
+        self._top, self._title = 0, ""
+        self._drawn_for: tuple[object, ...] = ()
 
     def follow(self) -> None:
         """Bring the diff's file into view, with a neighbour on each side if there is room."""
@@ -44,15 +45,18 @@ class FileList(Window):
             return
         shown, entries = pages.shown, pages.entries
         self._top = max(min(self._top, len(entries) - self.size.height), 0)
-        visible = entries[self._top : self._top + self.size.height]
-        comments = Counter(comment.path for comment in shown.comments)
-        width = self.size.width - 1
-        self.show([file_row(c, _box(shown, c), comments[c.path], width) for c in visible])
-        self.point_at(
-            self._diff.place.file - self._top if self._diff.display else None, scroll=False
-        )
-        title = "Changed since you sent it back" if self._diff.since_send_back else "Files"
-        self.border_title = Content(f"{title} {len(entries):,}")
+        if self._drawn_for != (pages, self._top, self.size):
+            self._drawn_for = pages, self._top, self.size
+            visible = entries[self._top : self._top + self.size.height]
+            comments = Counter(comment.path for comment in shown.comments)
+            width = self.size.width - 1
+            self.update([file_row(c, _box(shown, c), comments[c.path], width) for c in visible])
+        cursor = self._diff.place.file - self._top if self._diff.display else None
+        if cursor != self.cursor:
+            self.point_at(cursor, scroll=False)
+        name = "Changed since you sent it back" if self._diff.since_send_back else "Files"
+        if (title := f"{name} {len(entries):,}") != self._title:
+            self._title, self.border_title = title, Content(title)
 
     def row_clicked(self, index: int) -> None:
         self.post_message(self.Chosen(self._top + index))

@@ -12,13 +12,15 @@ from textual.message import Message
 
 from engine.runtime.run_detail import RunDetail
 from geode_tui.views.review.evidence import evidence_rows
-from geode_tui.views.review.header import TABS, Tab, headline, tab_row
+from geode_tui.views.review.header import TABS, Tab
 from geode_tui.views.review.summary import claim_with_evidence, claims_in_order, summary_rows
 from geode_tui.views.rows import Detail, Row, paragraphs
 from geode_tui.views.timeline import observation_detail, timeline_rows
 from geode_tui.workbench.context import Context
 from geode_tui.workbench.resilient import ResilientApp
+from geode_tui.workbench.review.diff_pages import read_ahead
 from geode_tui.workbench.review.diff_view import DiffView
+from geode_tui.workbench.review.header import Header
 from geode_tui.workbench.review.shown_run import ShownRun
 from geode_tui.workbench.review.window import Clickable
 from geode_tui.workbench.widgets.document import Document
@@ -62,7 +64,7 @@ class RunView(Vertical):
         self.reveals = False
         """Whether the diff shows what is hidden as a secret."""
         self.document, self.diff = Clickable(id="run"), DiffView()
-        self._header, self._source = Clickable(id="header"), Document(id="source")
+        self._header, self._source = Header(), Document(id="source")
         self._stop: int | None = None
         """The index of a claim, or in Evidence and Timeline of a row."""
         self._drawing = asyncio.Lock()
@@ -91,10 +93,11 @@ class RunView(Vertical):
         if known is None:
             await self._present(shown)
             await self._painted()
+            await asyncio.to_thread(read_ahead, shown, *self.app.size)
         edit = self.context.amendments.of(shown.stored.run).text
-        await self._present(
-            await asyncio.to_thread(shown.checked, engine, edit, reveal=self.reveals)
-        )
+        shown = await asyncio.to_thread(shown.checked, engine, edit, reveal=self.reveals)
+        await asyncio.to_thread(read_ahead, shown, *self.app.size)
+        await self._present(shown)
         self.is_stale = False
 
     def _is_up_to_date(self, shown: ShownRun) -> bool:
@@ -127,6 +130,7 @@ class RunView(Vertical):
             self._point(scroll=False)
             self._draw_header()
             if shown is not before:
+                self._header.show_run(shown)
                 self.diff.show_run(shown)
                 self.post_message(self.Shown(before))
 
@@ -165,22 +169,20 @@ class RunView(Vertical):
         return TABS[(TABS.index(self.tab) + direction) % len(TABS)]
 
     def on_resize(self) -> None:
-        self._draw_header()
         self.app.in_background(self._present, only=f"resize-{id(self)}")
 
     @on(DiffView.Drawn)
     def _draw_header(self) -> None:
         if self.shown is None:
             return
-        width, notes = (self.size.width or self.app.size.width) - 2, []
+        notes = []
         if self.tab == "diff":
             notes = [(self.diff.position, "dim")]
             if self.diff.since_send_back:
                 notes.insert(0, ("only what is new · ", "warn"))
             if self.shown.revealed:
                 notes.insert(0, ("secrets shown · ", "strong bad"))
-        top = headline(self.shown.detail, self.shown.attempts, len(self.shown.comments), width)
-        self._header.show([top, tab_row(self.shown.detail, self.tab, notes, width)])
+        self._header.show_tab(self.tab, notes)
 
     # Stops
 
@@ -236,7 +238,7 @@ class RunView(Vertical):
         stop = self._stop = self._stop if self._stop in stops else None
         on_claims = self.tab in ("summary", "diff")
         self._source.display = on_claims and stop is not None
-        self.diff.selected_role = ""
+        self.diff.point_at(None)
         if stop is None or not on_claims or self.run_detail is None:
             self.document.point_at(stop, scroll=scroll)
             return
@@ -250,7 +252,7 @@ class RunView(Vertical):
             f"doubt-{stop}" if claim.statement.file and self.tab == "summary" else f"claim-{stop}"
         )
         if self.tab == "diff":
-            self.diff.selected_role = role
+            self.diff.point_at(None, role)
             go = partial(self.diff.go_to_claim, claim.statement.file or "", role)
         else:
             rows = enumerate(self.document.rows)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from textual import events
 from textual.message import Message
 
-from geode_tui.views.rows import cut
+from geode_tui.views.rows import Row, cut
 from geode_tui.workbench.widgets.document import Document
 
 LINES_A_WHEEL_STEP = 3
@@ -34,7 +34,17 @@ class Window(Document, inherit_bindings=False):
     DEFAULT_CSS = "Window { overflow: hidden hidden; }"
 
     def draw(self) -> None:
-        raise NotImplementedError
+        """Called when the size has changed."""
+
+    def update(self, rows: list[Row]) -> None:
+        """Show rows of one line each. Only those that differ are painted."""
+        if len(rows) != len(self.rows):
+            self.show(rows)
+            return
+        for index, row in enumerate(rows):
+            if row != self.rows[index]:
+                self.rows[index] = row
+                self.refresh_line(index)
 
     def slide(self, lines: int) -> None:
         """Move the view, as the mouse wheel does."""
