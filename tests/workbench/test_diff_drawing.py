@@ -49,7 +49,10 @@ def test_a_long_line_wraps_with_nothing_lost_and_nothing_hidden(split):
         rows = Drawing(file, layout, width, tallest=50).rows(len(layout) - 1)
         assert {cell_len(each.text) for each in rows[:-1]} == {width}
         code = "".join(t for each in rows for t, roles in each.spans if "plus" in roles)
-        assert "".join(code.split()) == "+" + "x='日本語のテキスト<202e>␛[2J'+" * 6 + "END"
+        assert (
+            "".join(code.replace("↳", "").split())
+            == "+" + "x='日本語のテキスト<202e>␛[2J'+" * 6 + "END"
+        )
 
 
 def test_a_line_too_long_for_the_screen_says_so():

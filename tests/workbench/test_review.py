@@ -324,7 +324,7 @@ async def test_the_queue_is_filtered_and_several_runs_are_rejected_at_once(bench
             await user.rig.run(task)
         await user.press("ctrl+r", "slash")
         await user.enter("paint")
-        await user.sees("Queue 1 of 2")
+        await user.sees("Filtered queue 1 of 2")
         await user.press("V", "a", "r")
         await user.enter("Not today.")
         await user.is_told("Rejected 2 runs.")

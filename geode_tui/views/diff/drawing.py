@@ -168,7 +168,7 @@ class Drawing:
         for piece in pieces:
             gutter = (numbers, f"dim {GUTTER}"), (f"{sign} ", f"{sign_role} {tint} {GUTTER}")
             rows.append(Row((*gutter, *_fitted(piece, room, tint)), clip=True))
-            numbers, sign = " " * len(numbers), " "
+            numbers, sign, sign_role = " " * len(numbers), "↳", "dim"
         return rows
 
     def _spans(self, line: Line, tint: str, room: int, *, is_new: bool) -> list[Span]:

@@ -47,7 +47,7 @@ class QueueBrowser(RunBrowser):
         #filter { height: 1; padding: 0 1; background: $surface; }
         QueueList { height: auto; }
     }
-    .-narrow QueueBrowser #header { height: 3; border-top: solid $rule; }
+    .-narrow QueueBrowser #lists { border-bottom: solid $rule; }
     .-wide QueueBrowser {
         layout: horizontal;
 
@@ -64,9 +64,10 @@ class QueueBrowser(RunBrowser):
         )
         self.filter.cursor_blink = False
         self.filter.display = False
+        self._lists = Vertical(self.filter, self.queue, self.files, id="lists")
 
     def compose(self) -> ComposeResult:
-        yield Vertical(self.filter, self.queue, self.files, id="lists")
+        yield self._lists
         yield self.view
 
     def share_room(self) -> None:
@@ -84,6 +85,7 @@ class QueueBrowser(RunBrowser):
         else:
             room = max(height // 5, 4)
         self.queue.styles.max_height = room
+        self._lists.display = self.queue.display or self.files.display
 
     @on(QueueList.Moved)
     def _take_queue(self) -> None:

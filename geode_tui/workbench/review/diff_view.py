@@ -8,6 +8,7 @@ from typing import ClassVar
 from rich.style import Style
 from textual import getters
 from textual.binding import BindingType
+from textual.geometry import Size
 from textual.message import Message
 
 from engine.records.runs import FileChange
@@ -57,6 +58,7 @@ class DiffView(Window, can_focus=True, inherit_bindings=False):
         self.by_file = False
         """Whether the cursor is in the list of files, where the keys act on whole files."""
         self.since_send_back = False
+        self._room = Size()
         self._shown: ShownRun | None = None
         self._split: bool | None = None
         """None leaves it to the width."""
@@ -109,7 +111,7 @@ class DiffView(Window, can_focus=True, inherit_bindings=False):
         else:
             *_, above = islice(pages.walk(place, -1), MARGIN + 1)
             *_, below = islice(pages.walk(place, 1), MARGIN + 1)
-            room = self.size.height - 1
+            room = self._room.height - 1
             lowest_top = min(pages.within(below, -1, room), place)
             highest_top = max(above, pages.within(place, -1, room))
             self._top = max(min(self._top, highest_top), lowest_top)
@@ -151,7 +153,7 @@ class DiffView(Window, can_focus=True, inherit_bindings=False):
             self.go_to(place, to_top=True)
 
     def page(self, direction: int) -> None:
-        self.slide(direction * max(self.size.height - 3, 1))
+        self.slide(direction * max(self._room.height - 3, 1))
 
     def slide(self, lines: int) -> None:
         """The cursor goes along, so that a key never acts on what is out of view."""
@@ -159,7 +161,7 @@ class DiffView(Window, can_focus=True, inherit_bindings=False):
             return
         direction, pages = (1 if lines > 0 else -1), self.pages
         *_, next_line = islice(pages.walk(self._top, direction), 2)
-        top, room = pages.within(next_line, direction, abs(lines)), self.size.height - 1
+        top, room = pages.within(next_line, direction, abs(lines)), self._room.height - 1
         bottom = pages.within(top, 1, room)
         if direction > 0:  # the last screen is a full one
             top = max(min(top, pages.within(bottom, -1, room)), self._top)
@@ -264,11 +266,16 @@ class DiffView(Window, can_focus=True, inherit_bindings=False):
     def on_blur(self) -> None:
         self.draw()
 
-    def on_show(self) -> None:
+    def on_resize(self) -> None:
+        self.fit(self.size)
+
+    def fit(self, room: Size) -> None:
+        """Told its size before it is laid out, it is drawn in its first frame."""
+        self._room, self._width = room, room.width
         self.draw()
 
     def _options(self) -> DiffOptions:
-        width, height = max(self.size.width - 1, 20), self.size.height
+        width, height = max(self._room.width - 1, 20), self._room.height
         split = width >= ROOM_TO_SPLIT if self._split is None else self._split
         return DiffOptions(width, height, split, self.since_send_back)
 
@@ -291,14 +298,15 @@ class DiffView(Window, can_focus=True, inherit_bindings=False):
             return Place(0), Place(0)
         place = Place(index, pages.drawing(index).layout.find(before.line(self.place)))
         shows_title = self._top == Place(self.place.file)
-        if shows_title and pages.within(Place(index), 1, self.size.height) >= place:
+        if shows_title and pages.within(Place(index), 1, self._room.height) >= place:
             return place, Place(index)
         scrolling = self._places[1:] if self._top.line else self._places
         rows_above = scrolling.index(self.place) if self.place in scrolling else 0
-        return place, pages.within(place, -1, rows_above + len(pages.rows(place)))
+        room = min(rows_above + len(pages.rows(place)), self._room.height - 1)
+        return place, pages.within(place, -1, room)
 
     def draw(self) -> None:
-        if self.pages and self.display and self.size.height:
+        if self.pages and self.display and self._room.height:
             if self.pages.options != self._options():
                 self._rebuild()
                 return
@@ -320,10 +328,10 @@ class DiffView(Window, can_focus=True, inherit_bindings=False):
             own = pages.rows(place)
             self._places += [place] * len(own)
             rows += [self._marked(each, place, is_first=not n) for n, each in enumerate(own)]
-            if len(rows) >= self.size.height:
+            if len(rows) >= self._room.height:
                 break
-        del self._places[self.size.height :]
-        self.update([*rows, *[BLANK] * self.size.height][: self.size.height])
+        del self._places[self._room.height :]
+        self.update([*rows, *[BLANK] * self._room.height][: self._room.height])
 
     def _marked(self, plain: Row, place: Place | None, *, is_first: bool) -> Row:
         """With a bar beside what a key would leave out, and the cursor's numbers highlighted."""

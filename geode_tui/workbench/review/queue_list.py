@@ -128,4 +128,5 @@ class QueueList(Document, can_focus=True, inherit_bindings=False):
     def _name_position(self) -> None:
         place = "" if self.cursor is None else f" {self.cursor + 1} of {len(self.runs)}"
         ticked = f" · {len(self.ticked)} ticked" if self.ticked else ""
-        self.border_title = Content(f"Queue{place}{ticked}")
+        name = "Queue" if self.which == REVIEW_QUEUE else "Filtered queue"
+        self.border_title = Content(f"{name}{place}{ticked}")

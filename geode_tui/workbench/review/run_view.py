@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import dataclass
-from functools import partial
 
 from textual import getters, on
 from textual.app import ComposeResult
@@ -22,7 +21,7 @@ from geode_tui.workbench.review.diff_pages import read_ahead
 from geode_tui.workbench.review.diff_view import DiffView
 from geode_tui.workbench.review.header import Header
 from geode_tui.workbench.review.shown_run import ShownRun
-from geode_tui.workbench.review.window import Clickable
+from geode_tui.workbench.review.window import Clickable, has_role
 from geode_tui.workbench.widgets.document import Document
 
 
@@ -156,13 +155,13 @@ class RunView(Vertical):
     def show_tab(self, tab: Tab) -> None:
         if tab == self.tab:
             return
-        self.tab, self._stop = tab, None
+        self.tab, self._stop, room = tab, None, self.document.outer_size
         self.diff.display, self.document.display = tab == "diff", tab != "diff"
         self.document.show([])
         self.document.scroll_home(animate=False, immediate=True)
         self._point(scroll=False)
         self._draw_header()
-        self.diff.draw()
+        self.diff.fit(room)
         self.app.in_background(self._present)
 
     def beside(self, direction: int) -> Tab:
@@ -195,7 +194,7 @@ class RunView(Vertical):
         if self.tab == "diff":
             return [n for n in claims_in_order(detail) if detail.claims[n].statement.file]
         rows = enumerate(self.document.rows)
-        return [n for n, row in rows if self.tab == "timeline" or _has_role(row, "stop")]
+        return [n for n, row in rows if self.tab == "timeline" or has_role(row, "stop")]
 
     def step(self, direction: int) -> None:
         if stops := self.stops():
@@ -253,19 +252,11 @@ class RunView(Vertical):
         )
         if self.tab == "diff":
             self.diff.point_at(None, role)
-            go = partial(self.diff.go_to_claim, claim.statement.file or "", role)
+            if scroll:
+                self.diff.go_to_claim(claim.statement.file or "", role)
         else:
-            rows = enumerate(self.document.rows)
-            index = next((n for n, row in rows if _has_role(row, role)), None)
-            self.document.point_at(index, role, scroll=False)
-            go = partial(self.document.point_at, index, role)
-        if scroll:  # once the source has taken its room
-            self.call_after_refresh(go)
+            self.document.point_at(self.document.first_row_with(role), role, scroll=scroll)
 
 
 def _subject(shown: ShownRun) -> tuple[str, str, str]:
     return shown.stored.run.id, shown.stored.run.status, shown.detail.answer
-
-
-def _has_role(row: Row, role: str) -> bool:
-    return any(role in roles.split() for _, roles in row.spans)

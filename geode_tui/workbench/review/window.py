@@ -11,6 +11,10 @@ from geode_tui.workbench.widgets.document import Document
 LINES_A_WHEEL_STEP = 3
 
 
+def has_role(row: Row, role: str) -> bool:
+    return any(role in roles.split() for _, roles in row.spans)
+
+
 class Clickable(Document):
     """Tells of a click on text with a role such as `claim-3` or `tab-diff`."""
 
@@ -18,6 +22,14 @@ class Clickable(Document):
     class Clicked(Message):
         kind: str
         name: str
+
+    def on_resize(self) -> None:
+        """Text that is picked out stays in view when its evidence takes some of the room."""
+        if self.selected_role and (index := self.first_row_with(self.selected_role)) is not None:
+            self.call_after_refresh(self.point_at, index, self.selected_role)
+
+    def first_row_with(self, role: str) -> int | None:
+        return next((n for n, row in enumerate(self.rows) if has_role(row, role)), None)
 
     def on_click(self, event: events.Click) -> None:
         place, index = event.style.meta.get("offset", (0, len(self.rows)))
@@ -38,7 +50,7 @@ class Window(Document, inherit_bindings=False):
 
     def update(self, rows: list[Row]) -> None:
         """Show rows of one line each. Only those that differ are painted."""
-        if len(rows) != len(self.rows):
+        if len(rows) != len(self.rows) or self.virtual_size.width != self._width:
             self.show(rows)
             return
         for index, row in enumerate(rows):
