@@ -140,6 +140,8 @@ class Decisions:
         question = "What should the agent do differently?"
         if comments := self.context.engine.reviews.comments(self.run):
             question = f"With {count(len(comments), 'comment')} on the diff. Anything to add?"
+        if not drafted_note and any(change.conflict for change in self.run.changes):
+            drafted_note = "Keep my edits, and redo what is still needed. "
         dialog = Correction("Send back", question, drafted_note)
         note = await self.app.ask(dialog)
         if note is not None and (note or comments):

@@ -123,7 +123,9 @@ async def test_a_false_claim_in_a_report_stands_above_its_evidence(bench, worksp
         await user.sees("Observation 1")
 
 
-async def test_a_workbook_and_an_image_have_previews(bench, workspace):
+async def test_a_workbook_and_an_image_have_previews_and_open(
+    bench, workspace, monkeypatch, tmp_path
+):
     def workbook(amount):
         book, data = openpyxl.Workbook(), io.BytesIO()
         book.active.append(["Birch", amount])
@@ -142,3 +144,12 @@ async def test_a_workbook_and_an_image_have_previews(bench, workspace):
         await user.review()
         await user.press("2")
         await user.sees("6×4", "▀▀▀▀▀▀", "− 1: Birch,840", "+ 1: Birch,845")
+
+        (programs := tmp_path / "bin").mkdir()
+        for name in ("open", "xdg-open"):
+            (programs / name).write_text(f'#!/bin/sh\nln -s "$1" {programs}/opened')
+            (programs / name).chmod(0o700)
+        monkeypatch.setenv("PATH", str(programs), prepend=":")
+        await user.press("O")
+        await user.until((programs / "opened").exists)
+        assert Image.open(programs / "opened").size == (6, 4)

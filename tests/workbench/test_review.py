@@ -29,7 +29,9 @@ async def test_a_held_run_is_approved_by_key_found_in_the_ledger_and_undone(benc
         await user.sees("A zeppelin.", "Undo")
         await user.press("minus")
         await user.sees("Marked wrong")
-        await user.press("u", "y")
+        await user.press("2")
+        await user.sees("1 + new")
+        await user.press("slash", "enter", "u", "y")
         await user.sees("UNDONE")
         assert snapshot(workspace) == {}
 

@@ -58,6 +58,13 @@ def summary_rows(
     return [*rows, BLANK, row((f"{labels.model(run.model)} · {costs} · run {run.id}", "dim"))]
 
 
+def since_send_back_row(files: int, key: str) -> Row:
+    if not files:
+        return row(("No file has changed since you sent it back.", "warn"))
+    hint = f" In the diff, {key} shows only that."
+    return row(f"{count(files, 'file')} changed since you sent it back.", (hint, "dim"))
+
+
 def claims_in_order(detail: RunDetail) -> list[int]:
     """The places of the claims in `detail.claims`: contradicted, then not shown, then the rest."""
     marks = list(labels.MARKS)

@@ -8,7 +8,7 @@ from textual import getters, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
-from textual.events import DescendantFocus, Key
+from textual.events import DescendantBlur, DescendantFocus, Key
 
 from engine.base.errors import Conflict, Refused
 from engine.records.runs import Run
@@ -146,10 +146,16 @@ class RunBrowser(Vertical):
         self.refresh_bindings()
 
     @on(DescendantFocus)
+    @on(DescendantBlur)
     def _take_focus(self) -> None:
-        self.in_diff = self.screen.focused is self.view.diff
-        self.share_room()
-        self._mark_read()
+        if self.screen.focused is not None:  # it is None while the terminal is in the background
+            self.in_diff = self.screen.focused is self.view.diff
+            self.share_room()
+            self._mark_read()
+
+    def on_click(self) -> None:
+        if not self.has_focus_within:
+            self.screen.set_focus(self.list)
 
     def _mark_read(self) -> None:
         if self.run_detail and self.has_focus_within and self.list.current_is_unread:
@@ -198,7 +204,7 @@ class RunBrowser(Vertical):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         detail, shown = self.run_detail, self.view.shown
         if action in ("next_run", "previous_run"):
-            return not self.in_diff
+            return bool(self.list.runs) and not self.in_diff
         if detail is None or shown is None:
             return False
         if action == "decide":
@@ -224,6 +230,8 @@ class RunBrowser(Vertical):
             return
         if self.intent.is_unseen and name in GRANTS:
             self.app.tell_once("This changed just now. Look at it, then press the key again.")
+        elif name in GRANTS and self.view.shown and not self.view.shown.is_checked:
+            self.app.tell_once("It is still being compared with your files. Press the key again.")
         elif self.run_detail and not self._deciding:
             self._deciding = name not in SLOW
             self.app.in_background(partial(self._decide, name, self.run_detail))

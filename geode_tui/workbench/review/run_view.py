@@ -12,7 +12,12 @@ from textual.message import Message
 from engine.runtime.run_detail import RunDetail
 from geode_tui.views.review.evidence import evidence_rows
 from geode_tui.views.review.header import TABS, Tab
-from geode_tui.views.review.summary import claim_with_evidence, claims_in_order, summary_rows
+from geode_tui.views.review.summary import (
+    claim_with_evidence,
+    claims_in_order,
+    since_send_back_row,
+    summary_rows,
+)
 from geode_tui.views.rows import Detail, Row, paragraphs
 from geode_tui.views.timeline import observation_detail, timeline_rows
 from geode_tui.workbench.context import Context
@@ -147,6 +152,12 @@ class RunView(Vertical):
             self.context.key_for,
             with_files=self.lists_files,
         )
+        if shown.was_sent_back and shown.is_open_to_choices and detail.run.changes:
+            files, key = (
+                len(shown.entries_since_send_back()),
+                self.context.key_for("since_last_look"),
+            )
+            rows[:0] = [since_send_back_row(files, key)]
         if detail.answer != shown.stored.answer:
             note = "This is your edit, which is what approving will deliver."
             rows[:0] = paragraphs(note, "strong warn")
@@ -178,7 +189,7 @@ class RunView(Vertical):
         if self.tab == "diff":
             notes = [(self.diff.position, "dim")]
             if self.diff.since_send_back:
-                notes.insert(0, ("only what is new · ", "warn"))
+                notes.insert(0, ("new only · ", "warn"))
             if self.shown.revealed:
                 notes.insert(0, ("secrets shown · ", "strong bad"))
         self._header.show_tab(self.tab, notes)
