@@ -1,6 +1,5 @@
 """The main screen: one page at a time, with the top bar, the sidebar and the keys around it."""
 
-from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -16,7 +15,6 @@ from geode_tui.views import labels
 from geode_tui.workbench.actions import key_for, short_key
 from geode_tui.workbench.context import Context
 from geode_tui.workbench.conversation.pane import Conversation
-from geode_tui.workbench.messages import VerdictsShown
 from geode_tui.workbench.panes import PAGES
 from geode_tui.workbench.resilient import ResilientApp
 from geode_tui.workbench.sidebar import FoldedSidebar, Sidebar, SidebarState
@@ -25,7 +23,6 @@ from geode_tui.workbench.widgets.top_bar import TABS, TopBar
 
 if TYPE_CHECKING:
     from engine.records.events import Progress, Recorded
-    from engine.records.verdicts import Verdict
     from geode_tui.workbench.panes.page import Page
 
 WIDE = 116
@@ -47,7 +44,6 @@ class Frame(Screen[None]):
         self.loop = Conversation(workspace)
         self.task_box = self.loop.task_box
         self._banner = banner
-        self._page_verdicts: dict[str, Sequence[Verdict]] = {}
         self._top_bar, self._key_bar = TopBar(), KeyBar()
         self._sidebar, self._folded = Sidebar(), FoldedSidebar()
         self._page_area = Container(self._folded, self.loop, id="pages")
@@ -109,11 +105,6 @@ class Frame(Screen[None]):
         self._mark_read()
         self._draw_surroundings()
 
-    @on(VerdictsShown)
-    def _take_verdicts(self, shown: VerdictsShown) -> None:
-        self._page_verdicts[shown.page] = shown.verdicts
-        self._draw_surroundings()
-
     @on(Conversation.Changed)
     def _take_thread(self) -> None:
         self._draw_surroundings()
@@ -142,10 +133,7 @@ class Frame(Screen[None]):
         for each in self.pages.values():
             each.display = each is page
         self.loop.display = page is None
-        if page is None:
-            self._sidebar.display = width >= SIDEBAR_BESIDE_CONVERSATION
-        else:
-            self._sidebar.display = page.SHARES_SIDEBAR and width >= WIDE
+        self._sidebar.display = page is None and width >= SIDEBAR_BESIDE_CONVERSATION
         self._folded.display = page is None and not self._sidebar.display
 
     def _draw_surroundings(self) -> None:
@@ -153,14 +141,13 @@ class Frame(Screen[None]):
         if self.context is None or not self.app.is_running:
             return
         on_loop, detail = self.page == "loop", self.loop.detail
-        own_verdicts = detail.verdicts if detail else ()
         state = SidebarState(
             self.context.workspace,
             self._short_key,
             self.surroundings.threads,
             detail.run.id if detail and on_loop else None,
             self.surroundings.judge,
-            own_verdicts if on_loop else self._page_verdicts.get(self.page, ()),
+            detail.verdicts if detail else (),
         )
         if self._sidebar.display:
             self._sidebar.present(state)

@@ -1,7 +1,5 @@
 """What the workbench needs from a page, and what a page can count on."""
 
-from typing import ClassVar
-
 from textual import getters
 from textual.containers import Vertical
 
@@ -28,9 +26,6 @@ class Page(Vertical):
         &:focus { border: round $primary; }
     }
     """
-
-    SHARES_SIDEBAR: ClassVar[bool] = False
-    """Whether the sidebar stands beside it on a wide screen. If not, it has the whole width."""
 
     app = getters.app(ResilientApp)
 
