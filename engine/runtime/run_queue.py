@@ -183,7 +183,7 @@ class RunQueue:
         return self.submit(
             "\n\n".join(run_detail.messages),
             run.workspace,
-            piped="\n".join(seen.output for seen in given if not seen.images),
+            piped="\n".join(seen.output for seen in given if seen.tool == "stdin"),
             images=images,
             options=self._inherited(run),
             parent=self.ledger.run(run.parent_id) if run.parent_id else None,

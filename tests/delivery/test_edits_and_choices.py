@@ -9,6 +9,7 @@ import pytest
 from engine.base.errors import Conflict, Refused, UsageError
 from engine.base.redaction import MARKER
 from engine.runtime import ownership
+from engine.runtime.run_detail import RunDetail
 from engine.scripted import call
 from engine.workspace.proposal import digest
 from tests.rig import everything_in, put, snapshot
@@ -271,6 +272,14 @@ class TestChoices:
             assert "edited a by hand" in agent.heard[-2]
         agent.reviews.approve(run.id)
         assert altered(file) == ["REVIEWER 5", "USER 20"]
+
+    async def test_a_fresh_run_is_not_told_of_choices_in_a_draft_that_it_lacks(self, rig, file):
+        agent = rig(edit(5), "Done.", "Done again.")
+        run = await agent.run()
+        agent.reviews.edit(run.id, agent.reviews.look(run.id).file("a"), b"Mine.")
+        run = await send_back(agent, run)
+        fresh = agent.engine.rerun(run.id)
+        assert not RunDetail.load(agent.ledger, fresh.id).observations
 
     async def test_lines_far_down_a_file_are_redacted_too(self, rig, workspace):
         secret = "sk-ant-" + "a1B2" * 10
