@@ -90,3 +90,16 @@ async def test_best_of_gives_the_next_task_several_attempts_and_one_entry(bench)
         await user.enter("Name another.")
         await user.sees("Delivered")
         assert len(user.runs) == 4
+
+
+async def test_the_conversation_goes_on_from_the_attempt_that_was_taken(bench):
+    async with bench("One.", "Two.", "Three.") as user:
+        await user.press(*"/best", "enter", "enter")
+        await user.enter("Name a number.")
+        await user.until(lambda: [run.status for run in user.runs] == ["held"] * 3)
+        await user.sees("Compare the attempts")
+        assert not user.app._notifications
+        other = next(run for run in user.runs if run.id != user.in_view.id)
+        user.app.engine.reviews.approve(other.id)
+        await user.sees("You approved it")
+        assert user.in_view.id == other.id and "You rejected it" not in user.screen

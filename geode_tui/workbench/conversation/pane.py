@@ -161,6 +161,15 @@ class Conversation(Vertical):
             )
         self._show(detail)
         self.look_at_draft()
+        was_just_closed = detail.run.status is Status.REJECTED and shown.status != Status.REJECTED
+        if shown.best_of and was_just_closed:
+            self._follow_the_attempt_taken(detail.run)
+
+    def _follow_the_attempt_taken(self, closed: Run) -> None:
+        """Or the next message would follow on from work that was thrown away."""
+        best = self.context.engine.ledger.attempts(closed)[0]
+        if best.status is not Status.REJECTED:
+            self.app.in_background(partial(self.follow, best.id))
 
     def look_at_draft(self) -> None:
         """The person's own edits can put a draft in conflict, and the ledger would not know."""
