@@ -38,7 +38,21 @@ class Arrivals:
         self._expected.update(run.id for run in runs if run.status in ACTIVE)
         # Another agent tells its user of a turn's end itself.
         ours_or_held = [run for run in runs if not run.agent or run.status is Status.HELD]
-        return [run for run in ours_or_held if run.status in _HEADLINES]
+        return self._one_for_each_task([run for run in ours_or_held if run.status in _HEADLINES])
+
+    def _one_for_each_task(self, runs: list[Run]) -> list[Run]:
+        """Of several attempts, the best arrives when all are at rest. A question does not wait."""
+        arrived = {}
+        for run in runs:
+            attempts = [run] if run.status is Status.WAITING else self._ledger.attempts(run)
+            if not any(each.status in ACTIVE for each in attempts):
+                arrived[attempts[0].id] = attempts[0]
+        return [run for run in arrived.values() if run.status in _HEADLINES]
+
+
+def is_good_news(run: Run) -> bool:
+    has_passed = run.verdict is not None and run.verdict.passed
+    return run.status in (Status.HELD, Status.DELIVERED) and has_passed and not run.not_done
 
 
 def announcement(run: Run) -> str:

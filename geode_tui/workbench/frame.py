@@ -110,7 +110,10 @@ class Frame(Screen[None]):
         self._draw_surroundings()
 
     def _is_in_view(self, run: Run) -> bool:
-        return self.page == "loop" and self.loop.run is not None and self.loop.run.id == run.id
+        if page := self.pages.get(self.page):
+            return page.run_in_view == run.id
+        shown = self.loop.run
+        return shown is not None and (shown.best_of or shown.id) == (run.best_of or run.id)
 
     def _mark_read(self) -> None:
         if self.context and (run := self.loop.run) and run.unread and self._is_in_view(run):

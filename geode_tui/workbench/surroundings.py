@@ -12,7 +12,7 @@ from engine.records.runs import ACTIVE, NEEDS_A_PERSON, RecentThread, Run
 from engine.workspace.inputs import current_branch
 from geode_tui.views import labels
 from geode_tui.views.sidebar import JudgeState
-from geode_tui.workbench.arrivals import Arrivals, announcement
+from geode_tui.workbench.arrivals import Arrivals, announcement, is_good_news
 from geode_tui.workbench.context import Context
 from geode_tui.workbench.resilient import ResilientApp
 from geode_tui.workbench.terminal import TerminalWindow
@@ -98,7 +98,7 @@ class Surroundings:
             self.window.call_for_attention(announcement(run))
         if self._is_in_view(run):
             return
-        self._app.tell(announcement(run))
+        self._app.tell(announcement(run), "information" if is_good_news(run) else "warning")
         ledger = self._context.engine.ledger
         self._app.in_background(lambda: self._context.write(ledger.set_unread, run.id, True))
 

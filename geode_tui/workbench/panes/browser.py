@@ -362,6 +362,10 @@ class BrowserPage(Page):
 
     browser: RunBrowser
 
+    @property
+    def run_in_view(self) -> str | None:
+        return self.browser.list.current
+
     def compose(self) -> ComposeResult:
         yield self.browser
 

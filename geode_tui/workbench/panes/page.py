@@ -35,6 +35,11 @@ class Page(Vertical):
         self.run_in_conversation: str | None = None
         """The id of the run that the conversation shows. It is set before each `enter`."""
 
+    @property
+    def run_in_view(self) -> str | None:
+        """The id of the run that the page shows. What becomes of it needs no notice."""
+        return None
+
     def take_focus(self) -> None:
         """Called as the page is shown, before the next key is handled."""
         raise NotImplementedError
