@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from engine.base.text import count, shorten
 from engine.records.claims import Claim
 from geode_tui.views import labels
+from geode_tui.views.markdown.inline import inline_highlights
 from geode_tui.views.rows import Row, Span, highlighted, row
 
 if TYPE_CHECKING:
@@ -23,9 +24,9 @@ def claim_rows(claim: Claim, run_detail: "RunDetail") -> list[Row]:
     sign, words, role = labels.MARKS[claim.mark]
     statement = claim.statement
     place = (f"  in {statement.file}" if statement.file else "", "dim")
-    title = row(
-        (f"{sign} {words}  ", f"strong {role}"), shorten(statement.text, 300), place, indent=2
-    )
+    text = shorten(statement.text, 300)
+    claimed = highlighted(text, [] if statement.file else inline_highlights(text))
+    title = row((f"{sign} {words}  ", f"strong {role}"), *claimed, place, indent=2)
     return [title, *_source_rows(claim, run_detail)]
 
 

@@ -5,11 +5,14 @@ from dataclasses import replace
 
 import pytest
 
+from engine.records.claims import Claim, Statement
 from engine.records.commits import Commit
 from engine.records.observations import Observation
 from engine.runtime.run_detail import RunDetail
 from engine.scripted import call
+from geode_tui.views.claims import claim_rows
 from geode_tui.views.conversation.card import held_card
+from geode_tui.views.conversation.entries import Answer
 from geode_tui.views.conversation.thread import Thread
 from geode_tui.views.conversation.work import command_rows
 from tests.rig import put
@@ -74,3 +77,11 @@ async def test_a_thread_is_listed_once_under_its_first_request(rig, workspace):
         ("First", latest.id),
     ]
     assert agent.ledger.recent_threads("/elsewhere", 10) == []
+
+
+async def test_a_claim_and_a_folded_answer_are_shown_without_the_signs_of_markdown(rig):
+    agent, text = rig("Done."), "In all, **$12** is owed on `__init__.py`."
+    detail = RunDetail.load(agent.ledger, (await agent.run()).id)
+    claim = Claim(Statement(text, 0, len(text)), "contradicted")
+    for rows in (claim_rows(claim, detail), Answer(text, "repaired").rows(76, False)):
+        assert rows[0].text.endswith(" In all, $12 is owed on __init__.py.")

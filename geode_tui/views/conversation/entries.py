@@ -74,7 +74,8 @@ class Answer(Entry):
     def rows(self, width: int, is_open: bool) -> list[Row]:
         if self.state == "repaired" and not is_open:
             whole = Detail("An answer that was sent back", partial(self.rows, 76, True))
-            return [row(DRAFT_EDGE, (shorten(self.text, 300), "dim"), clip=True, opens=whole)]
+            start = " ".join(each.text for each in MarkdownRenderer().whole(self.text[:600]))
+            return [row(DRAFT_EDGE, (shorten(start, 300), "dim"), clip=True, opens=whole)]
         own = {f"claim-{number}": doubt for number, doubt in enumerate(self.doubts)}
         marks = [
             (claim.statement.start, claim.statement.end, f"{claim.mark} {role}")
