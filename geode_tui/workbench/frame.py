@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.containers import Container, Horizontal
 from textual.screen import Screen
 
-from engine.records.runs import ACTIVE, Run
+from engine.records.runs import ACTIVE, Run, Status
 from geode_tui.views import labels
 from geode_tui.workbench.actions import key_for, short_key
 from geode_tui.workbench.context import Context
@@ -113,7 +113,9 @@ class Frame(Screen[None]):
         if page := self.pages.get(self.page):
             return page.run_in_view == run.id
         shown = self.loop.run
-        return shown is not None and (shown.best_of or shown.id) == (run.best_of or run.id)
+        if shown and run.best_of and run.status is Status.HELD:  # its card offers them all
+            return shown.best_of == run.best_of
+        return shown is not None and shown.id == run.id
 
     def _mark_read(self) -> None:
         if self.context and (run := self.loop.run) and run.unread and self._is_in_view(run):
