@@ -120,6 +120,7 @@ class _Call:
             draft_changed=active.draft.revision != self._revision,
             draft_version=draft_version(active.draft) if is_shell_call(call.name) else "",
             versions_read=self._versions_read(),
+            replacements=result.replacements,
         )
 
     async def finish_cancelled(self) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from engine.records.model import ToolCall
-from engine.records.observations import Observation
+from engine.records.observations import Observation, Replacements
 from engine.records.permissions import Permission, PermissionAnswer
 from engine.records.runs import Status
 from engine.records.usage import Usage
@@ -109,6 +109,8 @@ class Observed:
     """The hash of each file that the call read or wrote, so that a later hand edit is noticed."""
     draft_version: str = ""
     """After a command, a hash of the draft's changes, so that a stale check is noticed."""
+    replacements: Replacements | None = None
+    """After an edit, where in the file it was made."""
 
 
 @dataclass(frozen=True)

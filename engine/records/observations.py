@@ -19,6 +19,14 @@ SOURCE_NOTES: dict[Source, str] = {
 
 
 @dataclass(frozen=True)
+class Replacements:
+    """Where an edit found the text that it replaced."""
+
+    first_line: int
+    count: int
+
+
+@dataclass(frozen=True)
 class Observation:
     """One result of a tool or a check, redacted, as it stays on a run's record."""
 

@@ -12,6 +12,7 @@ from itertools import chain, repeat
 from engine.base.errors import ToolError
 from engine.base.redaction import MARKER, Redactor
 from engine.base.text import LINE_NUMBER, count, with_line_feeds
+from engine.records.observations import Replacements
 from engine.tools.encodings import encode_as, text_to_change
 from engine.tools.near_misses import nearly_matching_lines, spelled_out
 
@@ -52,8 +53,8 @@ def edited(
     redact: Redactor,
     file: str = "",
     encoding: str | None = None,
-) -> tuple[bytes, int]:
-    """The bytes with `old` replaced, and how many times it was."""
+) -> tuple[bytes, Replacements]:
+    """The bytes with `old` replaced, and where it was."""
     stored, encoding = text_to_change(data, encoding)
     text = with_line_feeds(stored)
     hidden = redact.spans(text, file)
@@ -79,7 +80,8 @@ def edited(
             raise ToolError("Refused: this would uncover a secret. Keep the name in front of it.")
     if text != stored:
         result = _LINE_END.sub("\r", result)
-    return encode_as(result, encoding), len(matches)
+    first_line = text.count("\n", 0, matches[0][0]) + 1
+    return encode_as(result, encoding), Replacements(first_line, len(matches))
 
 
 def hidden_text_note(data: bytes, redact: Redactor, file: str, encoding: str | None = None) -> str:

@@ -68,7 +68,8 @@ async def edit_file(
         raise ToolError(f"That edit leaves {path} as it is. Line endings follow the file's.")
     note = hidden_text_note(data, context.redact, path, encoding) if replace_all else ""
     draft.write(path, result)
-    return ToolResult(f"Edited {path} ({count(found, 'replacement')}).{note}", source="draft")
+    text = f"Edited {path} ({count(found.count, 'replacement')}).{note}"
+    return ToolResult(text, source="draft", replacements=found)
 
 
 @tool(traits=_CHANGES_FILES)

@@ -13,7 +13,7 @@ from engine.base.errors import ToolError
 from engine.base.redaction import Redactor
 from engine.config.settings import Settings
 from engine.records.model import Image, ToolSpec
-from engine.records.observations import Observation, Source
+from engine.records.observations import Observation, Replacements, Source
 from engine.records.permissions import Permission, PermissionNeeded
 from engine.records.usage import Usage
 from engine.tools.images import check_image
@@ -31,6 +31,7 @@ class ToolResult:
     failed: bool = False
     source: Source = "tool"
     images: Sequence[Image] = ()
+    replacements: Replacements | None = None
 
     def __post_init__(self) -> None:
         _check_type("text", self.text, str)
@@ -38,6 +39,8 @@ class ToolResult:
         if self.source not in get_args(Source):
             sources = ", ".join(get_args(Source))
             raise ToolError(f"ToolResult's source is {self.source!r:.60}. Use one of: {sources}.")
+        if self.replacements is not None:
+            _check_type("replacements", self.replacements, Replacements)
         _check_type("images", self.images, tuple, list)
         for number, image in enumerate(self.images):
             _check_type(f"images[{number}]", image, Image)

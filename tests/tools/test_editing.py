@@ -110,7 +110,7 @@ LINES = st.lists(st.sampled_from(["a", "b", "\n", "\r\n"]), min_size=1).map("".j
 def test_a_passage_is_found_whatever_the_line_endings(before, old, after):
     text, passage = before + old + after, "\r?\n".join(re.split("\r?\n", old))
     result, found = edited(text.encode(), old, "x", True, Redactor())
-    assert (result.decode(), found) == re.subn(passage, "x", text)
+    assert (result.decode(), found.count) == re.subn(passage, "x", text)
 
 
 async def test_replace_all_counts_its_replacements(call, put):

@@ -18,26 +18,41 @@ from geode_tui.views.conversation.work import command_rows
 from tests.rig import put
 
 
-async def test_reads_fold_into_a_line_and_an_edit_shows_its_hunks(rig, workspace):
-    put(workspace, {"AGENTS.md": "Be brief.", "a.py": "x = 1\nkeep\ny = 1\n", "b": "", "c": ""})
-    reads = [call("read_file", path=name) for name in ("a.py", "b", "c")]
-    edit = call("edit_file", path="a.py", old="x = 1\nkeep\ny = 1", new="x = 2\nkeep\ny = 2")
-    agent = rig(*reads, call("search_files", query="keep"), edit, "Done.")
-    run = await agent.run()
+def steps_of(agent, run):
+    """The lines between the request and the answer."""
     detail, thread = RunDetail.load(agent.ledger, run.id), Thread()
     for item in detail.timeline:
         thread.take(item.event, run, detail)
-    assert [
-        row.text.strip() for entry in thread.entries[1:-1] for row in entry.rows(76, False)
-    ] == [
+    return [row.text.strip() for entry in thread.entries[1:-1] for row in entry.rows(76, False)]
+
+
+async def test_reads_fold_into_a_line_and_an_edit_shows_its_hunks(rig, workspace):
+    put(
+        workspace,
+        {"AGENTS.md": "Be brief.", "a.py": "\n" * 7 + "x = 1\nkeep\ny = 1\n", "b": "", "c": ""},
+    )
+    reads = [call("read_file", path=name) for name in ("a.py", "b", "c")]
+    edit = call("edit_file", path="a.py", old="x = 1\nkeep\ny = 1", new="x = 2\nkeep\ny = 2")
+    agent = rig(*reads, call("search_files", query="keep"), edit, "Done.")
+    assert steps_of(agent, await agent.run()) == [
         "· Rules: AGENTS.md",
         '· Read 3 files, searched for "keep"',
         "· Edited a.py +2 −2",
-        "- x = 1",
-        "+ x = 2",
+        "8 - x = 1",
+        "8 + x = 2",
         "⋮",
-        "- y = 1",
-        "+ y = 2",
+        "10 - y = 1",
+        "10 + y = 2",
+    ]
+
+
+async def test_an_edit_in_several_places_counts_them_and_shows_the_first(rig, workspace):
+    put(workspace, {"a.py": "one\r\nold\r\nold\r\nold\r\n"})
+    agent = rig(call("edit_file", path="a.py", old="old", new="new", replace_all=True), "Done.")
+    assert steps_of(agent, await agent.run()) == [
+        "· Edited a.py +1 −1  in each of 3 places",
+        "2 - old",
+        "2 + new",
     ]
 
 

@@ -82,7 +82,8 @@ class EnvironmentTools:
         after, found = edited(before, old, new, replace_all, context.redact, path, encoding)
         await self._write(context, path, before, after)
         note = hidden_text_note(before, context.redact, path, encoding) if replace_all else ""
-        return ToolResult(f"Edited {path} ({count(found, 'replacement')}).{note}", source="effect")
+        text = f"Edited {path} ({count(found.count, 'replacement')}).{note}"
+        return ToolResult(text, source="effect", replacements=found)
 
     async def _read(self, context: ToolContext, path: str, *, or_empty: bool = False) -> bytes:
         name = quote(path)

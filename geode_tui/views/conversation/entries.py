@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 
 from engine.base.text import count, shorten
 from engine.records.claims import Claim
-from engine.records.observations import Observation
+from engine.records.observations import Observation, Replacements
 from geode_tui.views import labels
 from geode_tui.views.conversation import work
 from geode_tui.views.markdown import MarkdownRenderer
@@ -107,13 +107,14 @@ class Call(Entry):
 
     seen: Observation
     seconds: float
+    replacements: Replacements | None
 
     def rows(self, width: int, is_open: bool) -> list[Row]:
         activity = labels.traits_of(self.seen).activity
         if activity == "command":
             return work.command_rows(self.seen, self.seconds, width, is_open)
         if activity == "edit" and not self.seen.failed:
-            return work.edit_rows(self.seen, is_open)
+            return work.edit_rows(self.seen, self.replacements, is_open)
         return work.other_rows(self.seen, is_open)
 
 

@@ -114,7 +114,7 @@ class Thread:
         seen, last = event.observation, self.entries[-1] if self.entries else None
         self.pending_calls = [call for call in self.pending_calls if call.id != event.call_id]
         if seen.failed or labels.traits_of(seen).activity not in ("read", "search"):
-            self.entries.append(Call(seen, event.seconds))
+            self.entries.append(Call(seen, event.seconds, event.replacements))
         elif isinstance(last, Reading):
             last.calls.append(seen)
             self._changed(last)

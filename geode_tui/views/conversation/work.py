@@ -4,15 +4,15 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import unified_diff
 from typing import Any
 
 from rich.cells import cell_len
 
 from engine.base.text import count, shorten, without_line_numbers
 from engine.judging.check_results import read_results
-from engine.records.observations import Observation
+from engine.records.observations import Observation, Replacements
 from geode_tui.views import labels
+from geode_tui.views.conversation import hunks
 from geode_tui.views.rows import Detail, Row, Span, by_line, highlighted, row
 from geode_tui.views.syntax import syntax_highlights
 from geode_tui.views.timeline import observation_detail
@@ -20,7 +20,6 @@ from geode_tui.views.timeline import observation_detail
 BULLET: Span = ("· ", "dim")
 FOLDED_LINES = 6
 OPEN_LINES = 40
-MOST_LINES_COMPARED = 2000
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _ENDING = re.compile(r"\[(Exit code \d+|Timed out after .*)\]")
@@ -67,19 +66,19 @@ def reading_rows(calls: Sequence[Observation], is_open: bool) -> list[Row]:
     return [row(BULLET, (text[0].upper() + text[1:], "dim"), clip=True, opens=opens)]
 
 
-def edit_rows(seen: Observation, is_open: bool) -> list[Row]:
+def edit_rows(seen: Observation, replacements: Replacements | None, is_open: bool) -> list[Row]:
     """An edit with its first hunk, a written file with its first lines, or a move or deletion."""
     values, opens = _arguments(seen), observation_detail(seen)
     path, most = str(values.get("path", "")), OPEN_LINES if is_open else FOLDED_LINES
     title: list[str | Span]
     if isinstance(values.get("old"), str) and isinstance(values.get("new"), str):
-        lines = _changed_lines(values["old"], values["new"])
-        added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
-        each = ("  wherever it occurs" if values.get("replace_all") else "", "dim")
-        title = [("Edited ", "dim"), path, *line_counts(added, removed), each]
-        shown = _without_common_indent(lines if is_open else _first_hunk(lines))[:most]
-        body = [_diff_row(line) for line in shown]
-        hidden = sum(map(_has_text, lines)) - sum(map(_has_text, shown))
+        changed = hunks.changed_lines(values["old"], values["new"])
+        added, removed = (sum(line.sign == sign for line in changed) for sign in "+-")
+        places = (_places(replacements, bool(values.get("replace_all"))), "dim")
+        title = [("Edited ", "dim"), path, *line_counts(added, removed), places]
+        shown = (changed if is_open else hunks.first_hunk(changed, FOLDED_LINES))[:most]
+        body = hunks.hunk_rows(shown, replacements.first_line if replacements else None)
+        hidden = sum(line.has_text for line in changed) - sum(line.has_text for line in shown)
     elif isinstance(values.get("content"), str):
         lines = values["content"].removesuffix("\n").split("\n")
         title = [("Wrote ", "dim"), path, (f"  {count(len(lines), 'line')}", "dim")]
@@ -91,6 +90,12 @@ def edit_rows(seen: Observation, is_open: bool) -> list[Row]:
     if hidden:
         body.append(row((f"    … {count(hidden, 'more line')}", "dim")))
     return [replace(each, clip=True, opens=opens) for each in (row(BULLET, *title), *body)]
+
+
+def _places(replacements: Replacements | None, replace_all: bool) -> str:
+    if replacements is None:  # a user's own tool, or an older record
+        return "  wherever it occurs" if replace_all else ""
+    return f"  in each of {replacements.count:,} places" if replacements.count > 1 else ""
 
 
 def line_counts(added: int, removed: int) -> list[Span]:
@@ -185,44 +190,6 @@ def _subject(seen: Observation) -> str:
     if subject == ".":
         return "an earlier result" if _deed(seen) == "read" else "the folder"
     return shorten(subject, 60)
-
-
-def _changed_lines(old: str, new: str) -> list[str]:
-    """The lines that differ, each after its sign. `@` stands between hunks."""
-    before, after = old.splitlines(), new.splitlines()
-    if len(before) + len(after) > MOST_LINES_COMPARED:
-        return [*(f"-{line}" for line in before), *(f"+{line}" for line in after)]
-    lines = list(unified_diff(before, after, n=0, lineterm=""))[3:]
-    return ["@" if line.startswith("@") else line for line in lines]
-
-
-def _has_text(changed_line: str) -> bool:
-    return bool(changed_line[1:].strip())
-
-
-def _first_hunk(lines: list[str]) -> list[str]:
-    """Or all of them, if they fit."""
-    filled = [line for line in lines if _has_text(line) or line == "@"]
-    if 0 < len(filled) <= FOLDED_LINES:
-        return filled
-    hunk = lines[: lines.index("@")] if "@" in lines else lines
-    hunk = [line for line in hunk if _has_text(line)] or hunk
-    removed = [line for line in hunk if line.startswith("-")]
-    added = hunk[len(removed) :]
-    return [*removed[: max(FOLDED_LINES // 2, FOLDED_LINES - len(added))], *added]
-
-
-def _without_common_indent(lines: list[str]) -> list[str]:
-    texts = [line[1:] for line in lines if _has_text(line)]
-    indent = min((len(text) - len(text.lstrip()) for text in texts), default=0)
-    return [line[0] + line[1 + indent :] for line in lines]
-
-
-def _diff_row(line: str) -> Row:
-    if line == "@":
-        return row(("    ⋮", "dim"))
-    role, code = "added" if line.startswith("+") else "removed", line[1:400]
-    return row("    ", (f"{line[0]} {code} ", role))
 
 
 def _code_rows(code: str, path: str) -> list[Row]:
