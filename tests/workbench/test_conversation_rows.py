@@ -14,7 +14,7 @@ from geode_tui.views.claims import claim_rows
 from geode_tui.views.conversation.card import held_card
 from geode_tui.views.conversation.entries import Answer
 from geode_tui.views.conversation.thread import Thread
-from geode_tui.views.conversation.work import command_rows
+from geode_tui.views.conversation.work import command_rows, other_rows
 from tests.rig import put
 
 
@@ -100,3 +100,11 @@ async def test_a_claim_and_a_folded_answer_are_shown_without_the_signs_of_markdo
     claim = Claim(Statement(text, 0, len(text)), "contradicted")
     for rows in (claim_rows(claim, detail), Answer(text, "repaired").rows(76, False)):
         assert rows[0].text.endswith(" In all, $12 is owed on __init__.py.")
+
+
+def test_a_step_that_the_agent_did_not_take_says_what_it_was():
+    arguments = json.dumps({"command": "pytest", "with_the_users_versions_of": ["test_a.py"]})
+    rerun = Observation(1, "check", arguments, "1 failed in 0.1s", "failed", "check")
+    assert command_rows(rerun, 0, 76, False)[0].text.startswith("✗ With your own tests: $ pytest")
+    told = Observation(2, "review", "", "The reviewer left out a.py.", source="input")
+    assert other_rows(told, False)[0].text == "· The agent was told what you left out or changed"

@@ -35,6 +35,7 @@ _VERBS = {
     "web_search": "Search the web for",
 }
 _WHO_RAN_IT = {"check": "Checked again: ", "hook": "Your check: "}
+_WHAT_WAS_GIVEN = {"review": "The agent was told what you left out or changed"}
 
 
 def spoken(tool: str, arguments: str) -> str:
@@ -120,7 +121,7 @@ def command_rows(seen: Observation, seconds: float, width: int, is_open: bool) -
         telling = ending[1].lower() if ending and seen.failed else "failed"
     title = row(
         ("✗ ", "bad") if has_failed else BULLET,
-        (_WHO_RAN_IT.get(seen.source, ""), "dim"),
+        (_who_ran_it(seen), "dim"),
         labels.observed_call(seen),
         ("  outside the draft" if seen.source == "effect" else "", "warn"),
     )
@@ -137,6 +138,12 @@ def command_rows(seen: Observation, seconds: float, width: int, is_open: bool) -
     return [replace(each, clip=True, opens=opens) for each in (*rows, *output_rows(shown))]
 
 
+def _who_ran_it(seen: Observation) -> str:
+    if seen.source == "check" and "with_the_users_versions_of" in _arguments(seen):
+        return "With your own tests: "
+    return _WHO_RAN_IT.get(seen.source, "")
+
+
 def other_rows(seen: Observation, is_open: bool) -> list[Row]:
     """Any call, with the start of its result. A failure says why."""
     opens, lines = (
@@ -144,7 +151,7 @@ def other_rows(seen: Observation, is_open: bool) -> list[Row]:
         _output_lines(without_line_numbers(seen.output[:20_000])),
     )
     if seen.source == "input":
-        what = lines[0] if seen.images else "Piped input"
+        what = lines[0] if seen.images else _WHAT_WAS_GIVEN.get(seen.tool, "Piped input")
         return [row(BULLET, (what, "dim"), clip=True, opens=opens)]
     title = row(
         ("✗ ", "bad") if seen.failed else BULLET,
