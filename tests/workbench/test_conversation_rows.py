@@ -11,7 +11,7 @@ from engine.records.observations import Observation
 from engine.runtime.run_detail import RunDetail
 from engine.scripted import call
 from geode_tui.views.claims import claim_rows
-from geode_tui.views.conversation.card import held_card
+from geode_tui.views.conversation.card import held_card, standing_row
 from geode_tui.views.conversation.entries import Answer
 from geode_tui.views.conversation.thread import Thread
 from geode_tui.views.conversation.work import command_rows, other_rows
@@ -108,3 +108,11 @@ def test_a_step_that_the_agent_did_not_take_says_what_it_was():
     assert command_rows(rerun, 0, 76, False)[0].text.startswith("✗ With your own tests: $ pytest")
     told = Observation(2, "review", "", "The reviewer left out a.py.", source="input")
     assert other_rows(told, False)[0].text == "· The agent was told what you left out or changed"
+
+
+async def test_a_card_says_when_another_attempt_is_ranked_first(rig):
+    run = await rig("Done.").run()
+    ranked = [replace(run, id="a", rank=1), replace(run, id="b", rank=2)]
+    assert standing_row("a", ranked).text == "One of 2 attempts. It is ranked first."
+    assert standing_row("b", ranked).text == "One of 2 attempts. Another is ranked first."
+    assert standing_row(run.id, [run, run]).text == "One of 2 attempts."

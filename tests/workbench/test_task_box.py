@@ -84,7 +84,7 @@ async def test_best_of_gives_the_next_task_several_attempts_and_one_entry(bench)
         await user.sees("New task, best of 3")
         await user.enter("Name a number.")
         await user.until(lambda: [run.status for run in user.runs] == ["held"] * 3)
-        await user.sees("Compare the attempts")
+        await user.sees("Compare the attempts", "One of 3 attempts.")
         assert user.app.engine.ledger.review_queue_size() == 1
         await user.press("ctrl+n")
         await user.enter("Name another.")

@@ -90,6 +90,17 @@ def held_card(detail: RunDetail, *, is_override: bool, most_doubts: int) -> Card
     return CardContent(" · ".join(filter(None, facts)), tone, [each for each in rows if each.text])
 
 
+def standing_row(run_id: str, attempts: Sequence[Run]) -> Row:
+    """Where one attempt stands among those at its task, which are given best first."""
+    best = attempts[0]
+    text = f"One of {count(len(attempts), 'attempt')}."
+    if best.rank is None:
+        return row((text, "dim"))
+    if best.id == run_id:
+        return row((f"{text} It is ranked first.", "dim"))
+    return row((f"{text} Another is ranked first.", "warn"))
+
+
 def size_of(changes: Sequence[FileChange]) -> str:
     if not changes:
         return ""

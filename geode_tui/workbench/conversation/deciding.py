@@ -3,7 +3,13 @@
 from engine.base.text import shorten
 from engine.records.runs import Status
 from engine.runtime.run_detail import RunDetail
-from geode_tui.views.conversation.card import CardContent, held_card, permission_card, size_of
+from geode_tui.views.conversation.card import (
+    CardContent,
+    held_card,
+    permission_card,
+    size_of,
+    standing_row,
+)
 from geode_tui.views.rows import row
 from geode_tui.workbench.actions import short_key
 from geode_tui.workbench.context import Context
@@ -62,6 +68,7 @@ def card_for(
     if any(change.conflict and not change.left_out for change in run.changes):
         del choices[0]  # approving would be refused
     if run.best_of:
+        content.rows.append(standing_row(run.id, context.engine.ledger.attempts(run)))
         return content, [
             choice("Compare the attempts", "show_review"),
             choice("Approve this one anyway" if is_override else "Approve this one", "accept"),
