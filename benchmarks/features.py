@@ -32,9 +32,9 @@ from tests.server import ScriptedServer
 
 ROUNDS = 3
 NEW, QUEUE, LEDGER, ERASE = "\x0e", "\x12", "\x0c", "\x15"
-SCHEDULES, LAB, CASES = "\x1b[15~", "\x1b[17~", "\x1b[18~"
+SCHEDULES, LAB, CASES, SETTINGS = "\x1b[15~", "\x1b[17~", "\x1b[18~", "\x1b[19~"
 WAITING = Filter(statuses=NEEDS_A_PERSON)
-IS_HELD = "note for the agent"
+IS_HELD = "Ready for you"
 
 
 @dataclass
@@ -53,6 +53,13 @@ async def examined(engine):
     return [finding async for finding in examine(engine)]
 
 
+async def best_of_three(engine, scene):
+    attempts = engine.best_of.submit("Answer.", scene.workspace, attempts=3)
+    for attempt in attempts:
+        engine.begin(attempt.id)
+    await engine.best_of.rest(attempts[0].id)
+
+
 def reviewed(engine):
     return report(history.labelled_answers(history.reviewed_answers(engine.ledger, engine.home)))
 
@@ -67,8 +74,14 @@ STEPS = [
     Step("List the queue", lambda e, s: e.ledger.summaries(WAITING, limit=-1),
          "review list"),
     Step("The same, as JSON", command="review list --json"),
-    Step("Show a run and its claims", lambda e, s: RunDetail.load(e.ledger, s.run).claims,
-         "review show {run}", (QUEUE,), "Claim "),
+    Step("Show a run's diff", lambda e, s: e.reviews.look(s.run).describe(), "review show {run} --full",
+         (QUEUE,), "import"),
+    Step("Show its summary", lambda e, s: RunDetail.load(e.ledger, s.run).claims,
+         "review show {run}", ("1",), "Request"),
+    Step("Leave a change out", lambda e, s: e.reviews.leave_out(s.run, s.file),
+         "review leave-out {run} {file}", ("2", " "), "[ ]"),
+    Step("Put it back", lambda e, s: e.reviews.put_back(s.run, s.file),
+         "review put-back {run} {file}", (" ",), "[x]"),
     Step("Show its timeline", lambda e, s: e.ledger.timeline(s.run), "ledger show {run}",
          ("t",), "briefing"),
     Step("Judge again", lambda e, s: e.judge_again(s.run), "review judge {run}",
@@ -85,7 +98,15 @@ STEPS = [
     Step("Reject", lambda e, s: e.reviews.reject(s.run, "No."), "review reject {run} --reason No.",
          (QUEUE, "r", "No.", "\r"), "REJECTED"),
     Step("Delete", lambda e, s: e.delete([s.run]), "ledger delete {run}",
-         ("D", "y"), "None yet"),
+         ("D", "y"), "Queue"),
+    Step("Run another", lambda e, s: e.run("Mark.", s.workspace), "run Mark.",
+         (NEW, "Mark.", "\r"), IS_HELD, Scene.script_work),
+    Step("Approve and commit", lambda e, s: e.reviews.approve(s.run, commit="Mark"),
+         "review approve {run} --commit Mark", (QUEUE, "1", "A", "\r"), "You approved it"),
+    Step("Best of three short attempts", best_of_three, "run Answer. --best-of 3",
+         (NEW, "/best", "\r", "\r", "Answer.", "\r"), "Compare the attempts"),
+    Step("Decide each row", command="decide {rows} --noul Urgent? --yes --fresh --rate 999999"),
+    Step("Judge a saved transcript", command="check {transcript}"),
     Step("Run a shell command", lambda e, s: e.run("Count.", s.workspace), "run Count.",
          (NEW, "Count.", "\r"), IS_HELD, Scene.script_command),
     Step("Ask for a permission", lambda e, s: e.run("Fetch.", s.workspace), "run Fetch.",
@@ -96,9 +117,9 @@ STEPS = [
     Step("Allow", lambda e, s: e.work(e.answer(s.run, "once").id), "review allow {run}",
          (QUEUE, "y"), "HELD"),
     Step("List past runs", lambda e, s: e.ledger.summaries(limit=50), "ledger list",
-         (LEDGER,), "Run {run}"),
+         (LEDGER,), "Request"),
     Step("Search", lambda e, s: e.ledger.summaries(Filter(WORDS[3]), limit=50),
-         f"ledger search {WORDS[3]}", (WORDS[3],), "Run r00"),
+         f"ledger search {WORDS[3]}", (WORDS[3],), "run r00"),
     Step("Search in Japanese", lambda e, s: e.ledger.summaries(Filter("請求書"), limit=50),
          "ledger search 請求書", (ERASE, "請求書"), "No runs here"),
     Step("Export as JSON lines", lambda e, s: export(e.ledger, Filter(), "jsonl", io.StringIO()),
@@ -110,17 +131,20 @@ STEPS = [
     Step("Add a schedule",
          lambda e, s: e.schedules.add("Tidy.", s.workspace, Timing.guess("30d", None, time.time())),
          "schedule add Tidy. --every 30d", ("a", "Tidy.", "\r", "30d", "\r"), "Every 30d"),
+    Step("Edit a schedule", lambda e, s: e.schedules.edit(1, task="Sweep."),
+         "schedule edit 1 --task Sweep."),
     Step("Run a schedule", lambda e, s: e.work(e.schedules.run_now(1).id), "schedule run 1",
          ("r",), "◆ held"),
     Step("An idle worker's pass", command="worker --once"),
     Step("List cases", lambda e, s: e.ledger.cases.of(str(s.workspace)).latest(50), "learn list",
-         (CASES,), "· run "),
+         (CASES,), "Lesson"),
     Step("Measure the judge on reviews", lambda e, s: reviewed(e), "lab reviews",
          (LAB,), "Your reviews"),
     Step("Draw a spot check", lambda e, s: unchecked(e),
          "lab spot-check", ("s",), "Was this answer"),
     Step("Report on a panel", lambda e, s: report_file(s.answers), "lab report {answers}",
          ("\x1b", "o", "\r"), "answers.jsonl", lambda s: s.answers.touch()),
+    Step("Show the settings", keys=("\x1b", SETTINGS), shows="Dollars for a run"),
     Step("Check the set-up", lambda e, s: examined(e), "doctor"),
 ]  # fmt: skip
 
@@ -152,7 +176,7 @@ async def through_workbench(scene):
             *first, last = (scene.filled(keys).encode() for keys in step.keys)
             for keys in first:
                 terminal.type(keys)
-                terminal.read(0.3)
+                terminal.read(0.5)
             terminal.read(1.2)  # a decision is not taken from someone who has had no time to look
             shows = scene.filled(step.shows).encode()
             terminal.output, started = b"", time.perf_counter()

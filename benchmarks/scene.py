@@ -18,6 +18,7 @@ from engine.lab.starter import starter_text
 from engine.ledger.ledger import Ledger
 from engine.records.timing import Timing
 from tests.server import call
+from tests.shell.support import commit_all
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,14 @@ class Size:
     schedules: int
     clusters: int
     """Of the starter panel."""
+    rows: int
+    """Of a table to decide, and calls in a saved transcript."""
 
 
-SIZES = {"small": Size("json", 1, 20, 2, 2, 2), "large": Size("", 100, 50_000, 1000, 500, 100)}
+SIZES = {
+    "small": Size("json", 1, 20, 2, 2, 2, 10),
+    "large": Size("", 100, 50_000, 1000, 500, 100, 1000),
+}
 
 
 def first_options(request):
@@ -42,7 +48,9 @@ def first_options(request):
         return "OK."  # to `doctor`, which asks the model without tools
     questions = request.json["response_format"]["json_schema"]["schema"]["properties"]
     options = {
-        name: shape["properties"]["weights"]["required"] for name, shape in questions.items()
+        name: shape["properties"]["weights"]["required"]
+        for name, shape in questions.items()
+        if "weights" in shape.get("properties", {})
     }
     return json.dumps(
         {
@@ -62,6 +70,8 @@ class Scene:
         shutil.copytree(
             Path(sysconfig.get_path("stdlib"), size.package), self.workspace, ignore=skipped
         )
+        commit_all(self.workspace)
+        self._write_rows_and_transcript()
         self.panel.write_text(starter_text(size.clusters, 7))
         os.environ.update(
             GEODE_TUI_HOME=str(folder / "home"),
@@ -69,7 +79,9 @@ class Scene:
             GEODE_TUI_BASE_URL=f"{server.url}/v1",
             GEODE_TUI_CONTEXT_WINDOW="1000000",
             GEODE_TUI_REVIEW="always",
+            GIT_CONFIG_GLOBAL=str(folder / "gitconfig"),
         )
+        (folder / "gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
         server.chat(then="There is nothing to add.")
         server.judge(then=first_options)
         big_ledger.build(self.home, self.workspace, size.runs, size.held)
@@ -87,8 +99,14 @@ class Scene:
         """The id of the newest run."""
         return self.ledger.summaries(limit=1)[0].id
 
+    @property
+    def file(self):
+        """One that every task edits."""
+        return self._anchors[0][0]
+
     def filled(self, text):
-        return text.format(run=self.run, answers=self.answers)
+        files = {"answers": self.answers, "rows": self.rows, "transcript": self.transcript}
+        return text.format(run=self.run, file=self.file, **files)
 
     def command(self, *arguments):
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
@@ -116,6 +134,18 @@ class Scene:
 
     def script_request(self):
         self.server.chat(call("fetch_url", url=f"{self.server.url}/page"))
+
+    def _write_rows_and_transcript(self):
+        self.rows, self.transcript = self.folder / "rows.csv", self.folder / "transcript.json"
+        texts = [big_ledger.words(40) for _ in range(self.size.rows)]
+        self.rows.write_text("id,text\n" + "".join(f"{n},{t}\n" for n, t in enumerate(texts)))
+        messages = [{"role": "user", "content": "Read the tickets."}]
+        for number, text in enumerate(texts):
+            read = {"id": str(number), "function": {"name": "read", "arguments": "{}"}}
+            messages.append({"role": "assistant", "tool_calls": [read]})
+            messages.append({"role": "tool", "tool_call_id": str(number), "content": text})
+        messages.append({"role": "assistant", "content": "I read them."})
+        self.transcript.write_text(json.dumps(messages))
 
     def _lines_to_edit(self):
         """An import that occurs once in its file, from files spread over the workspace."""
