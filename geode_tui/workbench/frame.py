@@ -19,7 +19,7 @@ from geode_tui.workbench.panes import PAGES
 from geode_tui.workbench.resilient import ResilientApp
 from geode_tui.workbench.sidebar import FoldedSidebar, Sidebar, SidebarState
 from geode_tui.workbench.widgets.key_bar import KeyBar
-from geode_tui.workbench.widgets.top_bar import TABS, TopBar
+from geode_tui.workbench.widgets.top_bar import TopBar
 
 if TYPE_CHECKING:
     from engine.records.events import Progress, Recorded
@@ -161,7 +161,7 @@ class Frame(Screen[None]):
         self._key_bar.show_facts(self._facts() if on_loop else "")
 
     def _draw_top_bar(self) -> None:
-        keys = {page: self._short_key(f"show_{page}") for page in TABS}
+        keys = {page: self._short_key(f"show_{page}") for page in PAGES}
         place, badges = labels.folder(self.task_box.workspace), {}
         if self.context:
             place += f" · {self.surroundings.branch}" if self.surroundings.branch else ""

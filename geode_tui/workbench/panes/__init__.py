@@ -9,7 +9,8 @@ class PageEntry(NamedTuple):
     title: str
     location: str
     """`module:Class`, within this package. The conversation has none: the frame makes it."""
-    has_tab: bool = True
+    always_has_tab: bool = True
+    """If not, it has one while it is in view, or the top bar has room to spare."""
 
 
 PAGES = {
@@ -19,6 +20,6 @@ PAGES = {
     "schedules": PageEntry("Schedules", "schedules:SchedulesPane"),
     "lab": PageEntry("Lab", "lab:LabPane"),
     "cases": PageEntry("Lessons", "cases:CasesPane"),
-    "settings": PageEntry("Settings", "settings:SettingsPane", has_tab=False),
+    "settings": PageEntry("Settings", "settings:SettingsPane", always_has_tab=False),
 }
 """The action `show_NAME` opens the page NAME."""

@@ -1,6 +1,6 @@
 """A tab for each page, and the workspace."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rich.cells import cell_len
 from textual import events
@@ -10,11 +10,11 @@ from textual.widget import Widget
 from geode_tui.views.rows import literal
 from geode_tui.workbench.panes import PAGES
 
-TABS = {name: page.title for name, page in PAGES.items() if page.has_tab}
+SHORTEST_PLACE = 16
 
 
 class TopBar(Widget):
-    """With too little room it drops the place, then keys from the right, but never a tab."""
+    """With too little room it drops the optional tabs, then the place, then keys from the right."""
 
     ALLOW_SELECT = False
 
@@ -33,21 +33,34 @@ class TopBar(Widget):
             self.refresh()
 
     def render(self) -> Content:
-        forms = [*((keys, " ") for keys in range(len(TABS), -1, -1)), (0, "")]
-        for with_keys, padding in forms:
-            line = self._tabs(with_keys, padding)
-            if line.cell_length <= self.size.width:
-                break
-        place, room = literal(self._place), self.size.width - line.cell_length - 2
-        if room < min(cell_len(place), 16):
+        place = literal(self._place)
+        least_room = min(cell_len(place), SHORTEST_PLACE)
+        line = self._tabs(list(PAGES), len(PAGES), " ")
+        if self._room_beside(line) < least_room:
+            line = self._needed_tabs()
+        room = self._room_beside(line)
+        if room < least_room:
             return line
         if cell_len(place) > room:
             place = f"…{place[1 - room :]}"
         return Content.assemble(line, " " * (room + 1 - cell_len(place)), (place, "$quiet"))
 
-    def _tabs(self, with_keys: int, padding: str) -> Content:
+    def _room_beside(self, tabs: Content) -> int:
+        return self.size.width - tabs.cell_length - 2
+
+    def _needed_tabs(self) -> Content:
+        """The tabs that are never dropped, with as many of their keys as fit."""
+        pages = [name for name in PAGES if PAGES[name].always_has_tab or name == self._current]
+        for with_keys in range(len(pages), -1, -1):
+            line = self._tabs(pages, with_keys, " ")
+            if line.cell_length <= self.size.width:
+                return line
+        return self._tabs(pages, 0, "")
+
+    def _tabs(self, pages: Sequence[str], with_keys: int, padding: str) -> Content:
         line, self._ends = Content(), []
-        for number, (page, title) in enumerate(TABS.items()):
+        for number, page in enumerate(pages):
+            title = PAGES[page].title
             key = f"{self._keys.get(page, '')} " if number < with_keys else ""
             badge = f" {self._badges[page]}" if page in self._badges else ""
             look = "bold $primary" if page == self._current else ""
