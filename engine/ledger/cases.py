@@ -12,6 +12,7 @@ from engine.records.cases import PARTICULAR, STANDING, Case, LessonState, Review
 
 _HAS_STATE = "lesson_state != 'none'"
 """SQLite uses a partial index only if a query repeats its condition."""
+_IS_PROPOSED = f"{_HAS_STATE} AND lesson_state = 'proposed'"
 
 
 class CaseTable:
@@ -94,7 +95,10 @@ class WorkspaceCases:
 
     def proposals(self) -> list[Case]:
         """The cases whose proposed lesson waits for the person."""
-        return self._select(f"{_HAS_STATE} AND lesson_state = 'proposed'", [], -1)
+        return self._select(_IS_PROPOSED, [], -1)
+
+    def count_proposals(self) -> int:
+        return self._count(_IS_PROPOSED)
 
     def with_lessons(self, limit: int) -> list[Case]:
         """Those that are standing, or have a lesson in any state."""

@@ -86,12 +86,15 @@ class Surroundings:
             "loop": ("▶", ledger.count(ACTIVE)),
             "review": ("◆", ledger.review_queue_size()),
             "ledger": ("●", ledger.unread()),
+            "cases": ("?", ledger.cases.of(str(workspace)).count_proposals()),
         }
         self.badges = {page: f"{sign}{number}" for page, (sign, number) in counts.items() if number}
 
     def _show_title(self) -> None:
         name = f"{self._context.workspace.name} · geode-tui"
-        self.window.set_title(" ".join([*self.badges.values(), name]))
+        # A proposed lesson holds nothing up, so it does not call from another window.
+        badges = [badge for page, badge in self.badges.items() if page != "cases"]
+        self.window.set_title(" ".join([*badges, name]))
 
     def _announce(self, run: Run) -> None:
         if not self._app.app_focus:

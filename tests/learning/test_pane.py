@@ -72,16 +72,18 @@ async def test_proposals_are_accepted_edited_or_ignored(bench, workspace):
         table.set_standing(2, standing=False)
         for case_id in (1, 2, 3):
             table.set_lesson(case_id, f"Proposal {case_id}.", "proposed")
+        await user.sees("Lessons ?3")
         await user.press("f7")
         await user.sees("Proposed by the model", "? Proposal 3.")
         await assert_readable(user.pilot)
         await user.press("a")
-        await user.sees("★ Proposal 3.")
+        await user.sees("★ Proposal 3.", "Lessons ?2")
         await user.press("k", "e")
         await user.enter(" Reworded.")
         await user.sees("★ Proposal 1. Reworded.")
         await user.press("k", "k", "i")
         await user.until(lambda: "Proposed by" not in user.screen)
+        await user.until(lambda: "Lessons ?" not in user.screen)
         assert [(case.correction, case.standing) for case in map(table.get, (1, 2, 3))] == [
             ("Proposal 1. Reworded.", True),
             ("Always use British spelling.", False),
