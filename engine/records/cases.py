@@ -60,8 +60,11 @@ class Case(NamedTuple):
 
     @property
     def title(self) -> str:
-        said = f"{shorten(self.correction, 100)} · " if self.correction else ""
-        return f"{said}{self.outcome}: {shorten(self.task, 60)}"
+        """One line that tells a person which case this is."""
+        task = f"“{shorten(self.task, 60)}”"
+        if self.correction:
+            return f"{shorten(self.correction, 100)} (from {task})"
+        return f"Your review of {task}"
 
     def as_json(self) -> dict[str, Any]:
         fields = {name: value for name, value in self._asdict().items() if name != "reach"}

@@ -19,7 +19,7 @@ _OUTCOMES = {
     "approved": ("✓", "good"),
     "right": ("✓", "good"),
     "edited": ("✎", "good"),
-    "revised": ("↻", "warn"),
+    "sent back": ("↻", "warn"),
     "rejected": ("✗", "bad"),
     "wrong": ("✗", "bad"),
     "unwanted": ("■", "dim"),
@@ -75,7 +75,7 @@ def detail_rows(case: Case) -> list[Row]:
         ("You said", case.note, ""),
         ("You edited", case.edit, ""),
         ("Task", case.task, ""),
-        ("When", f"{labels.moment(case.at)}, {case.outcome}", ""),
+        ("When", f"{labels.moment(case.at)}, {_outcome(case)}", ""),
     ]:
         if text:
             rows += paragraphs(text, roles, (f"{title:<12}", "title"))
@@ -95,14 +95,21 @@ def given_rows(briefing: Briefed) -> list[Row]:
     return [row(("  Lessons: ", "accent"), ("; ".join(titles), "dim"), clip=True, opens=opens)]
 
 
+def _outcome(case: Case) -> str:
+    """What the person did, in the words of the review page."""
+    if case.edit and case.worked:
+        return "edited"
+    return "sent back" if case.outcome == "revised" else case.outcome
+
+
 def _time_and_outcome(case: Case) -> list[Span]:
-    word = "edited" if case.edit and case.worked else case.outcome
+    word = _outcome(case)
     sign, role = _OUTCOMES[word]
     mark = "★" if case.standing else " "
     if case.proposal:
         mark = "?"
     return [
         (f"{labels.moment(case.at)}  ", "dim"),
-        (f"{sign} {word}".ljust(11), role),
+        (f"{sign} {word}".ljust(12), role),
         (f"{mark} ", "accent"),
     ]

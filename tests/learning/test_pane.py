@@ -31,7 +31,7 @@ async def test_the_live_pane_shows_the_cases_that_a_run_was_given(bench, workspa
         await review_some(user.app.engine, workspace)
         user.rig.model.steps.append("Done.")
         await user.enter("Bake bread")
-        await user.sees("1 lesson: Always use British spelling.")
+        await user.sees("1 lesson: Always use British spelling. (from “Describe")
 
 
 async def test_a_case_is_read_pinned_forgotten_and_followed_to_its_run(bench, workspace):
@@ -100,6 +100,8 @@ async def test_a_key_in_the_dialog_makes_a_note_standing(bench, workspace, decis
         await user.enter("Use euros.")
         [case] = user.app.engine.ledger.cases.of(str(workspace)).latest(9)
         assert (case.note, case.standing) == ("Use euros.", True)
+        await user.press("f7")
+        await user.sees("You said", {"r": ", rejected", "s": ", sent back"}[decision])
 
 
 async def test_a_long_list_grows_as_the_cursor_nears_its_end(bench, workspace, monkeypatch):
