@@ -8,6 +8,7 @@ from typing import cast
 
 from engine.base.errors import GeodeError
 from engine.base.redaction import Redactor
+from engine.base.text import count
 from engine.config.providers import LOCAL
 from engine.judging.asking import ask_for_reflection, ask_for_verdict
 from engine.judging.claims import check_claims
@@ -112,7 +113,8 @@ def _coverage(statements: Statements, claims: Sequence[Claim]) -> str:
     in_reports = sum(statement.file is not None for statement in unmarked)
     if not in_reports:
         return statements.note
-    return f"{statements.note} In reports, {in_reports} got no mark.".strip()
+    missed = f"The judge did not mark {count(in_reports, 'statement')} in the changed files."
+    return f"{statements.note} {missed}".strip()
 
 
 def _held_to_its_details(verdict: Verdict, judgment: Judgment, redact: Redactor) -> Verdict:

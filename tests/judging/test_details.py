@@ -204,3 +204,9 @@ def test_a_check_whose_failure_a_pipe_hid_gets_no_tick():
     arguments = json.dumps({"command": "pytest -q | tail -1"})
     seen = Observation(1, "run_shell", arguments, "2 failed, 3 passed in 0.1s\n[Exit code 0]")
     assert observation_title(seen)[0] == ("✗ ", "bad")
+
+
+async def test_statements_in_files_that_the_judge_left_unmarked_are_counted(rig):
+    write = call("write_file", path="report.md", content="2014 had 3 days of rain.\n")
+    run = await rig(READ, write, "I wrote the report.", judge=llm(reply())).run()
+    assert run.verdict.details_note == "The judge did not mark 1 statement in the changed files."
