@@ -32,6 +32,9 @@ async def test_the_live_pane_shows_the_cases_that_a_run_was_given(bench, workspa
         user.rig.model.steps.append("Done.")
         await user.enter("Bake bread")
         await user.sees("1 lesson: Always use British spelling. (from “Describe")
+        await user.press("ctrl+b")
+        await user.sees("Standing, from")
+        assert user.screen.count("Standing, from") == 1
 
 
 async def test_a_case_is_read_pinned_forgotten_and_followed_to_its_run(bench, workspace):

@@ -93,7 +93,7 @@ class Thread:
             self.entries.append(Folded("Rules", ", ".join(files), partial(paragraphs, rules)))
         if isinstance(event, events.Briefed) and event.case_titles not in ((), self._lessons):
             self._lessons = event.case_titles
-            given = "\n\n".join(filter(None, [event.lessons, event.past_cases]))
+            given = event.past_cases or event.lessons  # the past cases include the lessons
             title = count(len(self._lessons), "lesson")
             more = partial(paragraphs, given or "\n".join(self._lessons))
             self.entries.append(Folded(title, "; ".join(self._lessons), more))
