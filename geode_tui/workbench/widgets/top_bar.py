@@ -11,6 +11,8 @@ from geode_tui.views.rows import literal
 from geode_tui.workbench.panes import PAGES
 
 SHORTEST_PLACE = 16
+AMPLE_PLACE = 32
+"""No optional tab shortens the place to less than this."""
 
 
 class TopBar(Widget):
@@ -34,12 +36,11 @@ class TopBar(Widget):
 
     def render(self) -> Content:
         place = literal(self._place)
-        least_room = min(cell_len(place), SHORTEST_PLACE)
         line = self._tabs(list(PAGES), len(PAGES), " ")
-        if self._room_beside(line) < least_room:
+        if self._room_beside(line) < min(cell_len(place), AMPLE_PLACE):
             line = self._needed_tabs()
         room = self._room_beside(line)
-        if room < least_room:
+        if room < min(cell_len(place), SHORTEST_PLACE):
             return line
         if cell_len(place) > room:
             place = f"…{place[1 - room :]}"
