@@ -107,7 +107,9 @@ def verdict_column(verdicts: Sequence[Verdict], width: int) -> list[Row]:
     if finding := _latest_reflection(verdicts):
         rows.append(row(("So far  ", "dim"), labels.outcome(finding.outcome), clip=True))
     if verdicts and verdicts[-1].next_check:
-        rows.append(row((f"Next check: {shorten(verdicts[-1].next_check, 130)}", "dim")))
+        rows.append(
+            row((f"Next check, for the agent: {shorten(verdicts[-1].next_check, 130)}", "dim"))
+        )
     return rows if rows[1:] else [*rows, row(("None yet", "dim"))]
 
 

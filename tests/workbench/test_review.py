@@ -116,7 +116,7 @@ async def test_an_error_draws_no_bars_and_both_judges_stand_side_by_side(bench):
         await user.press("g")
         await user.sees("0.90")
         await user.press("o")
-        await user.sees("estimate", "Next check")
+        await user.sees("estimate", "Next check, for the agent")
         assert any("0.90" in line and "0.05" in line for line in user.screen.split("\n"))
         assert user.runs[0].status == "held"
 

@@ -52,7 +52,7 @@ def summary_rows(
         which = [(f"on answer {len(judged)}", "dim")] if len(judged) > 1 else []
         rows += [*heading("Verdict", *which), *verdict_rows(judged[-1], min(width, 60))]
     if run.verdict and run.verdict.next_check:
-        rows.append(row(("Next check: ", "strong"), (run.verdict.next_check, "dim")))
+        rows.append(row(("Next check, for the agent: ", "strong"), (run.verdict.next_check, "dim")))
     rows += _files(run, width) if with_files else []
     costs = costs_of(run)
     return [*rows, BLANK, row((f"{labels.model(run.model)} · {costs} · run {run.id}", "dim"))]
