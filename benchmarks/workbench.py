@@ -229,7 +229,7 @@ async def browse(bench):
 
     first_open = await bench.timed("ctrl+l", shown)
     await bench.timed("down")
-    await bench.timed("t")
+    await bench.timed("t", lambda: bool(browser().view.document.rows))
     for key in ["space", "b"] * 20 if browser().view.document.max_scroll_y else ["tab"] * 40:
         times["scroll"].append(await bench.timed(key))
     memory = resident_mb(os.getpid())

@@ -64,9 +64,12 @@ async def open_each(run_ids, home, workspace):
             async with asyncio.timeout(30):
                 while not (browser.run_detail and browser.run_detail.run.id == run_id):
                     await asyncio.sleep(0.005)
-            for _ in ("overview", "timeline"):
-                assert browser.view.document.render_line(0).text.strip()
-                await browser.view.toggle_timeline()
+            for tab in ("timeline", "evidence", "diff", "summary"):
+                browser.view.show_tab(tab)
+                shown = browser.view.diff if tab == "diff" else browser.view.document
+                async with asyncio.timeout(30):
+                    while not shown.render_line(0).text.strip():
+                        await asyncio.sleep(0.005)
             browser.list.step(1)
 
 

@@ -39,7 +39,7 @@ def summary_rows(
     run = detail.run
     rows = state_rows(run, here)
     if run.status is Status.HELD and run.verdict and not run.verdict.admitted:
-        rows.append(row((f"{key_for('judge_again')} asks the judge again.", "dim")))
+        rows.append(row(" " * 8, (key_for("judge_again"), "strong accent"), " ask the judge again"))
     rows += _conflicts(run, key_for)
     for caution in run.cautions:
         rows += paragraphs(caution.text, lead=("Caution  ", "strong warn"))

@@ -45,7 +45,6 @@ class QueueBrowser(RunBrowser):
     QueueBrowser {
         #lists { height: auto; }
         #filter { height: 1; padding: 0 1; background: $surface; }
-        QueueList { height: auto; }
     }
     .-narrow QueueBrowser #lists { border-bottom: solid $rule; }
     .-wide QueueBrowser {
@@ -84,7 +83,8 @@ class QueueBrowser(RunBrowser):
             room = height // 2
         else:
             room = max(height // 5, 4)
-        self.queue.styles.max_height = room
+        # Left to `auto`, it would stay folded if its runs came before its first layout.
+        self.queue.styles.height = min(len(self.queue.runs) + 1, room) if self.queue.runs else room
         self._lists.display = self.queue.display or self.files.display
 
     @on(QueueList.Moved)
