@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from engine.base.text import shorten
-from engine.records.cases import NO_ROOM, Case
-from engine.records.events import Briefed
+from engine.records.cases import Case
 from geode_tui.views import labels
 from geode_tui.views.markdown import MarkdownRenderer
-from geode_tui.views.rows import Detail, Row, Span, heading, paragraphs, row
+from geode_tui.views.rows import Row, Span, heading, paragraphs, row
 
 _GROUPS = {
     "Proposed by the model, for you to accept or ignore": "?",
@@ -82,17 +81,6 @@ def detail_rows(case: Case) -> list[Row]:
     if case.answer:
         rows += [*heading("Answer"), *MarkdownRenderer().whole(case.answer)]
     return rows
-
-
-def given_rows(briefing: Briefed) -> list[Row]:
-    """One line for all that a run was told of earlier reviews. It opens to the exact text."""
-    if not briefing.case_titles:
-        return []
-    # A correction that did not fit is named last, and must not be clipped away.
-    *others, last = briefing.case_titles
-    titles = [last, *others] if last.startswith(NO_ROOM) else briefing.case_titles
-    opens = Detail("Lessons given", lambda: paragraphs(briefing.past_cases or last))
-    return [row(("  Lessons: ", "accent"), ("; ".join(titles), "dim"), clip=True, opens=opens)]
 
 
 def _outcome(case: Case) -> str:

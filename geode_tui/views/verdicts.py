@@ -93,15 +93,3 @@ def by_attempt(verdicts: Sequence[Verdict]) -> list[list[Verdict]]:
     """For each answer that was judged, each judge's latest verdict on it."""
     final = [verdict for verdict in verdicts if verdict.purpose != "reflection"]
     return [latest_by_judge(list(group)) for _, group in groupby(final, lambda v: v.attempt)]
-
-
-def reflection_rows(verdicts: Sequence[Verdict]) -> list[Row]:
-    rows = []
-    for finding in reversed(verdicts):
-        if finding.purpose == "reflection":
-            figure = (
-                f"{finding.probabilities[finding.outcome]:.2f}" if finding.probabilities else ""
-            )
-            lead = (f"round {finding.attempt:<3}", "dim")
-            rows.append(row(lead, labels.outcome(finding.outcome, LABEL_WIDTH), figure, clip=True))
-    return [row(("Reflection", "title"), ("  latest first", "dim")), *rows] if rows else []

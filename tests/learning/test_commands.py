@@ -179,7 +179,9 @@ def test_a_lesson_is_proposed_after_the_command_and_decided(cli, server, monkeyp
 
 
 def test_a_real_model_plays_episodes(cli, gguf, workspace, monkeypatch):
-    monkeypatch.setenv("GEODE_TUI_CONTEXT_WINDOW", "1536")  # a small model may never finish
+    # A small model may never finish, so its replies and its turns are kept short.
+    monkeypatch.setenv("GEODE_TUI_CONTEXT_WINDOW", "1536")
+    monkeypatch.setattr("engine.lab.serve_learn.referee.MAX_STEPS", 2)
     cli("learn", "generate", "data", "--serving", "1", "--tests", "1")
     options = f"--dataset data --windows 0 --out out.jsonl --model embedded:{gguf}"
     cli("learn", "run", *options.split())

@@ -31,7 +31,7 @@ async def test_the_live_pane_shows_the_cases_that_a_run_was_given(bench, workspa
         await review_some(user.app.engine, workspace)
         user.rig.model.steps.append("Done.")
         await user.enter("Bake bread")
-        await user.sees("1 lesson: Always use British spelling. (from “Describe")
+        await user.sees("Lessons: Always use British spelling. (from “Describe")
         await user.press("ctrl+b")
         await user.sees("Standing, from")
         assert user.screen.count("Standing, from") == 1

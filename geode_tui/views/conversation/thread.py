@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from engine.base.text import count, shorten
+from engine.base.text import shorten
 from engine.records import events
+from engine.records.cases import NO_ROOM
 from engine.records.claims import Claim
 from engine.records.model import ToolCall
 from engine.records.runs import STOPPED, Run, Status
@@ -94,9 +95,10 @@ class Thread:
         if isinstance(event, events.Briefed) and event.case_titles not in ((), self._lessons):
             self._lessons = event.case_titles
             given = event.past_cases or event.lessons  # the past cases include the lessons
-            title = count(len(self._lessons), "lesson")
+            # That a correction did not fit must not be clipped away.
+            titles = sorted(self._lessons, key=lambda title: not title.startswith(NO_ROOM))
             more = partial(paragraphs, given or "\n".join(self._lessons))
-            self.entries.append(Folded(title, "; ".join(self._lessons), more))
+            self.entries.append(Folded("Lessons", "; ".join(titles), more))
 
     def _take_reply(self, reply: events.ModelReplied) -> None:
         self.pending_calls = list(reply.calls)
