@@ -57,7 +57,7 @@ async def test_moves_are_told_from_edits_and_copies(shell, commands, shown):
     assert shell.shown() == shown
 
 
-async def test_a_moved_file_follows_the_user_s_edits_until_a_command_edits_it(shell, workspace):
+async def test_a_moved_file_follows_the_user_s_edits_even_during_a_command(shell, workspace):
     await shell.call(move_file, source="api", destination="server")
     await shell.output("true")
     write(workspace, {"api/main.py": "theirs\n"})
@@ -65,7 +65,8 @@ async def test_a_moved_file_follows_the_user_s_edits_until_a_command_edits_it(sh
     task = await shell.paused_in("echo mine >> server/main.py; pause")
     write(workspace, {"api/main.py": "theirs again\n"})
     await shell.resume(task)
-    assert shell.conflicts() == ["server/main.py"]
+    assert "was not kept. Read all of it again" in task.result().text
+    assert await shell.output("cat server/main.py") == "theirs again"
 
 
 @sandboxed
