@@ -106,7 +106,7 @@ class Ledger(LedgerReader):
         await self._db.unlocked()
 
     def savepoint(self) -> AbstractContextManager[None]:
-        """Part of a transaction that can fail without the rest."""
+        """StoredApart of a transaction that can fail without the rest."""
         return self._db.savepoint()
 
     @contextmanager

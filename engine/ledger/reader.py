@@ -48,7 +48,7 @@ class Filter:
     statuses: Collection[Status] = ()
     outcome: str | None = None
     judge: str | None = None
-    """Part of the judge's name."""
+    """StoredApart of the judge's name."""
     workspace: str | None = None
     since: float | None = None
     until: float | None = None

@@ -20,14 +20,17 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Part(NamedTuple):
+class StoredApart(NamedTuple):
     """A large field of an event, which is stored in a table of its own."""
 
     field: str
     table: str
 
 
-PARTS = {"Observed": Part("observation", "observations"), "Judged": Part("verdict", "verdicts")}
+PARTS = {
+    "Observed": StoredApart("observation", "observations"),
+    "Judged": StoredApart("verdict", "verdicts"),
+}
 EVENT_TYPES: dict[str, type[Event]] = {kind.__name__: kind for kind in get_args(Event)}
 JSON_COLUMNS = frozenset(
     {

@@ -76,7 +76,7 @@ class Side:
         return "\n".join(line.removesuffix("\r") for line in lines)
 
 
-class Comparison:
+class TextDiff:
     """Two versions of a text, and the hunks between them."""
 
     def __init__(self, patch: Patch, item: Item, redact: Redactor) -> None:
@@ -154,9 +154,9 @@ class FileReview:
         return self._review.redact("; ".join(notes))
 
     @cached_property
-    def diff(self) -> Comparison | None:
+    def diff(self) -> TextDiff | None:
         """None if it is binary or too large. A file that is only moved has no lines here."""
-        return Comparison(self._patch, self.item, self._review.redact) if self._patch else None
+        return TextDiff(self._patch, self.item, self._review.redact) if self._patch else None
 
     @property
     def hunks(self) -> list[Hunk]:
@@ -200,7 +200,7 @@ class FileReview:
         return earlier is None or earlier.get(self.item.path, ()) != self.item.main.after
 
     @cached_property
-    def since_send_back(self) -> Comparison | None:
+    def since_send_back(self) -> TextDiff | None:
         """Only what changed after the last send-back. Its hunks cannot be left out by id."""
         earlier, blobs = self._review.when_sent_back, self._proposal.draft.blobs
         if earlier is None or self.item.path not in earlier:
@@ -210,7 +210,7 @@ class FileReview:
         old, new = text_of(was, blobs), text_of(self.item.main.after, blobs)
         if old is None or new is None:
             return None
-        return Comparison(Patch(old, new, old), self.item, self._review.redact)
+        return TextDiff(Patch(old, new, old), self.item, self._review.redact)
 
     def describe(self) -> FileChange:
         blobs, redact = self._proposal.draft.blobs, self._review.redact

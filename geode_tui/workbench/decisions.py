@@ -18,7 +18,14 @@ from geode_tui.views.rows import Detail, paragraphs
 from geode_tui.workbench.amendments import Amendments
 from geode_tui.workbench.clipboard import copy_natively
 from geode_tui.workbench.context import Context
-from geode_tui.workbench.dialogs import Ask, Confirm, Correction, Edit, Note, ReadThenConfirm
+from geode_tui.workbench.dialogs import (
+    AnswerEditor,
+    Ask,
+    Confirm,
+    Correction,
+    Note,
+    ReadThenConfirm,
+)
 from geode_tui.workbench.messages import RunChosen, TextReturned
 from geode_tui.workbench.resilient import ResilientApp
 from geode_tui.workbench.starting import start_run
@@ -98,7 +105,7 @@ class Decisions:
 
     async def edit(self) -> None:
         amended = self.amendments
-        dialog = Edit("Edit the answer", amended.unfinished_text or self.run_detail.answer)
+        dialog = AnswerEditor("Edit the answer", amended.unfinished_text or self.run_detail.answer)
         edited = await self.app.ask(dialog)
         amended.unfinished_text = dialog.editor.text
         if edited is not None:

@@ -68,6 +68,8 @@ class Confirm(Dialog[bool]):
 
 
 class OneLine(Input):
+    """An input for one line, into which any text can be pasted."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", "Go on")]
 
     def _on_paste(self, event: events.Paste) -> None:
@@ -150,7 +152,9 @@ class Correction(Note):
         return Content.styled(f"{box} Remember this for every task in this folder", look)
 
 
-class Edit(Dialog[str]):
+class AnswerEditor(Dialog[str]):
+    """Edits an answer, to be approved in that form."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "finish", "Approve this text")]
 
     def __init__(self, title: str, text: str) -> None:
@@ -217,6 +221,8 @@ class Reader(Dialog[bool]):
 
 
 class ReadThenConfirm(Reader):
+    """A long request, which can be allowed only once it has been scrolled to its end."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+y", "agree", "Allow, once read to the end")
     ]
@@ -227,6 +233,8 @@ class ReadThenConfirm(Reader):
 
 
 class Downloading(Dialog[None]):
+    """Shows a download's progress."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
 
     def body(self) -> ComposeResult:

@@ -14,7 +14,7 @@ from engine.records.runs import ACTIVE, Run, Status
 from geode_tui.views import labels
 from geode_tui.workbench.actions import key_for, short_key
 from geode_tui.workbench.context import Context
-from geode_tui.workbench.conversation.pane import Conversation
+from geode_tui.workbench.conversation.pane import ConversationPane
 from geode_tui.workbench.panes import PAGES
 from geode_tui.workbench.resilient import ResilientApp
 from geode_tui.workbench.sidebar import FoldedSidebar, Sidebar, SidebarState
@@ -41,7 +41,7 @@ class Frame(Screen[None]):
         self.page = "loop"
         self.pages: dict[str, Page] = {}
         """Those that have been shown, apart from the conversation."""
-        self.loop = Conversation(workspace)
+        self.loop = ConversationPane(workspace)
         self.task_box = self.loop.task_box
         self._banner = banner
         self._top_bar, self._key_bar = TopBar(), KeyBar()
@@ -105,7 +105,7 @@ class Frame(Screen[None]):
         self._mark_read()
         self._draw_surroundings()
 
-    @on(Conversation.Changed)
+    @on(ConversationPane.Changed)
     def _take_thread(self) -> None:
         self._draw_surroundings()
 

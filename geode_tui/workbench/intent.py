@@ -10,6 +10,8 @@ PAUSE = 1.0
 
 
 class Intent:
+    """Watches the pace of keys, and says whether one was meant as a decision."""
+
     def __init__(self) -> None:
         self._typing_until = self._unseen_until = 0.0
         self._last_decision = (0.0, "")

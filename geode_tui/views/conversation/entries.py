@@ -19,7 +19,7 @@ MESSAGE_LINES = 12
 MESSAGE_CHARACTERS = 1500
 
 
-class Entry:
+class ThreadEntry:
     """One part of a conversation."""
 
     IS_SPEECH: ClassVar[bool] = False
@@ -30,7 +30,7 @@ class Entry:
 
 
 @dataclass
-class Message(Entry):
+class Message(ThreadEntry):
     """What the person wrote."""
 
     IS_SPEECH = True
@@ -49,7 +49,7 @@ class Message(Entry):
 
 
 @dataclass
-class Remark(Entry):
+class Remark(ThreadEntry):
     """What the agent says between its steps."""
 
     IS_SPEECH = True
@@ -61,7 +61,7 @@ class Remark(Entry):
 
 
 @dataclass
-class Answer(Entry):
+class Answer(ThreadEntry):
     """An answer that the agent offered. Until it is delivered, it has a draft's edge."""
 
     IS_SPEECH = True
@@ -92,7 +92,7 @@ class Answer(Entry):
 
 
 @dataclass
-class Reading(Entry):
+class Reading(ThreadEntry):
     """Reads and searches that followed one another."""
 
     calls: list[Observation] = field(default_factory=list)
@@ -102,7 +102,7 @@ class Reading(Entry):
 
 
 @dataclass
-class Call(Entry):
+class CallEntry(ThreadEntry):
     """A tool call other than a read that succeeded."""
 
     seen: Observation
@@ -119,7 +119,7 @@ class Call(Entry):
 
 
 @dataclass
-class Folded(Entry):
+class Folded(ThreadEntry):
     """One dim line that opens to show more, such as the agent's reasoning."""
 
     title: str
@@ -135,7 +135,7 @@ class Folded(Entry):
 
 
 @dataclass
-class Lines(Entry):
+class Lines(ThreadEntry):
     """Rows that are the same at any width."""
 
     lines: list[Row]

@@ -15,13 +15,13 @@ from geode_tui.views.claims import claim_rows
 from geode_tui.views.conversation.card import claims_shown, size_of
 from geode_tui.views.conversation.entries import (
     Answer,
-    Call,
-    Entry,
+    CallEntry,
     Folded,
     Lines,
     Message,
     Reading,
     Remark,
+    ThreadEntry,
 )
 from geode_tui.views.conversation.work import BULLET
 from geode_tui.views.markdown import MarkdownRenderer
@@ -43,7 +43,7 @@ class Thread:
     """The entries so far. Those before `first_changed` are as they were when it was last reset."""
 
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[ThreadEntry] = []
         self.first_changed = 0
         self.pending_calls: list[ToolCall] = []
         self.context_share: float | None = None
@@ -81,7 +81,7 @@ class Thread:
         self.entries.insert(0, Lines([row(("Earlier steps are in the ledger.", "dim"))]))
         self.first_changed = 0
 
-    def _changed(self, entry: Entry) -> None:
+    def _changed(self, entry: ThreadEntry) -> None:
         places = (index for index, each in enumerate(self.entries) if each is entry)
         self.first_changed = min(self.first_changed, next(places, self.first_changed))
 
@@ -116,7 +116,7 @@ class Thread:
         seen, last = event.observation, self.entries[-1] if self.entries else None
         self.pending_calls = [call for call in self.pending_calls if call.id != event.call_id]
         if seen.failed or labels.traits_of(seen).activity not in ("read", "search"):
-            self.entries.append(Call(seen, event.seconds, event.replacements))
+            self.entries.append(CallEntry(seen, event.seconds, event.replacements))
         elif isinstance(last, Reading):
             last.calls.append(seen)
             self._changed(last)

@@ -11,7 +11,7 @@ from engine.base.redaction import Redactor
 from engine.base.text import byte_size
 from engine.tools.documents import document_format
 from engine.workspace.patch import Patch
-from engine.workspace.review import Comparison, FileReview
+from engine.workspace.review import FileReview, TextDiff
 from geode_tui.views.rows import Row, Span, row
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Preview:
     """The text of a document's two versions, or an image's versions."""
 
     remark: str = ""
-    compared: Comparison | None = None
+    compared: TextDiff | None = None
     thumbnails: tuple[Thumbnail, ...] = ()
 
 
@@ -47,7 +47,7 @@ async def preview_of(file: FileReview, redact: Redactor) -> Preview:
         new = None if file.action == "deleted" else await asyncio.to_thread(file.content)
         if document_format(file.path, new or old or b""):
             old_text, new_text = [await _text(file.path, data) for data in (old, new)]
-            compared = Comparison(Patch(old_text, new_text, old_text), file.item, redact)
+            compared = TextDiff(Patch(old_text, new_text, old_text), file.item, redact)
             if not compared.hunks:
                 return Preview(
                     "Its text is the same. Something else has changed, such as its look."

@@ -28,7 +28,7 @@ from geode_tui.workbench.conversation.card import Card
 from geode_tui.workbench.conversation.suggestion_list import SuggestionList
 from geode_tui.workbench.conversation.suggestions import Suggestion
 from geode_tui.workbench.conversation.task_box import TaskBox
-from geode_tui.workbench.conversation.transcript import Transcript
+from geode_tui.workbench.conversation.thread_view import ThreadView
 from geode_tui.workbench.messages import TextReturned
 from geode_tui.workbench.resilient import ResilientApp
 from geode_tui.workbench.starting import start_run
@@ -48,7 +48,7 @@ TALL = 32
 ATTEMPTS_ON_OFFER = (1, 2, 3, 4, 6, 8)
 
 
-class Conversation(Vertical):
+class ConversationPane(Vertical):
     """Shows one thread at a time, and sends what is typed to it."""
 
     BINDINGS: ClassVar[list[BindingType]] = bindings("card")
@@ -63,7 +63,7 @@ class Conversation(Vertical):
         self.detail: RunDetail | None = None
         """The thread's latest run, as it is on the screen. A decision is tied to this."""
         self.usage = Usage()
-        self.transcript, self.card = Transcript(), Card()
+        self.transcript, self.card = ThreadView(), Card()
         self.task_box = TaskBox(workspace, self._commands)
         self._suggestions = SuggestionList()
         self._connected = asyncio.Event()

@@ -160,6 +160,8 @@ def marks_by_script(state: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 class DemoModel(Model):
+    """Gives the next scripted reply to a task, a word at a time."""
+
     name = "scripted"
 
     def __init__(self) -> None:
@@ -181,6 +183,8 @@ class DemoModel(Model):
 
 
 class DemoJudgeModel(Model):
+    """An LLM judge that follows the script."""
+
     name = "scripted LLM"
 
     async def complete(self, request: ModelRequest, on_text: OnText) -> Reply:
@@ -192,6 +196,8 @@ class DemoJudgeModel(Model):
 
 
 class DemoDecisions(ScriptedDecisions):
+    """A decision model that follows the script."""
+
     def choose(self, state: dict[str, Any]) -> Table:
         return dict(zip(LABELS, judge_by_script(state)[0], strict=True))
 

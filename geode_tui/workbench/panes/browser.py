@@ -26,7 +26,7 @@ from geode_tui.workbench.review.file_decisions import FileDecisions, Spot
 from geode_tui.workbench.review.file_list import FileList
 from geode_tui.workbench.review.queue_list import QueueList
 from geode_tui.workbench.review.run_view import RunView
-from geode_tui.workbench.review.window import Clickable
+from geode_tui.workbench.review.viewport import Clickable
 from geode_tui.workbench.widgets.thread_list import ThreadList
 
 GRANTS = ("approve", "approve_and_commit", "allow_once", "allow_always")

@@ -48,7 +48,7 @@ REVIEWS = "Your reviews"
 SPOT_CHECKS_AT_ONCE = 100
 
 
-class Sheet(Document, can_focus=True):
+class ReportView(Document, can_focus=True):
     """Lays its plots and tables out again whenever its width changes."""
 
     content: Sequence[Block] = ()
@@ -66,13 +66,15 @@ class Sheet(Document, can_focus=True):
 
 
 class LabPane(Page):
-    DEFAULT_CSS = "LabPane Sheet { height: 1fr; }"
+    """The page that measures the judges."""
+
+    DEFAULT_CSS = "LabPane ReportView { height: 1fr; }"
     BINDINGS: ClassVar[list[BindingType]] = bindings("lab")
 
     def __init__(self, name: str, context: Context) -> None:
         super().__init__(name, context)
         self.engine = context.engine
-        self.sheet = Sheet()
+        self.sheet = ReportView()
         self.sheet.add_class("pane")
         self._title = REVIEWS
         self._answers: Sequence[RecordedAnswer] = ()

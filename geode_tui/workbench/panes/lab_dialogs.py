@@ -34,6 +34,8 @@ class Marking(Reader):
 
 
 class Asking(Dialog[None]):
+    """Shows a panel's progress, and lets the person stop it."""
+
     DEFAULT_CSS = "Asking ProgressBar, Asking Bar { width: 1fr; }"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "stop", "Stop")]
 

@@ -28,6 +28,8 @@ FILTERS = [
 
 
 class LedgerPane(BrowserPage):
+    """The page of past runs, with its search box."""
+
     BINDINGS: ClassVar[list[BindingType]] = bindings("ledger")
     SCOPED_CSS = False
     DEFAULT_CSS = """

@@ -28,11 +28,15 @@ Entry = tuple[Schedule, RunSummary | None, list[Handoff]]
 
 
 class ScheduleList(Document, can_focus=True, inherit_bindings=False):
+    """The schedules, one to a line."""
+
     def row_clicked(self, index: int) -> None:
         self.query_ancestor(SchedulesPane).choose(index)
 
 
 class SchedulesPane(Page):
+    """The page that lists, adds and edits schedules."""
+
     BINDINGS: ClassVar[list[BindingType]] = bindings("schedules")
     DEFAULT_CSS = """
     SchedulesPane ScheduleList { height: auto; max-height: 40%; }

@@ -21,7 +21,7 @@ from geode_tui.workbench.resilient import ResilientApp
 from geode_tui.workbench.review.diff_pages import DiffOptions, DiffPages, Place
 from geode_tui.workbench.review.file_decisions import Spot
 from geode_tui.workbench.review.shown_run import ShownRun
-from geode_tui.workbench.review.window import Window
+from geode_tui.workbench.review.viewport import Viewport
 
 ROOM_TO_SPLIT = 140
 MORE_CONTEXT = 20
@@ -29,7 +29,7 @@ MARGIN = 2
 """Lines kept in view on each side of the cursor."""
 
 
-class DiffView(Window, can_focus=True, inherit_bindings=False):
+class DiffView(Viewport, can_focus=True, inherit_bindings=False):
     """The first row always names the file at the top of the screen."""
 
     BINDINGS: ClassVar[list[BindingType]] = bindings("diff")

@@ -10,10 +10,10 @@ from engine.records.runs import FileChange
 from geode_tui.views.review.files import file_row
 from geode_tui.workbench.review.diff_view import DiffView
 from geode_tui.workbench.review.shown_run import ShownRun
-from geode_tui.workbench.review.window import Window
+from geode_tui.workbench.review.viewport import Viewport
 
 
-class FileList(Window):
+class FileList(Viewport):
     """Shows the files of a `DiffView`, and which of them approving would apply."""
 
     @dataclass

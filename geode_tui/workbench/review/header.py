@@ -6,10 +6,10 @@ from geode_tui.views.review.files import line_counts
 from geode_tui.views.review.header import Tab, headline, headline_facts, tab_row
 from geode_tui.views.rows import Span
 from geode_tui.workbench.review.shown_run import ShownRun
-from geode_tui.workbench.review.window import Clickable, Window
+from geode_tui.workbench.review.viewport import Clickable, Viewport
 
 
-class Header(Window, Clickable):
+class Header(Viewport, Clickable):
     """The run in brief, and the names of the tabs, which can be clicked."""
 
     def __init__(self) -> None:

@@ -26,7 +26,7 @@ from geode_tui.workbench.review.diff_pages import read_ahead
 from geode_tui.workbench.review.diff_view import DiffView
 from geode_tui.workbench.review.header import Header
 from geode_tui.workbench.review.shown_run import ShownRun
-from geode_tui.workbench.review.window import Clickable, has_role
+from geode_tui.workbench.review.viewport import Clickable, has_role
 from geode_tui.workbench.widgets.document import Document
 
 

@@ -27,7 +27,7 @@ LONG_SILENCE = 10
 _DOING = {"thinking": "Thinking", "judging": "The judge is checking this"}
 
 
-class Transcript(Document):
+class ThreadView(Document):
     """Redraws only from the first entry that has changed."""
 
     app = getters.app(ResilientApp)

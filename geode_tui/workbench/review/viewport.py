@@ -40,10 +40,10 @@ class Clickable(Document):
                 self.post_message(self.Clicked(kind, name))
 
 
-class Window(Document, inherit_bindings=False):
+class Viewport(Document, inherit_bindings=False):
     """A view of something too long to turn into rows. `draw` shows the part that fits."""
 
-    DEFAULT_CSS = "Window { overflow: hidden hidden; }"
+    DEFAULT_CSS = "Viewport { overflow: hidden hidden; }"
 
     def draw(self) -> None:
         """Called when the size has changed."""
