@@ -13,7 +13,10 @@ from engine.lab.panel_run import PanelRun
 from engine.lab.panels import read_panel
 from engine.lab.starter import starter_panel
 from tests.lab.support import JEV, LLM, always, jev, llm, starter_file, write_lines
-from tests.llama import gguf  # noqa: F401
+from tests.llama import (
+    gguf,  # noqa: F401
+    slow,
+)
 from tests.rig import everything_in, weights
 from tests.server import Raw
 
@@ -225,6 +228,7 @@ async def test_the_rate_holds_later_calls_back(judges, new_run):
     assert (len(judges.requests), len(new_run().pending)) == (1, 3)
 
 
+@slow
 def test_a_panel_runs_against_real_llama_cpp(cli, gguf, tmp_path):  # noqa: F811
     panel = write_lines(tmp_path / "p.jsonl", starter_panel(1)[:2])
     result = cli.json("lab", "panel", panel, "--judge", f"embedded:{gguf}")

@@ -8,6 +8,7 @@ from engine.config.settings import save_settings
 from geode_tui.cli import learn_background
 from geode_tui.cli.commands import dispatch
 from tests.learning.support import case_id, rows_in
+from tests.llama import slow
 from tests.rig import weights
 from tests.server import Raw, call
 
@@ -178,6 +179,7 @@ def test_a_lesson_is_proposed_after_the_command_and_decided(cli, server, monkeyp
     assert [case["standing"] for case in cli("learn", "list", "--json")] == [True, False, True]
 
 
+@slow
 def test_a_real_model_plays_episodes(cli, gguf, workspace, monkeypatch):
     # A small model may never finish, so its replies and its turns are kept short.
     monkeypatch.setenv("GEODE_TUI_CONTEXT_WINDOW", "1536")

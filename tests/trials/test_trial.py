@@ -18,6 +18,7 @@ from engine.records.usage import Usage
 from engine.runtime.services import Services
 from engine.scripted import ScriptedDecisions, ScriptedModel, call
 from tests.llama import gguf as gguf
+from tests.llama import slow
 from tests.rig import Gate, everything_in
 from tests.trials.solutions import TASKS
 from tests.trials.support import Always, Flags, Solver, finish, make_trial, only_run
@@ -259,6 +260,7 @@ async def test_a_model_without_a_price_is_capped_by_its_tokens(home):
     assert len(trial.remaining()) == 1
 
 
+@slow
 async def test_a_real_model_is_agent_and_judge(home, gguf):
     services = Services(home)
     settings = Settings(model=f"embedded:{gguf}", context_window=4096, max_steps=3)

@@ -156,10 +156,10 @@ async def test_real_llama_cpp_calls_a_tool_and_is_judged_held_and_approved(
         await user.until(lambda: len(user.runs) == 3)
         run = await user.app.engine.rest(user.runs[-1].id)
         assert (run.status, run.verdict.judge) == ("held", f"embedded:{gguf}"), run.cause
-        assert teacher.events(run, events.Observed)[0].observation.output == "pelican"
+        assert teacher.events(run, events.Observed)[0].observation.output == "1→pelican"
         await user.press("ctrl+r")
         await user.sees("Approve")
         await user.press(*("ay" if user.app.engine.reviews.is_override(run) else "a"))
         await user.sees("DELIVERED")
         await user.press("ctrl+l", *"pelican")
-        await user.sees(f"Run {run.id}")
+        await user.sees(f"run {run.id}")

@@ -31,15 +31,29 @@ def check_keymap(wanted: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
             problems.append(f"[keys] {name}: {typed} is not a key.")
         else:
             keymap[name] = ",".join(filter(None, keys)) or f"unbound_{name}"
-    taken = {key for keys in keymap.values() for key in keys.split(",")}
+    # Giving one setting up returns its action to its usual key, which may clash in turn.
+    while True:
+        whole = keymap | _making_way(keymap)
+        clashes = [(name, rival) for name in keymap if (rival := _rival(name, whole))]
+        if not clashes:
+            return whole, problems
+        name, rival = clashes[0]
+        problems.append(f"[keys] {name}: {keymap.pop(name)} is taken by {rival}.")
+
+
+def _making_way(keymap: Mapping[str, str]) -> dict[str, str]:
+    """The keys that are left to the actions that give way to these settings."""
+    taken = {key for name in keymap for key in _new_keys(name, keymap)}
+    left = {}
     for name in _GIVE_WAY:
         usual = BY_NAME[name].keys.split(",")
         if name not in keymap and taken.intersection(usual):
-            keymap[name] = ",".join(key for key in usual if key not in taken) or f"unbound_{name}"
-    # Giving one setting up returns its action to its usual key, which may clash in turn.
-    while clash := next(((n, rival) for n in keymap if (rival := _rival(n, keymap))), None):
-        problems.append(f"[keys] {clash[0]}: {keymap.pop(clash[0])} is taken by {clash[1]}.")
-    return keymap, problems
+            left[name] = ",".join(key for key in usual if key not in taken) or f"unbound_{name}"
+    return left
+
+
+def _new_keys(name: str, keymap: Mapping[str, str]) -> set[str]:
+    return set(keymap[name].split(",")) - set(BY_NAME[name].keys.split(","))
 
 
 def _spelled(key: str) -> str | None:
@@ -55,7 +69,7 @@ def _spelled(key: str) -> str | None:
 
 def _rival(name: str, keymap: Mapping[str, str]) -> str | None:
     action = BY_NAME[name]
-    new_keys = set(keymap[name].split(",")) - set(action.keys.split(","))
+    new_keys = _new_keys(name, keymap)
     editing = {
         key for binding in TextArea.BINDINGS for key in getattr(binding, "key", "").split(",")
     }

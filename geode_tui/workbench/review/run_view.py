@@ -123,8 +123,9 @@ class RunView(Vertical):
             before, shown = self.shown, shown or self.shown
             if shown is None:
                 return
-            tab = self.tab
-            rows = [] if tab == "diff" else await asyncio.to_thread(self._rows, shown, tab)
+            # Asking for a widget's size can lay the screen out, which no other thread may do.
+            tab, width = self.tab, (self.size.width or self.app.size.width) - 3
+            rows = [] if tab == "diff" else await asyncio.to_thread(self._rows, shown, tab, width)
             if before is None or _subject(before) != _subject(shown):
                 self._stop = None
                 self.document.scroll_home(animate=False, immediate=True)
@@ -138,8 +139,8 @@ class RunView(Vertical):
                 self.diff.show_run(shown)
                 self.post_message(self.Shown(before))
 
-    def _rows(self, shown: ShownRun, tab: Tab) -> list[Row]:
-        detail, width = shown.detail, (self.size.width or self.app.size.width) - 3
+    def _rows(self, shown: ShownRun, tab: Tab, width: int) -> list[Row]:
+        detail = shown.detail
         if tab == "timeline":
             return timeline_rows(detail.timeline)
         if tab == "evidence":
