@@ -45,6 +45,11 @@ class Context:
         finally:
             self.on_change()
 
+    async def mark_read(self, run_id: str) -> None:
+        """A failure is not announced as a change, since each change has the run marked again."""
+        await asyncio.to_thread(self.engine.ledger.set_unread, run_id, False)
+        self.on_change()
+
     def change_settings(self, **values: str | bool | None) -> None:
         """Change settings for this workbench at once, and in config.toml for next time."""
         if obstacle := self.engine.live_settings.change(**values):

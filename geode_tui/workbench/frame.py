@@ -119,7 +119,7 @@ class Frame(Screen[None]):
 
     def _mark_read(self) -> None:
         if self.context and (run := self.loop.run) and run.unread and self._is_in_view(run):
-            mark = partial(self.context.write, self.context.engine.ledger.set_unread, run.id, False)
+            mark = partial(self.context.mark_read, run.id)
             self.app.in_background(mark, only="mark read", recurring=True)
 
     def _tick(self) -> None:

@@ -159,8 +159,8 @@ class RunBrowser(Vertical):
 
     def _mark_read(self) -> None:
         if self.run_detail and self.has_focus_within and self.list.current_is_unread:
-            ledger, run_id = self.context.engine.ledger, self.run_detail.run.id
-            self.app.in_background(partial(self.context.write, ledger.set_unread, run_id, False))
+            mark = partial(self.context.mark_read, self.run_detail.run.id)
+            self.app.in_background(mark, recurring=True)
 
     @on(DiffView.Drawn)
     def _follow_diff(self) -> None:
