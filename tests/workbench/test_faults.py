@@ -135,7 +135,9 @@ async def test_a_workspace_that_has_moved_is_left_alone_until_it_is_back(bench, 
         await user.enter("Another, about @a")
         assert user.app.frame.task_box.text == "Another, about @a" and not workspace.exists()
         moved.rename(workspace)
-        await user.press("ctrl+r", "a")
+        await user.press("ctrl+r")
+        await user.until(lambda: not user.app.frame.pages["review"].intent.is_unseen)
+        await user.press("a")
         await user.sees("You approved it")
         assert (workspace / "a.txt").read_text() == "new"
 

@@ -119,7 +119,7 @@ async def test_a_task_that_cannot_start_stays_in_the_box(bench, workspace):
 
 async def test_a_long_history_does_not_grow_the_screen(bench):
     async with bench("ok") as user:
-        run, widgets = await user.rig.run(), len(user.app.screen.query("*"))
+        run, widgets = await user.rig.run(), len(user.app.frame.loop.query("*"))
         with user.rig.ledger.transaction():
             for number in range(10_000):
                 user.rig.ledger.record(run.id, events.Noted(f"note {number}"))
@@ -127,7 +127,7 @@ async def test_a_long_history_does_not_grow_the_screen(bench):
         await user.sees("note 9999")
         assert (
             len(user.app.frame.loop.transcript.rows) < 1000
-            and len(user.app.screen.query("*")) == widgets
+            and len(user.app.frame.loop.query("*")) == widgets
         )
 
 
