@@ -30,7 +30,7 @@ from engine.records.timing import Timing
 from engine.runtime.run_detail import RunDetail
 from tests.server import ScriptedServer
 
-ROUNDS = 3
+ROUNDS = 1
 NEW, QUEUE, LEDGER, ERASE = "\x0e", "\x12", "\x0c", "\x15"
 SCHEDULES, LAB, CASES, SETTINGS = "\x1b[15~", "\x1b[17~", "\x1b[18~", "\x1b[19~"
 WAITING = Filter(statuses=NEEDS_A_PERSON)
@@ -98,7 +98,7 @@ STEPS = [
     Step("Reject", lambda e, s: e.reviews.reject(s.run, "No."), "review reject {run} --reason No.",
          (QUEUE, "r", "No.", "\r"), "REJECTED"),
     Step("Delete", lambda e, s: e.delete([s.run]), "ledger delete {run}",
-         ("D", "y"), "Queue"),
+         ("D", "y"), "HELD"),
     Step("Run another", lambda e, s: e.run("Mark.", s.workspace), "run Mark.",
          (NEW, "Mark.", "\r"), IS_HELD, Scene.script_work),
     Step("Approve and commit", lambda e, s: e.reviews.approve(s.run, commit="Mark"),

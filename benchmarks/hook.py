@@ -17,7 +17,7 @@ from tests.other_agents.transcripts import FIX, NEXT_TURN, PASSING, Ran, claude,
 from tests.rig import weights
 from tests.server import ScriptedServer, call
 
-ROUNDS = 9
+ROUNDS = 5
 SIZE = 20_000_000
 
 

@@ -110,6 +110,10 @@ class RunOwnership:
     def draft(self, run: Run) -> Draft:
         return self.draft_at(Path(run.workspace), run.id)
 
+    def store(self, run: Run) -> Path:
+        """The folder of a run's draft, for a caller that need not open the draft."""
+        return self._home.store(run.id)
+
     def redactor(self, run: Run) -> Redactor:
         """The redactor for a run's text. It knows the secrets that the run's thread has met."""
         return self._redactor_after(run.id, self._ledger.ancestors(run))

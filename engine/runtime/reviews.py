@@ -67,7 +67,7 @@ class Reviews:
 
     def changed_inputs(self, run: Run) -> list[Caution]:
         """Whether the files that a held run read, or the branch, have changed by now."""
-        inputs = Inputs.load(self.ownership.draft(run).store)
+        inputs = Inputs.load(self.ownership.store(run))
         return inputs.cautions(Path(run.workspace), self.ownership.redactor(run))
 
     def as_it_stands(self, run: Run, *, with_diffs: bool = True) -> Run:
@@ -78,6 +78,8 @@ class Reviews:
         if run.status is not Status.HELD or run.agent:
             return run
         try:
+            if not run.changes:  # opening a draft takes time, which a long queue multiplies
+                return replace(run, cautions=self._cautions_now(run))
             review = self._review(run, self.ownership.redactor(run))
             run = self.as_seen_in(run, review)
             return replace(run, changes=review.describe()) if with_diffs else run
@@ -88,10 +90,13 @@ class Reviews:
         """A held run, with the changes, cautions and digest of one look at its draft."""
         if run.status is not Status.HELD:
             return run
-        lasting = [caution for caution in run.cautions if caution.kind != "changed_input"]
-        cautions = (*self.changed_inputs(run), *lasting)
+        cautions = self._cautions_now(run)
         changes = review.updated(run.changes)
         return replace(run, changes=changes, cautions=cautions, digest=review.digest)
+
+    def _cautions_now(self, run: Run) -> tuple[Caution, ...]:
+        lasting = [caution for caution in run.cautions if caution.kind != "changed_input"]
+        return (*self.changed_inputs(run), *lasting)
 
     def approve(
         self,
