@@ -14,6 +14,7 @@ from engine import Engine
 from engine.ledger.connection import FORMAT, LedgerFile
 from engine.scripted import call
 from geode_tui.workbench.app import Workbench
+from geode_tui.workbench.intent import PAUSE
 from tests.rig import Gate, put, snapshot, weights
 from tests.server import Raw, delta, sse
 
@@ -136,7 +137,7 @@ async def test_a_workspace_that_has_moved_is_left_alone_until_it_is_back(bench, 
         assert user.app.frame.task_box.text == "Another, about @a" and not workspace.exists()
         moved.rename(workspace)
         await user.press("ctrl+r")
-        await user.until(lambda: not user.app.frame.pages["review"].intent.is_unseen)
+        await user.pilot.pause(PAUSE + 0.2)  # a refusal makes it wait for a second look
         await user.press("a")
         await user.sees("You approved it")
         assert (workspace / "a.txt").read_text() == "new"
